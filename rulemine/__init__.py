@@ -1,0 +1,1 @@
+"""Plain, checked rules from a customer table."""

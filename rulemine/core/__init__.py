@@ -1,0 +1,1 @@
+"""The plain, frozen data that every other package passes around."""

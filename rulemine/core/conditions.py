@@ -1,0 +1,81 @@
+"""Tests on one column. NumPy masks, SQL and sentences are three readings of these objects."""
+
+from msgspec import Struct
+
+from rulemine.core.table import day_to_date
+
+
+class Range(Struct, frozen=True, tag="range"):
+    """above < value <= at_most, where None is no bound. `missing` says whether a blank matches."""
+
+    column: str
+    above: float | None
+    at_most: float | None
+    missing: bool
+    dates: bool = False
+
+
+class Values(Struct, frozen=True, tag="values"):
+    """The category is one of `values` or, if `negated`, anything else, even a value never seen."""
+
+    column: str
+    values: tuple[str, ...]
+    negated: bool
+    missing: bool
+
+
+class Blank(Struct, frozen=True, tag="blank"):
+    """Only a blank matches, in a column of any kind."""
+
+    column: str
+
+    @property
+    def missing(self) -> bool:
+        return True
+
+
+Condition = Range | Values | Blank
+
+
+def both(first: Condition, second: Condition) -> Condition:
+    """One condition for two on the same column, which some row must be able to meet together."""
+    column, missing = first.column, first.missing and second.missing
+    if isinstance(first, Range) and isinstance(second, Range):
+        above = max((c.above for c in (first, second) if c.above is not None), default=None)
+        at_most = min((c.at_most for c in (first, second) if c.at_most is not None), default=None)
+        if above is None or at_most is None or above < at_most:
+            return Range(column, above, at_most, missing, first.dates)
+    elif isinstance(first, Values) and isinstance(second, Values):
+        if first.negated and second.negated:
+            return Values(column, tuple(sorted({*first.values, *second.values})), True, missing)
+        listed, other = (second, first) if first.negated else (first, second)
+        kept = (
+            set(listed.values) - set(other.values)
+            if other.negated
+            else set(listed.values) & set(other.values)
+        )
+        if kept:
+            return Values(column, tuple(sorted(kept)), False, missing)
+    return Blank(column)
+
+
+def describe(condition: Condition) -> dict[str, object]:
+    """The condition as report.json gives it."""
+    test: dict[str, object]
+    match condition:
+        case Range(above=above, at_most=at_most, dates=dates):
+            test = {"above": plain_value(above, dates), "at_most": plain_value(at_most, dates)}
+        case Values(values=values, negated=negated):
+            test = {"not_in" if negated else "in": list(values)}
+        case Blank():
+            test = {"in": []}
+    return {"column": condition.column, **test, "missing": condition.missing}
+
+
+def plain_value(value: float | None, is_date: bool) -> str | float | None:
+    """A number as JSON should show it: 6 and not 6.0, and a date as ISO text."""
+    if value is None:
+        return None
+    if is_date:
+        return day_to_date(value).isoformat()
+    return int(value) if float(value).is_integer() and abs(value) < 2**53 else float(value)

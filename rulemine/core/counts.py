@@ -1,0 +1,38 @@
+"""What is added up over a group of rows. Every rate, interval and test starts from these sums."""
+
+from msgspec import Struct, structs
+
+
+class Counts(Struct, frozen=True):
+    """Sums of one measure y with row weights w: y is the numeric outcome, or 1 for a hit and else 0."""
+
+    rows: int = 0
+    hits: int = 0
+    weight: float = 0.0
+    weight_squares: float = 0.0
+    total: float = 0.0
+    total_squares: float = 0.0
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(*(a + b for a, b in zip(structs.astuple(self), structs.astuple(other), strict=True)))
+
+    def __sub__(self, other: "Counts") -> "Counts":
+        return Counts(*(a - b for a, b in zip(structs.astuple(self), structs.astuple(other), strict=True)))
+
+    @property
+    def is_empty(self) -> bool:
+        return self.rows == 0 or self.weight <= 0
+
+    @property
+    def mean(self) -> float:
+        """The rate of hits, or the mean outcome; 0 for an empty group."""
+        return 0.0 if self.is_empty else self.total / self.weight
+
+    @property
+    def variance(self) -> float:
+        return 0.0 if self.is_empty else max(self.total_squares / self.weight - self.mean**2, 0.0)
+
+    @property
+    def effective_rows(self) -> float:
+        """Kish's count: how many equally weighted rows would be as informative."""
+        return 0.0 if self.is_empty else self.weight**2 / self.weight_squares

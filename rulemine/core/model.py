@@ -1,0 +1,104 @@
+"""Everything that scoring, SQL, explaining and comparing need. It holds no customer's row.
+
+These classes, and those they contain, are the layout of model.json: renaming or removing a field
+needs a new FORMAT and a migration in `model_file`.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from rulemine.core.conditions import Condition, Range, Values
+from rulemine.core.counts import Counts
+from rulemine.core.scorecard import Scorecard
+from rulemine.core.table import Kind
+from rulemine.core.target import Target
+from rulemine.core.tree import Tree
+
+Form = Tree | Scorecard
+LeftOut = Literal["target", "weight", "excluded", "id", "free text", "constant", "empty", "leak"]
+Verdict = Literal["solid", "tentative", "noise", "unchecked"]
+
+
+class Profile(Struct, frozen=True, omit_defaults=True):
+    """What a column held. `reason` says why it was not learned from, if it was not."""
+
+    name: str
+    kind: Kind
+    rows: int
+    missing: int
+    distinct: int
+    reason: LeftOut | None = None
+    # For categories: the rows of each.
+    values: dict[str, int] = {}
+    # For numbers and dates: the range, and the rows at or below each cut and above the last.
+    low: float | None = None
+    high: float | None = None
+    whole: bool = False
+    cuts: tuple[float, ...] = ()
+    between_cuts: tuple[int, ...] = ()
+
+
+class Stakes(Struct, frozen=True):
+    """What an outcome is worth, what a contact costs, and the share of outcomes that a contact sways."""
+
+    value: float | None = None
+    contact_cost: float | None = None
+    effect: float = 1.0
+    currency: str | None = None
+
+
+class GroupRecord(Struct, frozen=True):
+    """A group's counts when the model was made: on all rows, and on the held-out rows if there were any."""
+
+    all: Counts
+    holdout: Counts | None
+    verdict: Verdict = "unchecked"
+
+
+class Record(Struct, frozen=True):
+    """The "before" of a later comparison. `bands` are a scorecard's groups, by their lowest total."""
+
+    table: str
+    date: str
+    overall: GroupRecord
+    rules: dict[str, GroupRecord]
+    bands: dict[int, GroupRecord] = {}
+
+
+class Model(Struct, frozen=True):
+    target: Target
+    algorithm: str
+    columns: tuple[Profile, ...]
+    form: Form
+    weight: str | None = None
+    stakes: Stakes = Stakes()
+    record: Record | None = None
+
+    def __post_init__(self) -> None:
+        kinds = {profile.name: profile.kind for profile in self.columns}
+        for condition in conditions_in(self.form):
+            kind = kinds.get(condition.column)
+            if isinstance(condition, Range):
+                fits = kind == ("date" if condition.dates else "number")
+            else:
+                fits = kind == "category" if isinstance(condition, Values) else kind is not None
+            if not fits:
+                raise ValueError(f"a condition does not fit the column '{condition.column}'")
+        if isinstance(self.form, Scorecard):
+            if len(self.target.classes) != 2 or self.target.positive is None:
+                raise ValueError("a scorecard needs two classes")
+        elif any(len(node.scores) != self.target.outputs for node in self.form.nodes):
+            raise ValueError("a node's scores do not fit the target")
+
+    @property
+    def needed(self) -> tuple[Profile, ...]:
+        """The columns that the rules test."""
+        tested = {condition.column for condition in conditions_in(self.form)}
+        return tuple(profile for profile in self.columns if profile.name in tested)
+
+
+def conditions_in(form: Form) -> list[Condition]:
+    if isinstance(form, Scorecard):
+        return [condition for item in form.items for condition in item.conditions]
+    return [node.condition for node in form.nodes if node.condition]

@@ -1,0 +1,59 @@
+"""Warnings: things that did not stop the job but change how to read its result."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+# Told the name of each long step as it starts.
+Progress = Callable[[str], None]
+
+# Every code that `--fail-on` accepts.
+CODES = {
+    "leak": "a column gives the outcome away and was left out",
+    "dominant": "one column explains nearly everything; it may be known only after the outcome",
+    "pure_group": "a large group has no exception; its columns may be known only after the outcome",
+    "sensitive": "a rule rests on what looks like a sensitive attribute",
+    "repeated_ids": "an id appears on more than one row",
+    "few_cases": "the outcome has too few cases to check the rules",
+    "unchecked": "no rows were held out",
+    "no_pattern": "no rule proved solid",
+    "skipped_rows": "rows without an outcome or a weight were skipped",
+    "target_kind": "a numeric outcome with few values was read as classes",
+    "stray_values": "a few cells of a number or date column could not be read and became blanks",
+    "totals_row": "a totals row at the foot of the table was left out",
+    "layout": "title rows, repeated headers or other sheets were passed over",
+    "new_category": "a category appears that the model has not seen",
+    "outcome_known": "the table to score already holds the outcome",
+    "change": "something really changed since the model was made",
+    "drift": "a column's values have shifted",
+    "more_blanks": "a column has many more blanks than before",
+    "stale": "a fresh tree would rank clearly better",
+    "font": "some characters have no installed font",
+}
+
+
+def translatable(text: str) -> str:
+    """Mark text for the message catalogues; it is translated when a report shows it."""
+    return text
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A warning, kept as a `str.format` template so that a report can translate it."""
+
+    code: str
+    template: str
+    values: Mapping[str, str | int | float] = field(default_factory=dict)
+    column: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.code not in CODES:
+            raise ValueError(f"unregistered warning code: {self.code}")
+
+    @property
+    def message(self) -> str:
+        shown = {key: f"{value:,}" if isinstance(value, int) else value for key, value in self.values.items()}
+        return self.template.format(column=self.column, **shown)
+
+
+def no_progress(step: str) -> None:
+    """The progress of a job that nobody watches."""

@@ -1,0 +1,86 @@
+"""A table after reading: typed columns as NumPy arrays."""
+
+from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulemine.core.notices import Notice
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.signedinteger[Any]]
+Mask = NDArray[np.bool_]
+
+Kind = Literal["number", "category", "date", "id"]
+BLANK_CODE = -1
+_EPOCH = date(1970, 1, 1)
+
+
+def day_to_date(day: float) -> date:
+    return _EPOCH + timedelta(days=day // 1)
+
+
+@dataclass(frozen=True, eq=False)
+class NumberColumn:
+    """Finite numbers, with NaN for a blank. A date is a whole number of days since 1970-01-01."""
+
+    name: str
+    values: Floats
+    kind: Literal["number", "date", "id"] = "number"
+
+    @property
+    def blanks(self) -> Mask:
+        return np.isnan(self.values)
+
+    @cached_property
+    def ordered(self) -> Floats:
+        """The values in rising order, without blanks. Profiling and binning share this one sort."""
+        ordered = np.sort(self.values)
+        return ordered[: np.searchsorted(ordered, np.nan)]
+
+    def take(self, rows: Ints | Mask) -> Self:
+        return replace(self, values=self.values[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class TextColumn:
+    """Positions in `labels`, with BLANK_CODE for a blank.
+
+    Labels differ under `fold`. A category's labels are sorted by it, so that codes do not depend on
+    row order. Free text has the kind "id": like a key, it tells rows apart and groups nothing.
+    """
+
+    name: str
+    codes: Ints
+    labels: tuple[str, ...]
+    kind: Literal["category", "id"] = "category"
+    free_text: bool = False
+
+    @property
+    def blanks(self) -> Mask:
+        return self.codes < 0
+
+    def take(self, rows: Ints | Mask) -> Self:
+        return replace(self, codes=self.codes[rows])
+
+
+Column = NumberColumn | TextColumn
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns in the source's order. `name` is safe to print and holds no folder or password."""
+
+    name: str
+    rows: int
+    columns: dict[str, Column]
+    notices: tuple[Notice, ...] = ()
+    # How the file was read, such as its encoding and separator.
+    conventions: dict[str, str] = field(default_factory=dict)
+
+    def take(self, rows: Ints) -> Self:
+        columns = {name: column.take(rows) for name, column in self.columns.items()}
+        return replace(self, rows=len(rows), columns=columns)

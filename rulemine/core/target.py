@@ -1,0 +1,75 @@
+"""The outcome to explain, and the rows to learn it from."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from msgspec import Struct
+
+from rulemine.core.table import Column, Floats, Ints, Mask
+
+
+class Target(Struct, frozen=True):
+    """An outcome with classes or, when `classes` is empty, a number.
+
+    `positive` is the position of the class whose rate is reported. Two classes always have one.
+    `costs[i][j]` is the cost of calling a row of class i class j.
+    """
+
+    column: str
+    classes: tuple[str, ...] = ()
+    positive: int | None = None
+    costs: tuple[tuple[float, ...], ...] | None = None
+
+    def __post_init__(self) -> None:
+        size = len(self.classes)
+        if self.positive is not None and not 0 <= self.positive < size:
+            raise ValueError("the positive value is not one of the classes")
+        if self.costs is not None and [len(row) for row in self.costs] != [size] * size:
+            raise ValueError("the costs do not have a row and a column for each class")
+
+    @property
+    def is_numeric(self) -> bool:
+        return not self.classes
+
+    @property
+    def outputs(self) -> int:
+        """How many scores a model gives a row: a probability for each class, or one mean."""
+        return max(len(self.classes), 1)
+
+    def decide(self, scores: Floats) -> Ints:
+        """For each row of probabilities, the class of least expected cost; the first on a tie."""
+        loss = -scores if self.costs is None else scores @ np.array(self.costs)
+        return np.asarray(loss.round(12).argmin(axis=-1))
+
+    def headline_scores(self, scores: Floats) -> Floats:
+        """One score a row: the mean, or the chance of the positive class, or else of the class assigned."""
+        if self.is_numeric or self.positive is not None:
+            return scores[:, self.positive or 0]
+        return np.asarray(scores[np.arange(len(scores)), self.decide(scores)])
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Rows with a known outcome, in the columns that may be learned from."""
+
+    columns: tuple[Column, ...]
+    target: Target
+    # Positions in `target.classes` or, for a numeric target, the numbers. Never blank.
+    outcome: Ints | Floats
+    weights: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(self.outcome)
+
+    @property
+    def by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    def take(self, rows: Ints | Mask) -> Self:
+        return replace(
+            self,
+            columns=tuple(column.take(rows) for column in self.columns),
+            outcome=self.outcome[rows],
+            weights=None if self.weights is None else self.weights[rows],
+        )

@@ -1,0 +1,1 @@
+"""Files and data frames to typed tables, and tables to examples to learn from."""

@@ -1,0 +1,1 @@
+"""Tables that stay where they live: DuckDB, PostgreSQL and Spark."""

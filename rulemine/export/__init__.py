@@ -1,0 +1,1 @@
+"""Rules and scores as CSV, workbooks, Parquet and SQL."""

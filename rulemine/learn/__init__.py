@@ -1,0 +1,1 @@
+"""Examples to a tree or a scorecard."""

@@ -1,0 +1,1 @@
+"""Rules counted on rows: rates, intervals, verdicts, money and change."""

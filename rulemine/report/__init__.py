@@ -1,0 +1,1 @@
+"""Every figure and finding of a report, with no markup."""

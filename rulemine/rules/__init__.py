@@ -1,0 +1,1 @@
+"""A model's rules, and the rows that they match."""

@@ -1,0 +1,1 @@
+"""Conditions, numbers and dates in the reader's language."""
