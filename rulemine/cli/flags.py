@@ -1,0 +1,81 @@
+"""Command-line flags, made from the declarations in core/options.py."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from rulemine.core.options import DECLARATIONS, flag, parse_options
+
+HEADINGS = {
+    "outcome": "The outcome and the columns",
+    "growth": "Growing the rules",
+    "check": "Checking the rules",
+    "money": "Money",
+    "look": "The report's look",
+    "output": "Output",
+    "split": "Output",
+    "history": "Earlier runs",
+    "reading": "Reading the table (detected unless given)",
+    "database": "Databases and Parquet folders",
+}
+
+Callback = Callable[..., Any]
+
+
+class Flag(click.Option):
+    """An option that `--help` lists under its group's heading."""
+
+    def __init__(self, *args: Any, heading: str, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.heading = heading
+
+
+class Command(click.Command):
+    """A command whose help lists its flags under headings."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                heading = parameter.heading if isinstance(parameter, Flag) else "Options"
+                sections.setdefault(heading, []).append(record)
+        for heading, records in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(records, col_max=24)
+
+
+def takes(*wanted: str) -> Callable[[Callback], Callback]:
+    """Give a command these groups of options, or single ones by name, and pass it `options: Options`."""
+    groups = {declaration.group for declaration in DECLARATIONS.values()}
+    if unknown := set(wanted) - groups - set(DECLARATIONS):
+        raise ValueError(f"no such option or group: {sorted(unknown)}")
+    names = [name for name, declared in DECLARATIONS.items() if name in wanted or declared.group in wanted]
+
+    def decorate(callback: Callback) -> Callback:
+        @functools.wraps(callback)
+        def with_options(**arguments: Any) -> Any:
+            typed = {name: arguments.pop(name) for name in names}
+            given = {name: value for name, value in typed.items() if value != ()}
+            return callback(options=parse_options(given, groups), **arguments)
+
+        for name in reversed(names):
+            _flag_for(name)(with_options)
+        return with_options
+
+    return decorate
+
+
+def _flag_for(name: str) -> Callable[[Callback], Callback]:
+    declaration = DECLARATIONS[name]
+    return click.option(
+        flag(name),
+        name,
+        cls=Flag,
+        heading=HEADINGS[declaration.group],
+        metavar=declaration.metavar,
+        is_flag=declaration.metavar is None,
+        multiple=declaration.repeats,
+        help=declaration.help,
+    )

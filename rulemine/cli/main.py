@@ -1,0 +1,103 @@
+"""The `rulemine` command: finds the subcommand, and turns a failure into one line and an exit status."""
+
+import importlib
+import sys
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from rulemine.cli import flags, terminal
+from rulemine.core.errors import InputError, MachineError, suggest
+from rulemine.core.version import VERSION
+
+COMMANDS = ("report", "demo", "inspect", "explain", "score", "sql", "compare", "run")
+
+MACHINE_FAILED = 1
+WRONG_CALL = 2
+INTERRUPTED = 130
+
+
+class Commands(click.Group):
+    """Each command is the `command` of the module of its name in cli/commands."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in COMMANDS:
+            raise InputError(f"There is no command '{cmd_name}'. {suggest(cmd_name, COMMANDS)}")
+        command = importlib.import_module(f"rulemine.cli.commands.{cmd_name}").command
+        return flags.Command(
+            cmd_name,
+            callback=command.callback,
+            params=command.params,
+            help=command.help,
+            epilog=command.epilog,
+        )
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(VERSION, message="rulemine %(version)s")
+def rulemine() -> None:
+    """Plain, checked rules from a customer table, as an HTML and PDF report.
+
+    \b
+    Examples:
+      rulemine demo
+      rulemine report customers.csv --target churned
+      rulemine score reports/customers/model.json today.csv --top 500 --out calls.xlsx
+      rulemine report --help
+
+    \b
+    Exit status: 0 done; 1 the disk, the PDF engine or a database failed;
+    2 a wrong call or unusable input; 3 a --fail-on warning was raised.
+    """
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line and return its exit status."""
+    try:
+        with rulemine.make_context("rulemine", list(arguments) or ["--help"]) as context:
+            rulemine.invoke(context)
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except KeyboardInterrupt:
+        terminal.error("the job did not finish.", label="Interrupted:")
+        return INTERRUPTED
+    except Exception as failure:
+        if sys.flags.dev_mode:
+            raise
+        message, status = _explain(failure)
+        terminal.error(message)
+        return status
+    return 0
+
+
+def _explain(failure: Exception) -> tuple[str, int]:
+    match failure:
+        case InputError():
+            return str(failure), WRONG_CALL
+        case click.ClickException():
+            context = getattr(failure, "ctx", None)
+            command = context.command_path if context else "rulemine"
+            return f"{failure.format_message()} See `{command} --help`.", WRONG_CALL
+        case MachineError():
+            return str(failure), MACHINE_FAILED
+        case MemoryError():
+            advice = "Save the table as Parquet files in a folder, which are sampled and counted on disk."
+            return f"This machine ran out of memory. {advice}", MACHINE_FAILED
+        case OSError():
+            return f"The system refused: {failure}.", MACHINE_FAILED
+    frame = traceback.extract_tb(failure.__traceback__)[-1]
+    return (
+        f"A fault in rulemine {VERSION}: {type(failure).__name__}: {failure} "
+        f"({Path(frame.filename).name}, line {frame.lineno}). Set PYTHONDEVMODE=1 to see the traceback.",
+        MACHINE_FAILED,
+    )
+
+
+def main() -> NoReturn:
+    sys.exit(run(sys.argv[1:]))
