@@ -1,0 +1,82 @@
+"""Which sources stay in an engine, and how to show an address. It imports nothing heavy."""
+
+import os
+import re
+from pathlib import Path
+from urllib.parse import unquote
+
+# A single Parquet file with more cells than this is left to DuckDB: in memory it would pass 2 GB.
+MOST_CELLS_IN_MEMORY = 40_000_000
+PARQUET_SUFFIXES = (".parquet", ".pq")
+DUCKDB_SUFFIXES = (".duckdb", ".ddb")
+
+_SCHEME = re.compile(r"([a-z][a-z0-9+.:-]+)://", re.IGNORECASE)
+# Up to the last @, because people paste passwords that hold an unescaped @, / or #.
+# A colon that is followed by a port and a path starts no password.
+_USER_PASSWORD = re.compile(r"(://[^:/?;\[]*):(?!\d+/[^@]*[?;])(.*)(?=@)", re.DOTALL)
+_SECRET_NAME = r"[\w.-]*(?:password|passwd|pwd|token|secret|authorization|api.?key)"
+_SECRET_PARAMETERS = (
+    re.compile(rf"(;){_SECRET_NAME}=([^;]*);?", re.IGNORECASE),
+    re.compile(rf"([?&]){_SECRET_NAME}=([^&]*)&?", re.IGNORECASE),
+    re.compile(r"(^|\s)password\s*=\s*('(?:\\.|[^'])*'|\S*)\s?", re.IGNORECASE),
+)
+
+
+def scheme(source: str) -> str | None:
+    """The `postgresql` of `postgresql://host/db`, or None for a path."""
+    found = _SCHEME.match(source)
+    return found[1].lower() if found else None
+
+
+def is_engine_source(source: object) -> bool:
+    """True for an address, a .duckdb file, a Parquet glob or folder, or one very large Parquet file."""
+    if not isinstance(source, str | os.PathLike):
+        return False
+    text = str(source)
+    if scheme(text) or text.lower().endswith(DUCKDB_SUFFIXES):
+        return True
+    path = Path(os.path.expanduser(text))  # noqa: PTH111 - pathlib's version raises on an unknown user
+    if os.path.isfile(path):  # noqa: PTH113 - pathlib's version raises on an overlong name
+        return path.suffix.lower() in PARQUET_SUFFIXES and _cells(path) > MOST_CELLS_IN_MEMORY
+    return os.path.isdir(path) or is_glob(text)  # noqa: PTH112
+
+
+def is_glob(text: str) -> bool:
+    return "*" in text or (any(mark in text for mark in "?[") and text.lower().endswith(PARQUET_SUFFIXES))
+
+
+def redact(text: str) -> str:
+    """An address without its password or token. It still works with the secret in the environment."""
+    return _split_secrets(text)[0]
+
+
+def scrub(message: str, address: str) -> str:
+    """A driver's message without the address's secrets, of which a driver may echo any piece."""
+    secrets = {form for secret in _split_secrets(address)[1] for form in (secret, unquote(secret))}
+    pieces = {piece for secret in secrets for piece in re.split(r"[@/:?#&;=,\s\[\]]", secret)}
+    for secret in sorted((secrets | pieces) - {""}, key=len, reverse=True):
+        # A short piece would match inside ordinary words.
+        edge = r"\w" if len(secret) < 4 else "(?!)"
+        message = re.sub(rf"(?<!{edge}){re.escape(secret)}(?!{edge})", "***", message)
+    return message
+
+
+def _split_secrets(text: str) -> tuple[str, list[str]]:
+    secrets = []
+    for pattern in (*_SECRET_PARAMETERS, _USER_PASSWORD):
+        while found := pattern.search(text):
+            secrets.append(found[2])
+            rest = text[found.end() :]
+            text = text[: found.start()] + (found[1] + rest if rest else "")
+    return text, secrets
+
+
+def _cells(path: Path) -> int:
+    from pyarrow import ArrowException, parquet
+
+    try:
+        metadata = parquet.read_metadata(path)
+    except (ArrowException, OSError):
+        # The file reader explains what is wrong with it.
+        return 0
+    return int(metadata.num_rows * metadata.num_columns)
