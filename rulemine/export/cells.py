@@ -1,0 +1,72 @@
+"""A table's cells on their way out, held in Arrow so that they pass through unchanged and fast."""
+
+from datetime import datetime, time
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_LARGEST_EXACT_WHOLE = 2**53
+
+
+def arrow_table(frame: pd.DataFrame) -> pa.Table:
+    """The frame without its index. A column of mixed types, as a workbook may hold, becomes text."""
+    columns = [_arrow_column(cells) for _, cells in frame.items()]
+    return pa.table(columns, names=[str(name) for name in frame.columns])
+
+
+def is_text(column: pa.ChunkedArray) -> bool:
+    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind))
+
+
+def is_number(column: pa.ChunkedArray) -> bool:
+    kind = column.type
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
+
+
+def as_text(column: pa.ChunkedArray, decimal: str = ".") -> pa.ChunkedArray:
+    """Cells of any type as a person would type them. A blank is the empty text."""
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if pa.types.is_floating(column.type):
+        text = _float_text(column)
+    elif pa.types.is_timestamp(column.type):
+        text = pc.replace_substring_regex(column.cast(pa.string()), r"\.0+([^0-9]|$)", r"\1")
+        text = pc.replace_substring_regex(text, " 00:00:00$", "")
+    elif is_text(column) or is_number(column) or pa.types.is_date(column.type):
+        text = column
+    else:
+        text = pa.chunked_array([[cell_text(cell) for cell in column.to_pylist()]], pa.string())
+    text = text.cast(pa.large_string()).fill_null("")
+    return pc.replace_substring(text, ".", decimal) if is_number(column) and decimal != "." else text
+
+
+def cell_text(cell: object) -> str | None:
+    if cell is None or cell is pd.NA or cell != cell:
+        return None
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) <= _LARGEST_EXACT_WHOLE:
+        return str(int(cell))
+    if isinstance(cell, datetime) and cell.tzinfo is None and cell.time() == time():
+        return cell.date().isoformat()
+    return cell.hex() if isinstance(cell, bytes) else str(cell)
+
+
+def _float_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    # A workbook stores every number as a float, and a key such as 5511987654321 must not become 5.5e+12.
+    wide = column.cast(pa.float64())
+    whole = pc.and_(pc.equal(pc.floor(wide), wide), pc.less_equal(pc.abs(wide), float(_LARGEST_EXACT_WHOLE)))
+    digits = pc.if_else(whole, wide, None).cast(pa.int64()).cast(pa.string())
+    return pc.if_else(pc.is_nan(wide), None, pc.coalesce(digits, column.cast(pa.string())))
+
+
+def _arrow_column(cells: "pd.Series[object]") -> pa.Array:  # type: ignore[type-var]
+    # Arrow would turn a TRUE among numbers into 1 without complaint.
+    if cells.dtype == object and pd.api.types.infer_dtype(cells) in ("mixed", "mixed-integer"):
+        return pa.array([cell_text(cell) for cell in cells], pa.string())
+    try:
+        return pa.array(cells, from_pandas=True)
+    except (pa.ArrowException, OverflowError):
+        return pa.array([cell_text(cell) for cell in cells], pa.string())

@@ -1,0 +1,59 @@
+"""CSV that Excel opens safely: accents survive, and no text runs as a formula."""
+
+import codecs
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rulemine.export.cells import as_text, is_number
+
+_FORMULA = r"^[\t\r\n ]*[=+\-@]"
+# Digits with their marks and perhaps a currency or a percent sign hold no operator, so they cannot compute.
+_SPACE = r"[ \x{a0}\x{202f}]"
+_CURRENCY = r"(?:[A-Z]{0,2}\p{Sc})"
+_NEGATIVE_NUMBER = (
+    rf"^ *-{_SPACE}*{_CURRENCY}?{_SPACE}*[.,]?\d(?:[\d.,'’]|{_SPACE})*(?:[eE][+-]?\d+)?(?:%|{_CURRENCY})? *$"
+)
+# A dash alone is how many exports write a blank.
+_HARMLESS = rf"{_NEGATIVE_NUMBER}|^ *- *$"
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str = ","
+    decimal: str = "."
+
+
+def header_line(names: list[str], dialect: Dialect) -> bytes:
+    """The first line, led by the mark that tells Excel the file is UTF-8."""
+    return codecs.BOM_UTF8 + row_lines(pa.table([[name] for name in names], names=names), dialect)
+
+
+def row_lines(table: pa.Table, dialect: Dialect) -> bytes:
+    fields = [_fields(column, dialect) for column in table.columns]
+    lines = pc.binary_join_element_wise(*fields, _text(dialect.separator))
+    return "".join(line + "\r\n" for line in lines.to_pylist()).encode()
+
+
+def _fields(column: pa.ChunkedArray, dialect: Dialect) -> pa.ChunkedArray:
+    # Most columns repeat a few values, so each is looked at once.
+    text = as_text(column, dialect.decimal).combine_chunks().dictionary_encode()
+    values = text.dictionary
+    if not is_number(column):
+        runs = pc.and_not(
+            pc.match_substring_regex(values, _FORMULA), pc.match_substring_regex(values, _HARMLESS)
+        )
+        values = pc.if_else(runs, _around("'", values, ""), values)
+    # Every likely separator is quoted, so that a formula cannot start a cell where Excel splits on another.
+    splits = r'["\r\n\t;]|,\s*[=+\-@]|' + rf"\x{{{ord(dialect.separator):x}}}"
+    quoted = _around('"', pc.replace_substring(values, '"', '""'), '"')
+    return pc.if_else(pc.match_substring_regex(values, splits), quoted, values).take(text.indices)
+
+
+def _around(before: str, values: pa.Array, after: str) -> pa.Array:
+    return pc.binary_join_element_wise(_text(before), values, _text(after), _text(""))
+
+
+def _text(text: str) -> pa.Scalar:
+    return pa.scalar(text, pa.large_string())
