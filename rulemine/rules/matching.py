@@ -1,12 +1,14 @@
 """Conditions as NumPy masks."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from rulemine.core.conditions import Blank, Condition, Range, Values
-from rulemine.core.table import Column, Ints, Mask, NumberColumn, TextColumn
+from rulemine.core.table import BLANK_CODE, Column, Ints, Mask, NumberColumn, TextColumn
 from rulemine.core.text import fold
+
+_FEW_LABELS = 8
 
 
 class Matcher:
@@ -36,15 +38,43 @@ class Matcher:
             mask &= self.meets(condition)
         return mask
 
+    def branch_of(self, branches: Sequence[Condition], rows: Ints) -> Ints:
+        """For each given row, the position of the one branch of a split that it meets."""
+        column = self._columns[branches[0].column].take(rows)
+        home_of_blanks = next(number for number, branch in enumerate(branches) if branch.missing)
+        if isinstance(column, NumberColumn):
+            bounds = sorted(
+                (np.inf if branch.at_most is None else branch.at_most, number)
+                for number, branch in enumerate(branches)
+                if isinstance(branch, Range)
+            )
+            # NaN sorts after infinity, and so takes the last entry.
+            homes = np.array([*(number for _, number in bounds), home_of_blanks])
+            return homes.take(np.searchsorted([bound for bound, _ in bounds], column.values))
+        groups = {number: branch for number, branch in enumerate(branches) if isinstance(branch, Values)}
+        homes = np.full(len(column.labels) + 1, next(n for n, group in groups.items() if group.negated))
+        for number, group in groups.items():
+            if not group.negated:
+                homes[self._codes_of(column, group.values)] = number
+        homes[BLANK_CODE] = home_of_blanks
+        return homes.take(column.codes)
+
     def _in_values(self, column: TextColumn, condition: Values) -> Mask:
+        # The extra last entry is where the blank code, -1, lands.
+        matches = np.full(len(column.labels) + 1, condition.negated)
+        matches[self._codes_of(column, condition.values)] = not condition.negated
+        matches[BLANK_CODE] = condition.missing
+        if len(matches) > _FEW_LABELS:
+            return matches.take(column.codes)
+        # The answers fit in the bits of one byte, and a shift is several times faster than a look-up.
+        bits = np.packbits(np.roll(matches, 1), bitorder="little")[0]
+        return np.asarray(bits >> (column.codes + 1).astype(np.uint8) & 1).view(bool)
+
+    def _codes_of(self, column: TextColumn, values: Iterable[str]) -> list[int]:
         if column.name not in self._codes:
             self._codes[column.name] = {fold(label): code for code, label in enumerate(column.labels)}
         codes = self._codes[column.name]
-        # The extra last entry is where the blank code, -1, lands.
-        matches = np.full(len(column.labels) + 1, condition.negated)
-        matches[[codes[key] for key in map(fold, condition.values) if key in codes]] = not condition.negated
-        matches[-1] = condition.missing
-        return matches.take(column.codes)
+        return [codes[key] for key in map(fold, values) if key in codes]
 
 
 def _in_range(column: NumberColumn, condition: Range) -> Mask:

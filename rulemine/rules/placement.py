@@ -1,18 +1,21 @@
 """Where a model puts each row of a table."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from rulemine.core.conditions import Blank
+from rulemine.core.conditions import Blank, Condition
 from rulemine.core.model import Form
 from rulemine.core.scorecard import Scorecard
-from rulemine.core.table import Column, Floats, Ints
+from rulemine.core.table import Column, Floats, Ints, Mask
 from rulemine.core.target import Target
 from rulemine.core.tree import Tree
 from rulemine.rules.extract import rule_leaves
 from rulemine.rules.matching import Matcher
+
+# Testing a whole column is faster than picking rows out of it, down to about this share of the rows.
+_FEW_ROWS = 1 / 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,18 +43,10 @@ class Placement:
 def place(form: Form, target: Target, columns: Mapping[str, Column], rows: int) -> Placement:
     matcher = Matcher(columns, rows)
     if isinstance(form, Scorecard):
-        patterns = np.zeros(rows, dtype=np.int64)
-        for number, item in enumerate(form.items):
-            patterns += matcher.meets_all(item.conditions) * (1 << number)
-        distinct, cell_of_row = np.unique(patterns, return_inverse=True)
+        distinct, cell_of_row = _patterns(form, matcher)
         return Placement(scorecard_cells(form, target, distinct), cell_of_row)
-    reached = _leaf_of_row(form, matcher)
-    if not form.spreads_blanks:
-        return Placement(tree_cells(form, np.arange(len(form.nodes))), reached)
-    kinds = np.column_stack([reached, _mixed_scores(form, matcher)])
-    distinct_kinds, cell_of_row = np.unique(kinds, axis=0, return_inverse=True)
-    cells = tree_cells(form, distinct_kinds[:, 0].astype(int), distinct_kinds[:, 1:])
-    return Placement(cells, cell_of_row.ravel())
+    by_node = Placement(tree_cells(form, np.arange(len(form.nodes))), _leaf_of_row(form, matcher))
+    return _with_mixed_scores(by_node, form, matcher) if form.spreads_blanks else by_node
 
 
 def tree_cells(tree: Tree, nodes: Ints, scores: Floats | None = None) -> Cells:
@@ -69,34 +64,94 @@ def scorecard_cells(card: Scorecard, target: Target, patterns: Ints) -> Cells:
     return Cells(met, np.column_stack([1 - rates, rates] if target.positive else [rates, 1 - rates]))
 
 
+def _patterns(card: Scorecard, matcher: Matcher) -> tuple[Ints, Ints]:
+    """The distinct sets of items met, as bits in rising order, and each row's position among them."""
+    kinds = 1 << len(card.items)
+    patterns: Ints = np.zeros(matcher.rows, dtype=np.int16 if kinds < 2**15 else np.int32)
+    for number, item in enumerate(card.items):
+        patterns += matcher.meets_all(item.conditions) * patterns.dtype.type(1 << number)
+    if kinds > matcher.rows:
+        return np.unique(patterns, return_inverse=True)
+    occurs = np.bincount(patterns, minlength=kinds) > 0
+    return np.flatnonzero(occurs), (np.cumsum(occurs) - 1).take(patterns)
+
+
 def _leaf_of_row(tree: Tree, matcher: Matcher) -> Ints:
-    reached = np.zeros(matcher.rows, dtype=np.int32)
-    waiting: list[tuple[int, Ints]] = [(0, np.arange(matcher.rows))]
+    """A node's rows are a mask while they are many, and their positions once they are few."""
+    reached: Ints = np.zeros(matcher.rows, dtype=np.int16 if len(tree.nodes) < 2**15 else np.int32)
+    many: list[tuple[int, Mask]] = [(0, np.ones(matcher.rows, dtype=bool))]
+    while many:
+        number, mask = many.pop()
+        node = tree.nodes[number]
+        if not node.children:
+            reached += mask * reached.dtype.type(number)
+        elif len(node.children) > 2 or np.count_nonzero(mask) <= matcher.rows * _FEW_ROWS:
+            for leaf, rows in _leaves_below(tree, matcher, number, np.flatnonzero(mask)):
+                reached[rows] = leaf
+        else:
+            first = mask & matcher.meets(tree.branches(node)[0])
+            # Taking the smaller side first keeps few masks waiting, however deep the tree.
+            sides = zip(node.children, (first, mask ^ first), strict=True)
+            many += sorted(sides, key=lambda side: -np.count_nonzero(side[1]))
+    return reached.astype(np.int32)
+
+
+def _leaves_below(tree: Tree, matcher: Matcher, top: int, rows: Ints) -> Iterator[tuple[int, Ints]]:
+    waiting = [(top, rows)]
     while waiting:
         number, rows = waiting.pop()
         node = tree.nodes[number]
         if not node.children:
-            reached[rows] = number
+            yield number, rows
         elif len(rows):
-            for child, branch in zip(node.children, tree.branches(node), strict=True):
-                waiting.append((child, rows[matcher.meets(branch, rows)]))
-    return reached
+            sides = _by_branch(matcher, tree.branches(node), rows)
+            waiting += zip(node.children, (rows.take(side) for side in sides), strict=True)
 
 
-def _mixed_scores(tree: Tree, matcher: Matcher) -> Floats:
+def _by_branch(matcher: Matcher, branches: list[Condition], rows: Ints) -> list[Ints]:
+    """For each branch, the positions within `rows` of those that meet it."""
+    if len(branches) == 2:
+        first = matcher.meets(branches[0], rows)
+        return [np.flatnonzero(first), np.flatnonzero(~first)]
+    branch = matcher.branch_of(branches, rows)
+    # NumPy sorts small whole numbers by counting.
+    order = np.argsort(branch.astype(np.min_scalar_type(len(branches))), kind="stable")
+    return np.split(order, np.bincount(branch, minlength=len(branches)).cumsum()[:-1])
+
+
+def _with_mixed_scores(by_node: Placement, tree: Tree, matcher: Matcher) -> Placement:
+    """Add a cell for each pair of a leaf and a mixed score. Only a row with a blank can need one."""
+    has_blank = np.zeros(matcher.rows, dtype=bool)
+    for column in {tree.split_column(node) for node in tree.nodes if node.children}:
+        has_blank |= matcher.meets(Blank(column))
+    rows = np.flatnonzero(has_blank)
+    leaves, scores = by_node.cell_of_row[rows], _mixed_scores(tree, matcher, rows)
+    mixed = (scores != by_node.cells.scores[leaves]).any(axis=1)
+    kinds = np.column_stack([leaves, scores])[mixed]
+    # Several times faster than np.unique along an axis.
+    order = np.lexsort(kinds.T)
+    is_new = np.diff(kinds[order], axis=0, prepend=-1).any(axis=1)
+    cell_of_row = by_node.cell_of_row.copy()
+    cell_of_row[rows[mixed][order]] = len(tree.nodes) - 1 + np.cumsum(is_new)
+    added = kinds[order[is_new]]
+    nodes = np.concatenate([np.arange(len(tree.nodes)), added[:, 0].astype(int)])
+    return Placement(tree_cells(tree, nodes, np.vstack([by_node.cells.scores, added[:, 1:]])), cell_of_row)
+
+
+def _mixed_scores(tree: Tree, matcher: Matcher, rows: Ints) -> Floats:
     """C4.5's prediction: a blank goes down every branch, in proportion to the branch's weight."""
-    scores = np.zeros((matcher.rows, len(tree.nodes[0].scores)))
-    waiting: list[tuple[int, Ints, Floats]] = [(0, np.arange(matcher.rows), np.ones(matcher.rows))]
+    scores = np.zeros((len(rows), len(tree.nodes[0].scores)))
+    waiting: list[tuple[int, Ints, Floats]] = [(0, np.arange(len(rows)), np.ones(len(rows)))]
     while waiting:
-        number, rows, parts = waiting.pop()
+        number, here, parts = waiting.pop()
         node = tree.nodes[number]
         if not node.children:
-            scores[rows] += np.outer(parts, node.scores)
-        elif len(rows):
-            blank = matcher.meets(Blank(tree.split_column(node)), rows)
-            for child, branch, share in zip(
-                node.children, tree.branches(node), tree.shares(node), strict=True
-            ):
-                taken = parts * np.where(blank, share, matcher.meets(branch, rows))
-                waiting.append((child, rows[taken > 0], taken[taken > 0]))
+            scores[here] += np.outer(parts, node.scores)
+        elif len(here):
+            is_blank = matcher.meets(Blank(tree.split_column(node)), rows[here])
+            blank, known = np.flatnonzero(is_blank), np.flatnonzero(~is_blank)
+            sides = _by_branch(matcher, tree.branches(node), rows[here[known]])
+            for child, side, share in zip(node.children, sides, tree.shares(node), strict=True):
+                taken = np.concatenate([known[side], blank]) if share else known[side]
+                waiting.append((child, here[taken], parts[taken] * np.where(is_blank[taken], share, 1.0)))
     return scores
