@@ -1,11 +1,15 @@
 """The columns that scoring adds to a table."""
 
+from collections.abc import Iterable, Sequence
+from itertools import chain, count
+
 import numpy as np
 import pyarrow as pa
 
 from rulemine.core.model import Model
 from rulemine.core.scorecard import Scorecard
 from rulemine.core.table import Floats, Table
+from rulemine.core.text import fold
 from rulemine.rules.extract import extract_rules
 from rulemine.rules.placement import Cells, Placement, place
 
@@ -37,3 +41,14 @@ class Scorer:
 
     def by_row(self, placement: Placement) -> pa.Table:
         return self.by_cell(placement.cells).take(placement.cell_of_row)
+
+
+def free_names(wanted: Sequence[str], taken: Iterable[str]) -> list[str]:
+    """Names for added columns. One that is taken, in any case, gives way: `score` to `rulemine_score`."""
+    used = set(map(fold, taken))
+    names = []
+    for name in wanted:
+        choices = chain([name, f"rulemine_{name}"], (f"rulemine_{name}_{number}" for number in count(2)))
+        names.append(next(choice for choice in choices if fold(choice) not in used))
+        used.add(fold(names[-1]))
+    return names
