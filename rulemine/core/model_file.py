@@ -1,14 +1,23 @@
 """model.json: a Model with a format number."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 
+from rulemine.core.conditions import Range
 from rulemine.core.errors import InputError
-from rulemine.core.model import Model
+from rulemine.core.model import Model, conditions_in
+from rulemine.core.target import Target
+from rulemine.core.tree import Tree
 from rulemine.core.version import VERSION
 
 FORMAT = 1
+
+# The years 1 to 9999, in days since 1970.
+_FIRST_DAY, _LAST_DAY = -719_162, 2_932_896
+_MOST_POINTS = 10**9
+_ROUNDING = 1e-4
 
 
 def encode_model(model: Model) -> bytes:
@@ -21,9 +30,12 @@ def load_model(path: Path) -> Model:
     if path.is_dir():
         path = path / "model.json"
     try:
-        document = msgspec.json.decode(path.read_bytes())
+        document = msgspec.json.decode(path.read_text(encoding="utf-8-sig"))
         _check_format(document, path)
-        return msgspec.convert(document, Model, str_keys=True)
+        model = msgspec.convert(document, Model, str_keys=True)
+        if fault := next(_faults(model), None):
+            raise msgspec.ValidationError(fault)
+        return model
     except OSError as error:
         raise InputError(f"Cannot read the model {path}: {error.strerror}. Check the path.") from error
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
@@ -34,7 +46,7 @@ def load_model(path: Path) -> Model:
 
 
 def _check_format(document: object, path: Path) -> None:
-    if not isinstance(document, dict) or not isinstance(document.get("format"), int):
+    if not isinstance(document, dict) or type(document.get("format")) is not int or document["format"] < 1:
         raise msgspec.ValidationError("it has no format number")
     if "baseline" in document:
         raise InputError(f"{path} is a report, not a model. Use the model.json beside it.")
@@ -43,3 +55,44 @@ def _check_format(document: object, path: Path) -> None:
             f"{path} has format {document['format']}, newer than the format {FORMAT} that "
             f"rulemine {VERSION} reads. Upgrade rulemine."
         )
+
+
+def _faults(model: Model) -> Iterator[str]:
+    """Values of the right type that no run could have written, and that would give wrong scores."""
+    target, stakes, form = model.target, model.stakes, model.form
+    if len(set(target.classes)) < len(target.classes):
+        yield "a class is listed twice"
+    if len(target.classes) == 2 and target.positive is None:
+        yield "the target has no positive value"
+    if target.is_numeric and target.costs is not None:
+        yield "a numeric target has costs"
+    if len({profile.name for profile in model.columns}) < len(model.columns):
+        yield "a column is listed twice"
+    if (
+        (stakes.value is not None and stakes.value <= 0)
+        or (stakes.contact_cost or 0) < 0
+        or stakes.effect <= 0
+    ):
+        yield "its stakes are out of range"
+    for condition in conditions_in(form):
+        days = (
+            (condition.above, condition.at_most) if isinstance(condition, Range) and condition.dates else ()
+        )
+        if not all(_FIRST_DAY <= (day or 0) <= _LAST_DAY for day in days):
+            yield f"a cut of '{condition.column}' is not a date"
+    if isinstance(form, Tree):
+        yield from _tree_faults(form, target)
+    elif any(abs(item.points) > _MOST_POINTS for item in form.items):
+        yield "an item has too many points"
+
+
+def _tree_faults(tree: Tree, target: Target) -> Iterator[str]:
+    for number, node in enumerate(tree.nodes):
+        if (node.condition is None) != (number == 0):
+            yield f"node {number} has the wrong condition"
+        if len(node.weights) != target.outputs or min(node.weights) < -_ROUNDING * node.weight:
+            yield f"the weights of node {number} do not fit the target"
+        if not target.is_numeric and (min(node.scores) < -_ROUNDING or abs(sum(node.scores) - 1) > _ROUNDING):
+            yield f"the scores of node {number} are not probabilities"
+    if all(tree.nodes[leaf].is_empty for leaf in tree.leaves):
+        yield "no leaf holds a row"
