@@ -23,6 +23,8 @@ CODES = {
     "layout": "title rows, repeated headers or other sheets were passed over",
     "new_category": "a category appears that the model has not seen",
     "outcome_known": "the table to score already holds the outcome",
+    "below_break_even": "a contact list reaches rows whose score does not pay for the contact",
+    "renamed_column": "a column that `score` adds was renamed, because the table has one of that name",
     "change": "something really changed since the model was made",
     "drift": "a column's values have shifted",
     "more_blanks": "a column has many more blanks than before",
