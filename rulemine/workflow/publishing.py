@@ -12,6 +12,7 @@ import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -142,11 +143,13 @@ def _move_in(folder: Path) -> None:
     new, old = folder / WORK / "new", folder / WORK / "old"
     staged = [path.relative_to(new).as_posix() for path in new.rglob("*") if path.is_file()]
     coming = sorted(staged, key=lambda name: (name != MANIFEST, name))
-    leaving = []
-    if MANIFEST in coming:
-        leaving = [*sorted({*coming, *_written_before(folder)} - {MANIFEST}), MANIFEST]
-    moves = [(folder / name, old / name) for name in leaving if _is_file_or_link(folder / name)]
-    _move_all(moves + [(new / name, folder / name) for name in coming])
+    ours = [*_written_before(folder), MANIFEST] if MANIFEST in coming else []
+    theirs = [folder / name for name in coming if name not in ours and os.path.lexists(folder / name)]
+    _move_all(
+        [(path, _kept_name(path)) for path in theirs]
+        + [(folder / name, old / name) for name in ours if (folder / name).exists()]
+        + [(new / name, folder / name) for name in coming]
+    )
     for part in {(folder / path.name) for path in old.iterdir() if path.is_dir()}:
         with suppress(OSError):  # It stays if it holds anything.
             part.rmdir()
@@ -202,8 +205,10 @@ def _write(path: Path, content: bytes) -> None:
         os.fsync(file.fileno())
 
 
-def _is_file_or_link(path: Path) -> bool:
-    return path.is_file() or path.is_symlink()
+def _kept_name(path: Path) -> Path:
+    """Where someone's own file goes when a report needs its name: rules.csv becomes rules.kept-1.csv."""
+    names = (path.with_name(f"{path.stem}.kept-{number}{path.suffix}") for number in count(1))
+    return next(name for name in names if not os.path.lexists(name))
 
 
 def _stays_inside(name: str) -> bool:
