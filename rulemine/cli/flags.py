@@ -1,7 +1,7 @@
 """Command-line flags, made from the declarations in core/options.py."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import click
@@ -38,16 +38,20 @@ class Command(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {}
         for parameter in self.get_params(ctx):
-            if record := parameter.get_help_record(ctx):
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
                 heading = parameter.heading if isinstance(parameter, Flag) else "Options"
                 sections.setdefault(heading, []).append(record)
+        sections["Options"] = sections.pop("Options", [])  # Last, so that --target is the first thing read.
         for heading, records in sections.items():
             with formatter.section(heading):
                 formatter.write_dl(records, col_max=24)
 
 
-def takes(*wanted: str) -> Callable[[Callback], Callback]:
-    """Give a command these groups of options, or single ones by name, and pass it `options: Options`."""
+def takes(*wanted: str, helps: Mapping[str, str] | None = None) -> Callable[[Callback], Callback]:
+    """Give a command these groups of options, or single ones by name, and pass it `options: Options`.
+
+    `helps` rewords the options whose meaning or default differs in this command.
+    """
     groups = {declaration.group for declaration in DECLARATIONS.values()}
     if unknown := set(wanted) - groups - set(DECLARATIONS):
         raise ValueError(f"no such option or group: {sorted(unknown)}")
@@ -61,13 +65,13 @@ def takes(*wanted: str) -> Callable[[Callback], Callback]:
             return callback(options=parse_options(given, groups), **arguments)
 
         for name in reversed(names):
-            _flag_for(name)(with_options)
+            _flag_for(name, (helps or {}).get(name))(with_options)
         return with_options
 
     return decorate
 
 
-def _flag_for(name: str) -> Callable[[Callback], Callback]:
+def _flag_for(name: str, help: str | None) -> Callable[[Callback], Callback]:
     declaration = DECLARATIONS[name]
     return click.option(
         flag(name),
@@ -77,5 +81,5 @@ def _flag_for(name: str) -> Callable[[Callback], Callback]:
         metavar=declaration.metavar,
         is_flag=declaration.metavar is None,
         multiple=declaration.repeats,
-        help=declaration.help,
+        help=help or declaration.help,
     )

@@ -1,0 +1,42 @@
+"""`rulemine run`: a saved job."""
+
+from contextlib import chdir
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from rulemine.cli.flags import takes
+from rulemine.cli.reporting import deliver
+from rulemine.core.options import Options
+
+
+@click.command()
+@click.argument("path", metavar="JOB.toml", type=click.Path(path_type=Path))
+@takes("quiet", "fail_on")
+def command(path: Path, options: Options) -> None:
+    """Run a saved job, by hand or on a schedule.
+
+    A job's keys are the options of `report`, with underscores, and `source` for the table. With `model`, it
+    is a `compare`. Paths start at the job file's folder. `report --save-job FILE` writes a job for you.
+
+    \b
+    A job file:
+      source = "customers.csv"
+      target = "churned"
+      out = "reports/{date}"
+
+    \b
+    Examples:
+      rulemine run monthly.toml
+      rulemine run monthly.toml --quiet --fail-on leak
+    """
+    from rulemine.workflow.jobs import load_job
+
+    job = load_job(path)
+    combined = replace(
+        job.options, quiet=job.options.quiet or options.quiet, fail_on=job.options.fail_on + options.fail_on
+    )
+    # Changing folder also covers the default `out`, and paths inside an address or a query.
+    with chdir(path.parent):
+        deliver(replace(job, options=combined), shown_from=path.parent)

@@ -1,0 +1,90 @@
+"""What `report`, `demo`, `compare` and `run` share: do a job, say what it found, and raise the alert."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from rulemine.cli import terminal
+from rulemine.core.notices import Notice, Progress
+from rulemine.core.options import Options
+
+if TYPE_CHECKING:
+    from rulemine.workflow.jobs import Job
+    from rulemine.workflow.result import Result
+
+ALERT = 3
+
+
+def deliver(job: "Job", save_as: Path | None = None, shown_from: Path = Path()) -> None:
+    """Run a job. `shown_from` is the way from the user's folder to the working one, for printed paths."""
+    from rulemine.workflow import jobs, publishing
+
+    today = job.for_today()
+    options = today.options
+    publishing.check_writable(options.out or Path("reports"))
+    if save_as:
+        jobs.check_savable(save_as)
+
+    with terminal.progress(options.quiet) as progress:
+        result = _measure(today, progress)
+    # Before the files are written, so that a failure there does not hide them.
+    terminal.warn(result.notices)
+    with terminal.progress(options.quiet) as progress:
+        paths = result.write(options.out, progress)
+    folder = Path(os.path.commonpath([path.parent for path in paths]))
+    if save_as:
+        jobs.save_job(replace(job, options=replace(job.options, out=job.options.out or folder)), save_as)
+
+    if not options.quiet:
+        _show_findings(result)
+        _show_files(Path(os.path.normpath(shown_from / folder)), [path.relative_to(folder) for path in paths])
+        if save_as:
+            terminal.out(f"Saved the job. To repeat it: rulemine run {save_as}")
+    _raise_alert(result.notices, options)
+
+
+def _measure(job: "Job", progress: Progress) -> "Result":
+    if job.model:
+        from rulemine.core.model_file import load_model
+        from rulemine.workflow.comparing import compare
+
+        return compare(load_model(job.model), job.source, job.options, progress)
+    from rulemine.workflow.mining import mine
+
+    return mine(job.source, job.options, progress)
+
+
+def _show_findings(result: "Result") -> None:
+    summary = result.summary()
+    terminal.paragraph(summary.headline, bold=True)
+    if summary.rows:
+        terminal.out()
+        terminal.table(summary.header, summary.rows)
+    if summary.notes:
+        terminal.out()
+    for note in summary.notes:
+        terminal.paragraph(note)
+
+
+def _show_files(folder: Path, names: Sequence[Path]) -> None:
+    """The files to read get a whole path each, which a terminal can open; the rest share a line."""
+    top = [name for name in names if len(name.parts) == 1]
+    to_read = [name for name in top if name.suffix in (".pdf", ".html")]
+    others = [str(name) for name in top if name not in to_read]
+    if parts := {name.parts[0] for name in names if name not in top}:
+        others.append(f"a folder for each part ({len(parts)})")
+    terminal.out()
+    for name in to_read:
+        terminal.out(f"Wrote {folder / name}")
+    if others:
+        terminal.out(f"{'Also in' if to_read else 'Wrote to'} {folder}: {', '.join(others)}")
+
+
+def _raise_alert(notices: Sequence[Notice], options: Options) -> None:
+    if fired := sorted({notice.code for notice in notices} & set(options.fail_on)):
+        terminal.error(f"--fail-on {', '.join(fired)} fired. The files were written.", label="Alert:")
+        raise click.exceptions.Exit(ALERT)
