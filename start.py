@@ -55,9 +55,11 @@ def install(extras: set[str]) -> None:
         )
     extras = extras | set(receipt[1:])
     project = f".[{','.join(sorted(extras))}]" if extras else "."
-    print(f"Installing into {VENV}. The first time takes a minute or two.", file=sys.stderr)
+    print(f"Installing into {VENV}. The first time takes about a minute.", file=sys.stderr)
+    # Compiling every module in advance would triple the wait, and few of them are ever imported.
+    flags = ["--quiet", "--disable-pip-version-check", "--no-compile"]
     step(
-        [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-e", project],
+        [str(PYTHON), "-m", "pip", "install", *flags, "-e", project],
         "The installation failed, as pip explains above. Check the network, or delete .venv, and try again.",
     )
     RECEIPT.write_text("\n".join([origin, *sorted(extras)]))

@@ -31,10 +31,12 @@ def deliver(job: "Job", save_as: Path | None = None, shown_from: Path = Path()) 
 
     with terminal.progress(options.quiet) as progress:
         result = _measure(today, progress)
-    # Before the files are written, so that a failure there does not hide them.
-    terminal.warn(result.notices)
-    with terminal.progress(options.quiet) as progress:
-        paths = result.write(options.out, progress)
+    try:
+        with terminal.progress(options.quiet) as progress:
+            paths = result.write(options.out, progress)
+    finally:
+        # Writing can add a warning, and can fail at the PDF with the other files written.
+        terminal.warn(result.notices)
     folder = Path(os.path.commonpath([path.parent for path in paths]))
     if save_as:
         jobs.save_job(replace(job, options=replace(job.options, out=job.options.out or folder)), save_as)
@@ -44,7 +46,7 @@ def deliver(job: "Job", save_as: Path | None = None, shown_from: Path = Path()) 
         _show_files(Path(os.path.normpath(shown_from / folder)), [path.relative_to(folder) for path in paths])
         if save_as:
             terminal.out(f"Saved the job. To repeat it: rulemine run {save_as}")
-    _raise_alert(result.notices, options)
+    raise_alert(result.notices, options)
 
 
 def _measure(job: "Job", progress: Progress) -> "Result":
@@ -84,7 +86,8 @@ def _show_files(folder: Path, names: Sequence[Path]) -> None:
         terminal.out(f"{'Also in' if to_read else 'Wrote to'} {folder}: {', '.join(others)}")
 
 
-def _raise_alert(notices: Sequence[Notice], options: Options) -> None:
+def raise_alert(notices: Sequence[Notice], options: Options) -> None:
+    """End with status 3 if --fail-on names one of these warnings."""
     if fired := sorted({notice.code for notice in notices} & set(options.fail_on)):
         terminal.error(f"--fail-on {', '.join(fired)} fired. The files were written.", label="Alert:")
         raise click.exceptions.Exit(ALERT)
