@@ -1,0 +1,1 @@
+"""One grower, and the parts that make it each of five algorithms. Start at `recipes`."""

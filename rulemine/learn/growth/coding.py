@@ -1,0 +1,195 @@
+"""Columns as small whole numbers, called slots, and the way back from slots to conditions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulemine.core.conditions import Blank, Condition, Range, Values
+from rulemine.core.table import Column, Floats, NumberColumn, TextColumn
+from rulemine.learn.growth.rounding import midpoint, roundest, roundest_day
+
+Slots = NDArray[np.unsignedinteger[Any]]
+Branches = tuple[Condition, ...]
+CutStyle = Literal["round", "midpoint", "seen value"]
+
+BLANK = 0
+# A column with more values than this has its rare ones pooled, where pooling is asked for.
+_FEW_VALUES = 30
+_RARE_ROWS = 10
+_GRID = 1 << 15
+_CHUNK = 1 << 15
+
+
+@dataclass(frozen=True)
+class Binning:
+    """How columns are coded.
+
+    Numbers get at most `bins` slots, or one for each value if that is None. The edge of a bin is the
+    roundest number within `slack` bins of its quantile. Categories beyond the `values` commonest, and
+    rare ones, share one slot, unless `values` is None.
+    """
+
+    bins: int | None = None
+    slack: float = 0.5
+    values: int | None = None
+    style: CutStyle = "round"
+
+
+@dataclass(frozen=True, eq=False)
+class CodedNumbers:
+    """Slot s holds the values from `low[s]` to `high[s]`."""
+
+    name: str
+    slots: Slots
+    low: Floats
+    high: Floats
+    dates: bool
+    style: CutStyle
+
+    @property
+    def size(self) -> int:
+        return len(self.low)
+
+    def cut(self, below: int, above: int) -> float:
+        """The number that parts two slots."""
+        low, high = float(self.high[below]), float(self.low[above])
+        if self.style == "round":
+            return roundest_day(low, high) if self.dates else roundest(low, high)
+        middle = midpoint(low, high)
+        if self.style == "seen value":
+            return float(self.high[np.searchsorted(self.high[1:], middle, side="right")])
+        return middle // 1 if self.dates else middle
+
+    def branches(self, groups: Sequence[Sequence[int]], blanks_to: int, heaviest: int) -> Branches:
+        """A condition for each run of slots, in rising order. An empty last group is for blanks alone."""
+        runs = [group for group in groups if group]
+        cuts = [self.cut(runs[i][-1], runs[i + 1][0]) for i in range(len(runs) - 1)]
+        bounds = [None, *cuts, None]
+        return tuple(
+            Range(self.name, bounds[i], bounds[i + 1], i == blanks_to, self.dates)
+            if group
+            else Blank(self.name)
+            for i, group in enumerate(groups)
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class CodedCategories:
+    """Slot s holds `labels[s - 1]`. If `pooled`, one more slot holds all the other values."""
+
+    name: str
+    slots: Slots
+    labels: tuple[str, ...]
+    pooled: bool
+
+    @property
+    def size(self) -> int:
+        return 1 + len(self.labels) + self.pooled
+
+    def branches(self, groups: Sequence[Sequence[int]], blanks_to: int, heaviest: int) -> Branches:
+        """A condition for each group of slots. An empty group is for blanks alone.
+
+        Values in no group, seen or not, go with the pooled values or else to the group `heaviest`.
+        """
+        pool = len(self.labels) + 1
+        rest = next((i for i, group in enumerate(groups) if pool in group), heaviest)
+        named = {i: [self.labels[slot - 1] for slot in group] for i, group in enumerate(groups) if i != rest}
+        named[rest] = [label for labels in named.values() for label in labels]
+        return tuple(
+            Values(self.name, tuple(sorted(named[i])), i == rest, i == blanks_to)
+            if group
+            else Blank(self.name)
+            for i, group in enumerate(groups)
+        )
+
+
+Coded = CodedNumbers | CodedCategories
+
+
+def code_column(column: Column, binning: Binning) -> Coded:
+    if isinstance(column, TextColumn):
+        return _code_categories(column, binning.values)
+    ordered = column.ordered
+    edges = _edges(column, binning)
+    ends = np.searchsorted(ordered, edges, side="right")
+    # An edge with no value between it and the one before would make an empty slot.
+    useful = (np.diff(ends, prepend=0) > 0) & (ends < len(ordered))
+    edges, ends = edges[useful], ends[useful]
+    low = np.concatenate([[np.nan], ordered[:1], ordered[ends]])
+    high = np.concatenate([[np.nan], ordered[ends - 1], ordered[-1:]])
+    slots = _number_slots(column.values, edges)
+    return CodedNumbers(column.name, slots, low, high, column.kind == "date", binning.style)
+
+
+def _code_categories(column: TextColumn, most: int | None) -> CodedCategories:
+    # Only the values that these rows hold get a slot: the labels also list those of held-out rows.
+    rows = np.bincount(np.add(column.codes, 1, dtype=np.intp), minlength=len(column.labels) + 1)[1:]
+    kept = present = np.flatnonzero(rows)
+    if most is not None and len(present) > min(most, _FEW_VALUES):
+        commonest = np.argsort(-rows, kind="stable")[: most - 1]
+        kept = np.sort(commonest[rows[commonest] >= _RARE_ROWS])
+    slot_of_code = np.full(len(rows) + 1, len(kept) + 1, dtype=np.min_scalar_type(len(kept) + 1))
+    slot_of_code[kept] = np.arange(1, len(kept) + 1)
+    slot_of_code[-1] = BLANK
+    labels = tuple(column.labels[code] for code in kept.tolist())
+    return CodedCategories(column.name, slot_of_code.take(column.codes), labels, len(kept) < len(present))
+
+
+def _edges(column: NumberColumn, binning: Binning) -> Floats:
+    """Rising numbers, each the upper bound of a slot."""
+    ordered, bins = column.ordered, binning.bins
+    if bins is None or _has_few_values(ordered, bins):
+        return ordered[:-1][ordered[1:] != ordered[:-1]]
+    quantiles = np.arange(1, bins) + np.array([[-binning.slack], [binning.slack]])
+    lows, highs = ordered[np.ceil(quantiles * len(ordered) / bins).astype(np.intp) - 1]
+    highs = ordered[np.minimum(np.searchsorted(ordered, highs, side="right"), len(ordered) - 1)]
+    # Where the largest value fills whole bins, the edge goes just beneath it.
+    lows = np.minimum(lows, ordered[np.searchsorted(ordered, ordered[-1]) - 1])
+    pick = roundest_day if column.kind == "date" else roundest
+    return np.unique([pick(low, high) for low, high in zip(lows.tolist(), highs.tolist(), strict=True)])
+
+
+def _has_few_values(ordered: Floats, most: int) -> bool:
+    # A thin sample settles it for most columns that have many.
+    samples = (ordered[:: len(ordered) // (4 * most) + 1], ordered)
+    return all(np.count_nonzero(values[1:] != values[:-1]) < most for values in samples)
+
+
+def _number_slots(values: Floats, edges: Floats) -> Slots:
+    slots = np.empty(len(values), dtype=np.min_scalar_type(len(edges) + 1))
+    if not (len(values) > _CHUNK and 1 < len(edges) < _GRID and _fill_by_grid(slots, values, edges)):
+        slots[:] = np.where(np.isnan(values), BLANK, np.searchsorted(edges, values) + 1)
+    return slots
+
+
+def _fill_by_grid(slots: Slots, values: Floats, edges: Floats) -> bool:
+    """Several times faster than a binary search: look up an even grid, then step past edges in the cell.
+
+    Gives up, with False, on edges so uneven that many share a cell.
+    """
+    scale = _GRID / (edges[-1] - edges[0])
+
+    def cells(numbers: Floats) -> NDArray[np.intp]:
+        spots = numbers.clip(edges[0], edges[-1])
+        spots -= edges[0]
+        spots *= scale
+        return np.fmin(spots, _GRID + 1.0, out=spots).astype(np.intp)
+
+    if (
+        not np.isfinite(scale)
+        or (crowd := (in_cell := np.bincount(cells(edges), minlength=_GRID + 2)).max()) > 6
+    ):
+        return False
+    first_slot = np.cumsum(in_cell) - in_cell + 1
+    first_slot[-1] = BLANK
+    upper = np.concatenate([[np.inf], edges, [np.inf]])
+    for start in range(0, len(values), _CHUNK):
+        chunk = values[start : start + _CHUNK]
+        found = first_slot.take(cells(chunk))
+        for _ in range(crowd):
+            found += chunk > upper.take(found)
+        slots[start : start + _CHUNK] = found
+    return True

@@ -1,0 +1,76 @@
+"""The outcome's sums in each slot of each column."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rulemine.core.table import Column, Floats, Ints
+from rulemine.learn.growth.coding import BLANK, Binning, Coded, CodedCategories, Slots, code_column
+from rulemine.learn.growth.outcomes import Adder
+
+# Columns are counted together up to this many cells, which stay in the processor's cache.
+_CELLS = 1 << 16
+
+
+class Encoded:
+    """Coded columns side by side, each padded to `width` slots."""
+
+    def __init__(self, columns: Sequence[Coded]) -> None:
+        self.columns = tuple(columns)
+        self.width = max([2, *(column.size for column in columns)])
+        self.is_category = np.array([isinstance(column, CodedCategories) for column in columns], dtype=bool)
+
+    @cached_property
+    def slots(self) -> Slots:
+        """Columns x rows."""
+        return np.stack([column.slots for column in self.columns])
+
+
+def encode(columns: Sequence[Column], bins: int = 255) -> Encoded:
+    """The columns in order of name, each in at most `bins` slots and the blank's, with round edges."""
+    binning = Binning(bins, values=bins)
+    return Encoded([code_column(column, binning) for column in sorted(columns, key=lambda c: c.name)])
+
+
+def histogram(encoded: Encoded, rows: Ints, add: Adder) -> Floats:
+    """Sums x columns x slots, for these rows. A sibling's is the parent's minus this."""
+    step = max(_CELLS // max(len(rows), 1), 1)
+    starts = range(0, len(encoded.columns), step)
+    pieces = [_add_up(encoded.slots[at : at + step].take(rows, axis=1), encoded.width, add) for at in starts]
+    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces, axis=1)
+
+
+def _add_up(slots: Slots | Ints, width: int, add: Adder) -> Floats:
+    positions = slots + np.arange(0, len(slots) * width, width)[:, None]
+    return add(positions, len(slots) * width).reshape(-1, len(slots), width)
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram:
+    """Sums x columns x places. Place p of column c is its slot `slots[c, p]`, or p if `slots` is None."""
+
+    sums: Floats
+    slots: Ints | None = None
+
+    def slots_at(self, column: int, places: Ints) -> list[int]:
+        found: list[int] = (places if self.slots is None else self.slots[column, places]).tolist()
+        return found
+
+
+def compact_histogram(encoded: Encoded, rows: Ints, add: Adder) -> Histogram:
+    """With places only for the slots that the rows fill, for columns that have far more."""
+    slots = encoded.slots.take(rows, axis=1)
+    order = slots.argsort(axis=1, kind="stable")
+    column = np.arange(len(slots))[:, None]
+    rising = slots[column, order]
+    is_new = np.empty(rising.shape, dtype=bool)
+    is_new[:, 0] = rising[:, 0] != BLANK
+    is_new[:, 1:] = rising[:, 1:] != rising[:, :-1]
+    ranks = is_new.cumsum(axis=1)
+    width = max(int(ranks[:, -1].max()) + 1, 2)
+    places, slot_at = np.empty_like(ranks), np.zeros((len(slots), width), dtype=np.intp)
+    places[column, order] = ranks
+    slot_at[column, ranks] = rising
+    return Histogram(_add_up(places, width, add), slot_at)

@@ -1,0 +1,195 @@
+"""The outcome as sums that add up, laid out as `criteria` describes."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rulemine.core.table import Floats, Ints, Mask
+from rulemine.core.target import Examples
+
+# Takes positions (columns x rows, which it may overwrite) and their bound. Gives sums x positions.
+Adder = Callable[[Ints, int], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The rows in a node, rising. Once blanks are spread, only `parts` of them are here.
+
+    `listed` then marks the rows that meet the node's conditions.
+    """
+
+    rows: Ints
+    parts: Floats | None = None
+    listed: Mask | None = None
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def where(self, mask: Mask) -> "Sample":
+        # Taking by position is several times faster than by an unpredictable mask.
+        at = mask.nonzero()[0]
+        if self.parts is None or self.listed is None:
+            return Sample(self.rows.take(at))
+        return Sample(self.rows.take(at), self.parts.take(at), self.listed.take(at))
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """The outcome in one node."""
+
+    rows: int
+    sums: Floats
+    weights: tuple[float, ...]
+    scores: tuple[float, ...]
+    pure: bool
+    variance: float = 0.0
+
+    @property
+    def weight(self) -> float:
+        return sum(self.weights)
+
+
+def summable(values: Floats) -> Floats:
+    """The values without the last bits that their total could not hold.
+
+    Every sum of them is then exact, so it depends on no order of rows, and siblings subtract cleanly.
+    """
+    step = max(math.ldexp(1.0, math.frexp(float(np.abs(values).sum()))[1] - 52), 5e-324)
+    return np.asarray(np.rint(values / step) * step)
+
+
+def adder(amounts: Sequence[Floats | None]) -> Adder:
+    """Adds up each array of amounts, which has one for each row. None counts the rows."""
+
+    def add(positions: Ints, size: int) -> Floats:
+        flat, columns = positions.ravel(), len(positions)
+        return np.array([np.bincount(flat, _repeat(each, columns), size) for each in amounts], dtype=float)
+
+    return add
+
+
+def _repeat(amounts: Floats | None, times: int) -> Floats | None:
+    return amounts if amounts is None or times == 1 else amounts[None].repeat(times, axis=0).ravel()
+
+
+class Outcome(ABC):
+    """With `weights_are_rows`, a row of weight 3 counts as three rows wherever sizes are compared."""
+
+    def __init__(self, examples: Examples, weights_are_rows: bool = False) -> None:
+        self.target = examples.target
+        self.weights = None if examples.weights is None else summable(examples.weights)
+        self._sizes = None
+        if weights_are_rows and self.weights is not None:
+            # Weights that average below 1 are shares, not counts.
+            self._sizes = summable(self.weights / min(float(self.weights.mean()), 1.0))
+
+    @abstractmethod
+    def adder(self, sample: Sample) -> Adder: ...
+
+    @abstractmethod
+    def summary(self, sample: Sample) -> Summary: ...
+
+    @abstractmethod
+    def squared_errors(self, rows: Ints, scores: Sequence[float]) -> Floats:
+        """How far the scores are from each row's outcome; for classes, Brier's score."""
+
+    def weights_in(self, sample: Sample) -> Floats | None:
+        return _amounts(self.weights, sample)
+
+    def sums(self, sample: Sample) -> Floats:
+        return self.adder(sample)(np.zeros((1, len(sample)), dtype=np.intp), 1)[:, 0]
+
+    @cached_property
+    def row_weight(self) -> float:
+        """The weight that is as much evidence as one unweighted row, whatever the weights' scale."""
+        if self.weights is None:
+            return 1.0
+        rows = np.arange(len(self.weights))
+        errors = self.weights * self.squared_errors(rows, self.summary(Sample(rows)).scores)
+        total = summable(errors).sum()
+        return float(summable(errors * self.weights).sum() / total) if total else 1.0
+
+
+def _amounts(whole: Floats | None, sample: Sample) -> Floats | None:
+    if whole is None:
+        return sample.parts
+    return whole.take(sample.rows) if sample.parts is None else whole.take(sample.rows) * sample.parts
+
+
+def _listed_rows(sample: Sample) -> int:
+    return len(sample) if sample.listed is None else int(np.count_nonzero(sample.listed))
+
+
+class Classes(Outcome):
+    def __init__(self, examples: Examples, weights_are_rows: bool = False) -> None:
+        super().__init__(examples, weights_are_rows)
+        self.count = len(self.target.classes)
+        self.labels = examples.outcome.astype(np.min_scalar_type(-self.count))
+
+    def adder(self, sample: Sample) -> Adder:
+        labels = self.labels.take(sample.rows).astype(np.intp)
+        weights, sizes = self.weights_in(sample), _amounts(self._sizes, sample)
+
+        def add(positions: Ints, size: int) -> Floats:
+            sums, flat, columns = np.empty((1 + self.count, size)), positions.ravel(), len(positions)
+            if self.weights is not None:
+                sums[0] = np.bincount(flat, _repeat(sizes, columns), size)
+            flat = (positions + labels * size).ravel()
+            sums[1:] = np.bincount(flat, _repeat(weights, columns), self.count * size).reshape(-1, size)
+            if self.weights is None:
+                sums[0] = sums[1:].sum(axis=0)
+            return sums
+
+        return add
+
+    def sums(self, sample: Sample) -> Floats:
+        if self.weights is None and sample.parts is None and self.count == 2:
+            ones = np.count_nonzero(self.labels.take(sample.rows))
+            return np.array([len(sample), len(sample) - ones, ones], dtype=float)
+        return super().sums(sample)
+
+    def summary(self, sample: Sample) -> Summary:
+        sums = self.sums(sample)
+        weights = tuple(sums[1:].tolist())
+        total = sum(weights)
+        scores = tuple(weight / total for weight in weights) if total else ()
+        return Summary(_listed_rows(sample), sums, weights, scores, pure=max(weights) >= total * (1 - 1e-12))
+
+    def squared_errors(self, rows: Ints, scores: Sequence[float]) -> Floats:
+        shares = np.array(scores)
+        return np.asarray(1 - 2 * shares + shares @ shares).take(self.labels.take(rows))
+
+
+class Numbers(Outcome):
+    def __init__(self, examples: Examples, weights_are_rows: bool = False) -> None:
+        super().__init__(examples, weights_are_rows)
+        self.values = examples.outcome.astype(float)
+        # Totals are taken from the median, or the squares of large values would swamp their spread.
+        self._centre = float(np.median(self.values))
+        offsets = self.values - self._centre
+        self._totals = summable(offsets if self.weights is None else offsets * self.weights)
+
+    def adder(self, sample: Sample) -> Adder:
+        return adder([_amounts(self._sizes, sample), self.weights_in(sample), _amounts(self._totals, sample)])
+
+    def summary(self, sample: Sample) -> Summary:
+        sums, values = self.sums(sample), self.values.take(sample.rows)
+        weight = float(sums[1])
+        if not weight:
+            return Summary(_listed_rows(sample), sums, (0.0,), (), pure=True)
+        low, high = float(values.min()), float(values.max())
+        mean = min(max(self._centre + float(sums[2]) / weight, low), high)
+        squares, weights = (values - mean) ** 2, self.weights_in(sample)
+        variance = float(summable(squares if weights is None else squares * weights).sum()) / weight
+        return Summary(_listed_rows(sample), sums, (weight,), (mean,), low == high, variance)
+
+    def squared_errors(self, rows: Ints, scores: Sequence[float]) -> Floats:
+        return (self.values.take(rows) - scores[0]) ** 2
+
+
+def outcome_of(examples: Examples, weights_are_rows: bool = False) -> Outcome:
+    return (Numbers if examples.target.is_numeric else Classes)(examples, weights_are_rows)

@@ -1,0 +1,50 @@
+"""Examples made straight from a frame, so that these tests do not depend on the reader."""
+
+import numpy as np
+import pandas as pd
+
+from rulemine.core.options import Options
+from rulemine.core.table import NumberColumn, TextColumn
+from rulemine.core.target import Examples, Target
+from rulemine.learn.growth.recipes import grow_tree
+from rulemine.rules.placement import place
+from tests.real_tables import real_table
+
+
+def column_of(name, series):
+    if series.dtype.kind in "iuf":
+        return NumberColumn(name, series.to_numpy(dtype=float))
+    codes, labels = pd.factorize(series, sort=True)
+    return TextColumn(name, codes, tuple(map(str, labels)))
+
+
+def examples_of(table, target="y", weights=None, costs=None):
+    """A target of floats is numeric; any other has classes."""
+    frame = pd.DataFrame(table)
+    columns = tuple(column_of(name, frame[name]) for name in frame if name != target)
+    weights = None if weights is None else np.asarray(weights, dtype=float)
+    if frame[target].dtype.kind == "f":
+        return Examples(columns, Target(target), frame[target].to_numpy(), weights)
+    codes, classes = pd.factorize(frame[target], sort=True)
+    positive = 1 if len(classes) == 2 else None
+    return Examples(columns, Target(target, tuple(map(str, classes)), positive, costs), codes, weights)
+
+
+def reference(name):
+    return pd.read_csv(real_table(name), keep_default_na=False, na_values=[""])
+
+
+def grow(table, target="y", weights=None, costs=None, **options):
+    return grow_tree(examples_of(table, target, weights, costs), Options(**options))
+
+
+def placed(tree, examples):
+    return place(tree, examples.target, examples.by_name, len(examples))
+
+
+def correct(tree, examples):
+    return int((examples.target.decide(placed(tree, examples).scores) == examples.outcome).sum())
+
+
+def root_column(tree):
+    return tree.split_column(tree.nodes[0])
