@@ -1,0 +1,43 @@
+"""`rulemine sql`: a model as a query."""
+
+from pathlib import Path
+
+import click
+
+from rulemine.cli import terminal
+from rulemine.core.errors import InputError
+from rulemine.core.options import one_of, parse_value
+
+
+@click.command()
+@click.argument("model", type=click.Path(path_type=Path))
+@click.option(
+    "--dialect",
+    metavar="NAME",
+    required=True,
+    help="duckdb, postgresql, sqlite, mysql, sqlserver, bigquery, snowflake or spark.",
+)
+@click.option("--table", metavar="NAME", help="The table to score, as NAME or SCHEMA.NAME.")
+@click.option("--rule", metavar="ID", help="Print only the WHERE clause of this rule.")
+def command(model: Path, dialect: str, table: str | None, rule: str | None) -> None:
+    """Print a query that scores a database table.
+
+    The query returns the table's columns, plus the `rule` and `score` that `rulemine score` gives.
+    MODEL is a report's model.json.
+
+    \b
+    Examples:
+      rulemine sql reports/customers/model.json --dialect postgresql --table crm.customers
+      rulemine sql reports/customers/model.json --dialect bigquery --rule k7mq2
+    """
+    from rulemine.core.model_file import load_model
+    from rulemine.export.sql import scoring_query, where_clause
+    from rulemine.export.sql_dialects import DIALECTS, dialect_name
+
+    chosen = DIALECTS[parse_value("dialect", dialect_name(dialect), one_of(*DIALECTS))]
+    if rule is not None:
+        terminal.document(where_clause(load_model(model), chosen, rule))
+    elif table is not None:
+        terminal.document(scoring_query(load_model(model), chosen, table))
+    else:
+        raise InputError("Give --table NAME for the whole query, or --rule ID for one rule's WHERE clause.")
