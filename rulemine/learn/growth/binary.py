@@ -1,43 +1,18 @@
 """Searches for two-way splits: a cut of numbers, or two groups of categories."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from rulemine.core.table import Floats, Ints, Mask
+from rulemine.core.table import Floats, Mask
+from rulemine.learn.growth.chance import Chance, luck_of_cuts, luck_of_groupings
 from rulemine.learn.growth.coding import CodedNumbers
 from rulemine.learn.growth.criteria import ROWS, TINY, information
 from rulemine.learn.growth.cuts import Cuts, Terms, best_cuts
 from rulemine.learn.growth.histograms import Encoded, Histogram
 from rulemine.learn.growth.outcomes import Summary
 from rulemine.learn.growth.proposals import Proposal
-
-
-@dataclass(frozen=True, eq=False)
-class Chance:
-    """Turns evidence, in nats of log-likelihood, into the criterion's cost at a node."""
-
-    terms: Terms
-    row_weight: float
-
-    def nat(self, node: Summary) -> float:
-        criterion = self.terms.criterion
-        classes = sum(weight > 0 for weight in node.weights)
-        return self.row_weight * criterion.nat(criterion.impurity(node.sums, node.variance), classes)
-
-
-def luck_of_cuts(values: Ints) -> Floats:
-    """In nats, how much more than a single try the best cut among so many values gains by luck.
-
-    Neighbouring cuts part nearly the same rows, so they count as far fewer independent tries.
-    """
-    return np.asarray(0.5 * np.log(np.maximum(values - 1, 1)))
-
-
-def luck_of_groupings(values: Ints) -> Floats:
-    """The same for the best of the 2^(values - 1) groupings."""
-    return np.asarray(0.4 * np.maximum(values - 2, 0))
 
 
 def propose_cuts(
@@ -54,13 +29,13 @@ def propose_cuts(
 
 
 def propose_quinlan_cuts(
-    encoded: Encoded, terms: Terms, bit: bool, histogram: Histogram, node: Summary
+    encoded: Encoded, terms: Terms, in_bits: bool, histogram: Histogram, node: Summary
 ) -> list[Proposal]:
     """C4.5's cuts: the sides grow with the node, and naming the cut costs bits, if the gain is in bits."""
     tenth = 0.1 * histogram.sums[ROWS, :, 1:].sum(axis=-1, keepdims=True) / len(node.weights)
     terms = replace(terms, min_rows=np.where(tenth <= terms.min_rows, terms.min_rows, np.minimum(tenth, 25)))
     cuts = best_cuts(histogram.sums, encoded.is_category, terms)
-    if bit:
+    if in_bits:
         row_weight = terms.criterion.weight(node.sums) / node.sums[ROWS]
         cuts = replace(cuts, gain=cuts.gain - row_weight * np.log2(np.maximum(cuts.allowed, 1)))
     proposals = _proposals(encoded, terms, histogram, cuts, np.zeros(len(encoded.columns)))

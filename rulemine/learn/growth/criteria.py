@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rulemine.core.table import Floats
+from rulemine.core.target import Target
 
 ROWS = 0
 TINY = 1e-300
@@ -23,6 +24,15 @@ def x_log_x(x: Floats) -> Floats:
 def information(weights: Floats) -> Floats:
     """The entropy of the shares along the first axis, in bits, times their total weight."""
     return np.asarray(x_log_x(weights.sum(axis=0)) - x_log_x(weights).sum(axis=0))
+
+
+def tilt_for(target: Target) -> Floats | None:
+    """What it costs to miss each class, relative to the dearest: Breiman's altered priors."""
+    if target.costs is None:
+        return None
+    costs = np.array(target.costs)
+    missing = (costs - costs.min(axis=1, keepdims=True)).sum(axis=1)
+    return np.maximum(missing / missing.max(), 1e-6) if missing.any() else None
 
 
 @dataclass(frozen=True, eq=False)

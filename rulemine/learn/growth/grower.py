@@ -14,7 +14,7 @@ from rulemine.core.tree import StopReason
 from rulemine.learn.growth.coding import Branches
 from rulemine.learn.growth.criteria import ROWS, TINY, information
 from rulemine.learn.growth.cuts import SLACK, Terms
-from rulemine.learn.growth.histograms import Histogram, compact_histogram, histogram
+from rulemine.learn.growth.histograms import NARROW, Histogram, compact_histogram, histogram
 from rulemine.learn.growth.nodes import Bud
 from rulemine.learn.growth.outcomes import Outcome, Sample
 from rulemine.learn.growth.proposals import Proposal, Ranking, Search
@@ -100,7 +100,7 @@ class Grower:
                 made = self._as_proposal(bud)
                 bud.proposals = [made, *(each for each in bud.proposals if each.column != made.column)]
             else:
-                bud.stop = stop or ("max_rules" if bud.stop == "max_rules" else "pruned")
+                bud.stop = stop or (bud.stop if bud.stop in ("max_rules", "not_significant") else "pruned")
 
     def _examine(
         self, leaves: list[_Open], parent: _Open | None, is_futile: Callable[[Bud], bool]
@@ -130,7 +130,7 @@ class Grower:
                 found.append(Histogram(parent[i].sums - sibling[i].sums))
                 continue
             add = add or self.outcome.adder(sample)
-            if search.encoded.width > max(len(sample), 256):
+            if search.encoded.width > max(len(sample), NARROW):
                 found.append(compact_histogram(search.encoded, sample.rows, add))
             else:
                 found.append(Histogram(histogram(search.encoded, sample.rows, add)))

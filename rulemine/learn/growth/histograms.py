@@ -10,6 +10,8 @@ from rulemine.core.table import Column, Floats, Ints
 from rulemine.learn.growth.coding import BLANK, Binning, Coded, CodedCategories, Slots, code_column
 from rulemine.learn.growth.outcomes import Adder
 
+# Slots that fit in a byte. Up to here, a full histogram costs less than finding the slots in use.
+NARROW = 256
 # Columns are counted together up to this many cells, which stay in the processor's cache.
 _CELLS = 1 << 16
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from rulemine.core.tree import Candidate, Node, StopReason, Tree
 from rulemine.learn.growth.coding import Branches
-from rulemine.learn.growth.criteria import Criterion
+from rulemine.learn.growth.cuts import Terms
 from rulemine.learn.growth.outcomes import Summary
 from rulemine.learn.growth.proposals import Proposal
 
@@ -46,7 +46,7 @@ def bottom_up(root: Bud) -> list[Bud]:
     return list(top_down(root))[::-1]
 
 
-def finished(root: Bud, criterion: Criterion, name: str, spreads_blanks: bool) -> Tree:
+def finished(root: Bud, terms: Terms, criterion: str) -> Tree:
     """The tree, numbered in the order in which it is read."""
     buds = list(top_down(root))
     number = {bud: i for i, bud in enumerate(buds)}
@@ -60,7 +60,7 @@ def finished(root: Bud, criterion: Criterion, name: str, spreads_blanks: bool) -
         summary = bud.summary
         scores.update((child, child.summary.scores or scores[bud]) for child in bud.children)
         candidates = tuple(map(_candidate, bud.proposals if bud is root else bud.proposals[:most]))
-        impurity = 0.0 if summary.pure else criterion.impurity(summary.sums, summary.variance)
+        impurity = 0.0 if summary.pure else terms.criterion.impurity(summary.sums, summary.variance)
         children = tuple(number[child] for child in bud.children)
         stop = None if children else bud.stop
         nodes.append(
@@ -75,7 +75,7 @@ def finished(root: Bud, criterion: Criterion, name: str, spreads_blanks: bool) -
                 stop,
             )
         )
-    return Tree(tuple(nodes), name, spreads_blanks)
+    return Tree(tuple(nodes), criterion, terms.missing == "fractional")
 
 
 def _candidate(proposal: Proposal) -> Candidate:

@@ -52,6 +52,11 @@ class Summary:
     def weight(self) -> float:
         return sum(self.weights)
 
+    @property
+    def classes(self) -> int:
+        """How many classes have rows here."""
+        return sum(weight > 0 for weight in self.weights)
+
 
 def summable(values: Floats) -> Floats:
     """The values without the last bits that their total could not hold.
@@ -81,11 +86,16 @@ class Outcome(ABC):
 
     def __init__(self, examples: Examples, weights_are_rows: bool = False) -> None:
         self.target = examples.target
-        self.weights = None if examples.weights is None else summable(examples.weights)
-        self._sizes = None
-        if weights_are_rows and self.weights is not None:
-            # Weights that average below 1 are shares, not counts.
-            self._sizes = summable(self.weights / min(float(self.weights.mean()), 1.0))
+        self.weights: Floats | None = None
+        self._sizes: Floats | None = None
+        if examples.weights is not None:
+            # The floor keeps a minute weight from being rounded to nothing.
+            self.weights = summable(
+                np.maximum(examples.weights, examples.weights.max() * len(examples) * 1e-15)
+            )
+            if weights_are_rows:
+                # Weights that average below 1 are shares, not counts.
+                self._sizes = summable(self.weights / min(float(self.weights.mean()), 1.0))
 
     @abstractmethod
     def adder(self, sample: Sample) -> Adder: ...

@@ -3,10 +3,16 @@
 import math
 from collections.abc import Callable
 
+import numpy as np
+
+from rulemine.core.errors import InputError
 from rulemine.core.options import Options
-from rulemine.learn.growth.binary import Chance
+from rulemine.data.sampling import set_aside
+from rulemine.learn.growth.chance import Chance
 from rulemine.learn.growth.grower import Grower
+from rulemine.learn.growth.losses import Loss
 from rulemine.learn.growth.nodes import Bud, bottom_up
+from rulemine.learn.growth.outcomes import Sample
 
 Pruner = Callable[[Grower, Options], Bud]
 
@@ -26,14 +32,14 @@ def by_evidence(grower: Grower, options: Options) -> Bud:
     leaf's majority changes. A weak split stays if those below it pay for it.
     """
     root = grower.grow(grower.everything)
-    chance = Chance(grower.terms, grower.outcome.row_weight)
+    chance = Chance(grower.terms.criterion, grower.outcome.row_weight)
     price = _SPLIT_PRICE + math.log(max(len(root.proposals), 1))
     surplus: dict[Bud, float] = {}
     for bud in bottom_up(root):
         if not bud.proposals:
             continue
         node = bud.summary
-        further_classes = max(sum(weight > 0 for weight in node.weights) - 2, 0)
+        further_classes = max(node.classes - 2, 0)
         evidence = bud.proposals[0].net_gain * node.weight / chance.nat(node)
         own = evidence - price - _CLASS_PRICE * further_classes
         total = own + sum(surplus.get(child, 0.0) for child in bud.children)
@@ -41,4 +47,26 @@ def by_evidence(grower: Grower, options: Options) -> Bud:
             bud.cut_back("not_significant")
         elif bud.children:
             surplus[bud] = total
+    return root
+
+
+def by_validation(grower: Grower, options: Options, squared: bool = False) -> Bud:
+    """Grow on some learning rows, keep the subtrees that do better on the others, then count them all."""
+    growing, checking = set_aside(grower.examples, options.validation, options.seed, "validation")
+    if not len(growing) or not len(checking):
+        raise InputError(
+            f"--prune validation cannot set aside {options.validation:.0%} of {len(grower.examples):,} rows. "
+            "Change --validation, or prune another way."
+        )
+    root = grower.grow(Sample(np.sort(growing)))
+    held_out = Loss(grower, squared).held_out(root, Sample(np.sort(checking)))
+    loss = {bud: float(sums[0]) for bud, sums in held_out.items()}
+    for bud in bottom_up(root):
+        below = sum(loss[child] for child in bud.children)
+        if bud.children and below >= loss[bud] * (1 - 1e-9):
+            bud.cut_back()
+        elif bud.children:
+            loss[bud] = below
+    grower.recount(root, grower.everything)
+    grower.refresh(root)
     return root

@@ -1,36 +1,201 @@
-"""Each algorithm as a recipe of parts for the one grower."""
+"""Each algorithm as a recipe of parts for the one grower, and the options that swap those parts."""
 
-from dataclasses import replace
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 
+from rulemine.core.errors import InputError
 from rulemine.core.options import Options
-from rulemine.core.target import Examples
+from rulemine.core.target import Examples, Target
 from rulemine.core.tree import Tree
-from rulemine.learn.growth.binary import Chance, propose_cuts
-from rulemine.learn.growth.criteria import Entropy, Variance
+from rulemine.data.sampling import shuffled_order
+from rulemine.learn.growth import searches
+from rulemine.learn.growth.coding import Branches
+from rulemine.learn.growth.cost_complexity import by_cost_complexity
+from rulemine.learn.growth.criteria import Criterion, Entropy, Gini, Variance, tilt_for
 from rulemine.learn.growth.cuts import Terms
+from rulemine.learn.growth.estimated_errors import by_estimated_errors, collapsed
 from rulemine.learn.growth.grower import Grower, Limits
-from rulemine.learn.growth.histograms import encode
-from rulemine.learn.growth.nodes import finished
+from rulemine.learn.growth.nodes import Bud, finished, top_down
 from rulemine.learn.growth.outcomes import outcome_of
-from rulemine.learn.growth.proposals import Search, by_gain
-from rulemine.learn.growth.pruning import by_evidence, unpruned
+from rulemine.learn.growth.proposals import Ranking, by_gain, by_gain_ratio, by_significance
+from rulemine.learn.growth.pruning import Pruner, by_evidence, by_validation, unpruned
+
+_CRITERIA: dict[str, tuple[type[Criterion], Ranking]] = {
+    "entropy": (Entropy, by_gain),
+    "gain-ratio": (Entropy, by_gain_ratio),
+    "gini": (Gini, by_gain),
+    "variance": (Variance, by_gain),
+    "chi-square": (Entropy, by_significance),
+}
+_PRUNERS: dict[str, Pruner] = {
+    "none": unpruned,
+    "error": by_estimated_errors,
+    "cost-complexity": by_cost_complexity,
+    "validation": by_validation,
+}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    search: searches.SearchMaker
+    criterion: str
+    # `auto`, and any other way of pruning that the algorithm does differently.
+    pruners: Mapping[str, Pruner]
+    # From the number of learning rows.
+    min_rows: Callable[[int], int]
+    limits: Limits = field(default_factory=Limits)
+    missing: str = "learn"
+    takes_numbers: bool = False
+    # Whether the search has a test of its own, which leaves no choice of criterion or of where blanks go.
+    fixed: bool = False
+    costs_tilt_splits: bool = False
+    weights_are_rows: bool = False
+    ties_by_name: bool = True
+    # What changes under `--prune none`.
+    unpruned: "Recipe | None" = None
 
 
 def default_min_rows(rows: int) -> int:
-    return max(round(rows**0.5 / 2), 2)
+    """Enough rows for a rate to mean something, and ever fewer as a share of a large table."""
+    return max(round(math.sqrt(rows) / 2), 2)
+
+
+_ENTROPY = Recipe(
+    searches.binned_halves,
+    "entropy",
+    # A rare outcome never changes a leaf's majority, so held-out rows judge the rates instead.
+    {
+        "auto": by_evidence,
+        "cost-complexity": partial(by_cost_complexity, squared=True),
+        "validation": partial(by_validation, squared=True),
+    },
+    default_min_rows,
+    Limits(rules=12, conditions=4, needs_gain=False),
+    takes_numbers=True,
+)
+_CART = Recipe(
+    searches.exact_halves,
+    "gini",
+    {"auto": by_cost_complexity},
+    lambda rows: 7,
+    Limits(depth=30, rows_to_split=20),
+    takes_numbers=True,
+    costs_tilt_splits=True,
+)
+RECIPES = {
+    "entropy": replace(_ENTROPY, unpruned=replace(_ENTROPY, limits=Limits(rules=12, conditions=4))),
+    "id3": Recipe(searches.every_value, "entropy", {"auto": unpruned}, lambda rows: 1, Limits(min_gain=1e-6)),
+    "c45": Recipe(
+        searches.values_and_cuts,
+        "gain-ratio",
+        {"auto": by_estimated_errors, "none": collapsed},
+        lambda rows: 2,
+        missing="fractional",
+        costs_tilt_splits=True,
+        weights_are_rows=True,
+        # J48 takes the first of equally good columns, and its trees cannot be matched without that.
+        ties_by_name=False,
+    ),
+    # Pruned, it has rpart's sizes; unpruned, scikit-learn's.
+    "cart": replace(_CART, unpruned=replace(_CART, min_rows=lambda rows: 1, limits=Limits(needs_gain=False))),
+    "chaid": Recipe(
+        searches.merged_values, "chi-square", {"auto": unpruned}, lambda rows: 50, Limits(depth=3), fixed=True
+    ),
+}
 
 
 def grow_tree(examples: Examples, options: Options) -> Tree:
-    examples = replace(examples, columns=tuple(sorted(examples.columns, key=lambda column: column.name)))
-    numeric, outcome = examples.target.is_numeric, outcome_of(examples)
-    min_rows = options.min_rows or default_min_rows(len(examples))
-    terms = Terms(Variance() if numeric else Entropy(), min_rows)
-    encoded = encode(examples.columns)
-    search = Search(encoded, partial(propose_cuts, encoded, terms, Chance(terms, outcome.row_weight)))
-    limits = Limits(
-        options.max_rules or 12, options.max_conditions or 4, options.max_depth or float("inf"), 2 * min_rows
+    recipe = _recipe(examples.target, options)
+    grower = assemble(examples, options)
+    root = {**_PRUNERS, **recipe.pruners}[options.prune](grower, options)
+    return finished(root, grower.terms, recipe.criterion)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A split chosen by some other search, and what lies under each branch. None is a leaf."""
+
+    branches: Branches
+    children: Sequence["Plan | None"]
+
+
+def tree_of_plan(examples: Examples, options: Options, plan: Plan | None) -> Tree:
+    """The tree with these splits, and the same counts, candidates and reasons as a grown one."""
+    grower = assemble(examples, options)
+    root = Bud(grower.outcome.summary(grower.everything))
+    plans = {root: plan}
+    for bud in top_down(root):
+        if split := plans[bud]:
+            bud.branches, bud.children = tuple(split.branches), [Bud(root.summary) for _ in split.branches]
+            plans.update(zip(bud.children, split.children, strict=True))
+    leaves = [bud for bud in plans if not bud.children]
+    for leaf in leaves:
+        leaf.stop = "max_rules" if len(leaves) >= grower.limits.rules else "not_significant"
+    grower.recount(root, grower.everything)
+    grower.refresh(root)
+    return finished(root, grower.terms, _recipe(examples.target, options).criterion)
+
+
+def assemble(examples: Examples, options: Options) -> Grower:
+    recipe = _recipe(examples.target, options)
+    if examples.weights is not None and not examples.weights.all():
+        examples = examples.take(examples.weights > 0)
+    if recipe.ties_by_name:
+        examples = replace(examples, columns=tuple(sorted(examples.columns, key=lambda column: column.name)))
+    if recipe.missing == "fractional":
+        # Fractions do not add up exactly, so the rows go in an order of their own.
+        examples = examples.take(shuffled_order(examples, 0, "fractions"))
+    kind, ranking = _CRITERIA[recipe.criterion]
+    min_rows = options.min_rows or recipe.min_rows(len(examples))
+    terms = Terms(
+        kind(tilt_for(examples.target) if recipe.costs_tilt_splits else None), min_rows, recipe.missing
     )
-    grower = Grower(examples, outcome, terms, [search] if examples.columns else [], by_gain, limits)
-    root = (unpruned if options.prune == "none" else by_evidence)(grower, options)
-    return finished(root, terms.criterion, "variance" if numeric else "entropy", False)
+    own = recipe.limits
+    limits = Limits(
+        rules=options.max_rules or own.rules,
+        conditions=options.max_conditions or own.conditions,
+        depth=options.max_depth or own.depth,
+        rows_to_split=max(2 * min_rows, 0 if options.min_rows else own.rows_to_split),
+        min_gain=own.min_gain if options.min_gain is None else options.min_gain,
+        needs_gain=own.needs_gain,
+    )
+    outcome = outcome_of(examples, recipe.weights_are_rows)
+    return Grower(examples, outcome, terms, recipe.search(examples, outcome, terms), ranking, limits)
+
+
+def _recipe(target: Target, options: Options) -> Recipe:
+    """The algorithm's recipe, with the parts that the options swap in."""
+    recipe = RECIPES[options.algorithm]
+    if options.prune == "none":
+        recipe = recipe.unpruned or recipe
+    if problem := _conflict(recipe, target, options):
+        raise InputError(problem)
+    criterion = "variance" if target.is_numeric else options.criterion or recipe.criterion
+    return replace(recipe, criterion=criterion, missing=options.missing or recipe.missing)
+
+
+def _conflict(recipe: Recipe, target: Target, options: Options) -> str | None:
+    algorithm = f"--algorithm {options.algorithm}"
+    if target.is_numeric:
+        number = f"but '{target.column}' is a number"
+        as_classes = f"or read its values as classes with --kind '{target.column}=category'."
+        if not recipe.takes_numbers:
+            return f"{algorithm} compares classes, {number}. Use entropy or cart, {as_classes}"
+        if options.criterion not in (None, "variance"):
+            return f"--criterion {options.criterion} compares classes, {number}. Use variance, {as_classes}"
+        if options.prune == "error":
+            return f"--prune error counts wrong classes, {number}. Use cost-complexity or validation."
+    elif options.criterion == "variance":
+        return (
+            f"--criterion variance needs a numeric outcome, but '{target.column}' has classes. Use entropy, "
+            f"gain-ratio or gini, or read it as a number with --kind '{target.column}=number'."
+        )
+    if recipe.fixed and options.criterion:
+        return f"{algorithm} chooses splits by its chi-square test, not by a criterion. Remove --criterion."
+    if recipe.fixed and options.missing not in (None, recipe.missing):
+        return f"{algorithm} merges blanks like any other value. Remove --missing {options.missing}."
+    if options.validation != Options().validation and options.prune != "validation":
+        return "--validation is the share for --prune validation. Add that, or remove --validation."
+    return None

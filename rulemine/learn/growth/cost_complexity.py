@@ -1,0 +1,109 @@
+"""CART's pruning: a nested sequence of subtrees, of which cross-validation picks one."""
+
+import heapq
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from rulemine.core.options import Options
+from rulemine.core.table import Floats, Ints
+from rulemine.data.sampling import fold_numbers
+from rulemine.learn.growth.grower import Grower
+from rulemine.learn.growth.losses import Loss
+from rulemine.learn.growth.nodes import Bud, bottom_up, top_down
+from rulemine.learn.growth.outcomes import Summary
+
+FOLDS = 10
+# As in rpart, a split must save this share of the root's risk to be considered at all.
+LEAST_COMPLEXITY = 0.01
+_ROUNDING = 1 + 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Subtrees:
+    """A tree's subtrees from the bare root up: the least price of a leaf at which each is the best,
+    its cross-validated loss, and that loss's standard error."""
+
+    root: Bud
+    worth: dict[Bud, float]
+    prices: Floats
+    losses: Floats
+    errors: Floats
+
+
+def by_cost_complexity(grower: Grower, options: Options, squared: bool = False) -> Bud:
+    """The smallest subtree whose loss is within one standard error of the best."""
+    folds = fold_numbers(grower.examples, FOLDS, options.seed)
+    subtrees = cross_validate(Loss(grower, squared), folds, 0.0 if squared else LEAST_COMPLEXITY)
+    best = subtrees.losses.argmin()
+    price = subtrees.prices[
+        np.argmax(subtrees.losses <= (subtrees.losses + subtrees.errors)[best] * _ROUNDING)
+    ]
+    for bud in top_down(subtrees.root):
+        if bud.children and subtrees.worth[bud] <= price * _ROUNDING:
+            bud.cut_back()
+    return subtrees.root
+
+
+def worth_of_splits(root: Bud, risk: Callable[[Summary], float]) -> dict[Bud, float]:
+    """For each node, the price of a leaf at which weakest-link pruning removes its split."""
+    worth: dict[Bud, float] = {}
+    # For each subtree, the steps of its own pruning, dearest first: (-price, risk saved, leaves added).
+    steps: dict[Bud, list[tuple[float, float, int]]] = {}
+    for bud in bottom_up(root):
+        if not bud.children:
+            worth[bud], steps[bud] = -math.inf, []
+            continue
+        *others, heap = sorted((steps.pop(child) for child in bud.children), key=len)
+        for step in (step for other in others for step in other):
+            heapq.heappush(heap, step)
+        saved = risk(bud.summary) - sum(risk(child.summary) for child in bud.children)
+        added = len(bud.children) - 1
+        # Splits below that are worth more than this one hold it up, and go when it goes.
+        while heap and -heap[0][0] > saved / added:
+            _, more_saved, more_added = heapq.heappop(heap)
+            saved, added = saved + more_saved, added + more_added
+        heapq.heappush(heap, (-saved / added, saved, added))
+        worth[bud], steps[bud] = saved / added, heap
+    for bud in top_down(root):
+        worth.update((child, min(worth[child], worth[bud])) for child in bud.children)
+    return worth
+
+
+def cross_validate(loss: Loss, folds: Ints, least_complexity: float) -> Subtrees:
+    grower, everything = loss.grower, loss.grower.everything
+    whole = grower.outcome.summary(everything)
+    least = max(least_complexity, 1e-12) * loss.risk(whole)
+    root = grower.grow(everything, lambda bud: loss.risk(bud.summary) <= least)
+    worth = worth_of_splits(root, loss.risk)
+    prices = np.array(
+        [*sorted({each for each in worth.values() if each > least * _ROUNDING}, reverse=True), least]
+    )
+    prices = prices[np.append(True, prices[1:] * _ROUNDING < prices[:-1])]
+    sums = np.zeros((len(prices), 2))
+    # Each subtree stands for the middle of the range of prices at which it is the best.
+    typical = np.append(np.inf, np.sqrt(prices[1:]) * np.sqrt(prices[:-1]))
+    for fold in np.unique(folds) if len(prices) > 1 else ():
+        sums += _fold_losses(loss, folds, fold, typical / whole.weight)
+    spread = np.maximum(sums[:, 1] - sums[:, 0] ** 2 / whole.weight, 0.0)
+    return Subtrees(root, worth, prices, sums[:, 0], np.sqrt(spread * grower.outcome.row_weight))
+
+
+def _fold_losses(loss: Loss, folds: Ints, fold: int, prices_by_weight: Floats) -> Floats:
+    """At each price, the sums of one fold's losses and of their squares, under a tree grown without it."""
+    grower = loss.grower
+    learning = grower.everything.where(folds != fold)
+    prices = prices_by_weight * grower.outcome.summary(learning).weight
+    # No subtree can save more than its node's whole risk.
+    root = grower.grow(learning, lambda bud: loss.risk(bud.summary) <= prices[-1])
+    worth = worth_of_splits(root, loss.risk)
+    held_out = loss.held_out(root, grower.everything.where(folds == fold))
+    sums = np.tile(held_out[root], (len(prices), 1))
+    for bud in top_down(root):
+        if bud.children:
+            sums[worth[bud] > prices * _ROUNDING] += (
+                sum(held_out[child] for child in bud.children) - held_out[bud]
+            )
+    return sums
