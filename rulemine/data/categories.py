@@ -1,0 +1,75 @@
+"""Text as categories: one for each value, however it is spelled."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rulemine.core.table import BLANK_CODE, TextColumn
+from rulemine.core.text import fold
+from rulemine.data.cells import Cells, spell
+
+TRUTHS = {"true": 1, "false": 0, "verdadeiro": 1, "falso": 0}
+
+
+def text_column(cells: Cells, name: str) -> TextColumn:
+    """Each value under its commonest spelling, in the order of `fold`."""
+    used = np.flatnonzero(cells.counts)
+    texts, counts = cells.texts.take(used), cells.counts[used]
+    if pc.all(pc.match_substring_regex(texts, r"^-?(0|[1-9]\d*)(\.0)?$")).as_py():
+        # pandas writes the code 12 as 12.0 when its column has a blank.
+        texts = pc.replace_substring(texts, ".0", "")
+    if pc.all(pc.string_is_ascii(texts)).as_py():
+        keys = pc.ascii_lower(texts)
+    else:
+        spellings = [unicodedata.normalize("NFC", text) for text in texts.to_pylist()]
+        texts, keys = (pa.array(each, pa.large_string()) for each in (spellings, map(fold, spellings)))
+    # Trimming can make twins of two texts, whose rows count together.
+    twins = texts.dictionary_encode().indices.to_numpy()
+    rows = np.bincount(twins, counts)[twins]
+    spelled = pa.table({"key": keys, "rows": rows, "text": texts})
+    order = pc.sort_indices(spelled, [("key", "ascending"), ("rows", "descending"), ("text", "ascending")])
+    keys = keys.take(order)
+    first = np.ones(len(used), dtype=bool)
+    first[1:] = pc.not_equal(keys[1:], keys[:-1]).to_numpy(zero_copy_only=False)
+    codes = np.full(len(cells.texts) + 1, BLANK_CODE, dtype=np.int32)
+    codes[used[order.to_numpy()]] = np.cumsum(first) - 1
+    return TextColumn(name, codes.take(cells.codes), tuple(texts.take(order).filter(first).to_pylist()))
+
+
+def match_labels(labels: Iterable[str], known: Sequence[str]) -> list[int | None]:
+    """The place of each label among the known ones: by `fold`, or else by value, as 1, 1.0 and TRUE agree."""
+    by_key = {fold(label): place for place, label in enumerate(known)}
+    by_value: dict[str, int | None] = {}
+    for place, value in enumerate(map(_value_key, known)):
+        by_value[value] = None if value in by_value else place
+    return [by_key.get(fold(label), by_value.get(_value_key(label))) for label in labels]
+
+
+def respell(column: TextColumn, known: Sequence[str]) -> TextColumn:
+    """The column with the known spellings in place of its own, such as 01234 where Excel left 1234."""
+    keys = set(map(fold, known))
+    if all(fold(label) in keys for label in column.labels):
+        return column
+    places = match_labels(column.labels, known)
+    labels = [
+        own if place is None else known[place] for own, place in zip(column.labels, places, strict=True)
+    ]
+    texts = pa.array(labels, pa.large_string())
+    return text_column(Cells(texts, column.codes, np.zeros(len(labels), dtype=bool)), column.name)
+
+
+def _value_key(label: str) -> str:
+    key = fold(label)
+    if key in TRUTHS:
+        return str(TRUTHS[key])
+    # Longer digits would be rounded into each other.
+    if (
+        len(key) <= 15
+        and key.lstrip("-").replace(",", ".").replace(".", "", 1).isdecimal()
+        and key.count("-") < 2
+    ):
+        return spell(float(key.replace(",", ".")))
+    return key

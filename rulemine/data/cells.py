@@ -1,0 +1,168 @@
+"""A column's cells, either as the numbers or dates that its source stores, or as distinct texts."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, time
+from decimal import Decimal
+from functools import cached_property
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rulemine.core.table import Floats, Ints, Mask
+from rulemine.core.text import BLANK_WORDS
+
+Series: TypeAlias = "pd.Series[Any]"
+
+# Past this a float cannot hold every whole number, so such digits are a code and not an amount.
+LARGEST_EXACT = 2**53
+
+_NUMBER_TYPES = (int, float, Decimal, np.integer, np.floating)
+_ONE_TYPE = {"string", "integer", "empty"}
+_FIRST_DAY, _LAST_DAY = -719_162, 2_932_896
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Each distinct cell is parsed once. `codes` are positions in `texts`, with -1 for a null."""
+
+    texts: pa.Array
+    codes: Ints
+    # Which texts spell a number that the source stores as one, so that its decimal mark is not in doubt.
+    stored: Mask
+
+    @classmethod
+    def of(cls, column: Series) -> Self:
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            categories = cls.of(pd.Series(column.cat.categories))
+            codes = column.array.codes  # type: ignore[attr-defined]
+            if not np.array_equal(categories.codes, np.arange(len(categories.codes))):
+                codes = np.append(categories.codes, -1).take(codes)
+            return cls(categories.texts, codes, categories.stored)
+        array = to_arrow(column)
+        if array is None:
+            keys = [(spell(cell), _is_number(cell)) for cell in column.to_numpy(dtype=object)]
+            places = {key: place for place, key in enumerate(dict.fromkeys(keys))}
+            codes = np.fromiter(map(places.__getitem__, keys), np.int32, len(keys))
+            texts = pa.array([text for text, _ in places], pa.large_string())
+            return cls(_trim(texts), codes, np.array([stored for _, stored in places], dtype=bool))
+        encoded = array.dictionary_encode().combine_chunks()
+        codes = (encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices).to_numpy()
+        if is_text(array) or pa.types.is_integer(array.type):
+            texts = encoded.dictionary.cast(pa.large_string())
+        else:
+            values = encoded.dictionary
+            values = values.to_numpy() if pa.types.is_floating(values.type) else values.to_pylist()
+            texts = pa.array(map(spell, values), pa.large_string())
+        return cls(_trim(texts), codes, np.full(len(texts), _is_numeric(array.type)))
+
+    @cached_property
+    def counts(self) -> Ints:
+        """The rows of each text; 0 for a blank one, which is no value."""
+        counts = np.bincount(np.add(self.codes, 1, dtype=np.intp), minlength=len(self.texts) + 1)[1:]
+        counts[mask(pc.is_in(pc.ascii_lower(self.texts), pa.array(BLANK_WORDS, pa.large_string())))] = 0
+        return counts
+
+    def spread(self, values: Floats) -> Floats:
+        """A value for each row, from one for each text."""
+        return np.append(values, np.nan).take(self.codes)
+
+    def matching(self, pattern: str) -> Mask:
+        return mask(pc.match_substring_regex(self.texts, pattern))
+
+    def example(self, among: Mask) -> str:
+        """The commonest of these texts, whatever the order of the rows."""
+        counts = np.where(among, self.counts, -1)
+        return str(pc.min(self.texts.filter(counts == counts.max())).as_py())[:40]
+
+
+def mask(array: pa.Array | pa.ChunkedArray) -> Mask:
+    return np.asarray(array.fill_null(False).to_numpy(zero_copy_only=False), dtype=bool)
+
+
+def to_arrow(column: Series) -> pa.ChunkedArray | None:
+    """The column as an Arrow array, unless it mixes types or nests values."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return None
+    if column.dtype == object and pd.api.types.infer_dtype(column) not in _ONE_TYPE:
+        return None
+    try:
+        array = pa.array(column, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
+        return None
+    array = array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+    if pa.types.is_dictionary(array.type):
+        array = array.cast(array.type.value_type)
+    if pa.types.is_null(array.type) or pa.types.is_string_view(array.type):
+        array = array.cast(pa.string())
+    return array if is_text(array) or pa.types.is_primitive(array.type) or _is_numeric(array.type) else None
+
+
+def is_text(array: pa.ChunkedArray) -> bool:
+    return bool(pa.types.is_string(array.type) or pa.types.is_large_string(array.type))
+
+
+def stored_numbers(column: Series) -> Floats | None:
+    """The values of a column whose type is numeric, as they would read from its CSV."""
+    if column.dtype == np.float64:
+        return np.ascontiguousarray(column.to_numpy())
+    array = to_arrow(column) if pd.api.types.is_numeric_dtype(column.dtype) else None
+    if array is None or not _is_numeric(array.type):
+        return None
+    if pa.types.is_integer(array.type):
+        values = np.asarray(array.to_numpy(), dtype=float)
+        return None if array.type.bit_width == 64 and (np.abs(values) >= LARGEST_EXACT).any() else values
+    if array.type != pa.float64():
+        # By way of its shortest spelling, float32's 0.1 stays 0.1 and not 0.10000000149.
+        array = array.cast(pa.string()).cast(pa.float64())
+    return np.asarray(array.to_numpy())
+
+
+def stored_days(column: Series) -> Floats | None:
+    """The days of a column whose type is a date or a time stamp, by the clock of its own time zone."""
+    array = to_arrow(column) if column.dtype.kind == "M" else None
+    if array is None:
+        return None
+    if getattr(array.type, "tz", None):
+        array = pc.local_timestamp(array)
+    moments = array.to_numpy()
+    days = moments.astype("datetime64[D]").astype(float)
+    # This blanks NaT too, which is the lowest integer.
+    days[(days < _FIRST_DAY) | (days > _LAST_DAY)] = np.nan
+    return np.asarray(days)
+
+
+def spell(cell: Any) -> str:
+    """A cell of any type as the text that a CSV would hold."""
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
+    if isinstance(cell, str):
+        return cell if cell.isascii() else cell.encode(errors="replace").decode()
+    if cell is None or cell is pd.NA or cell is pd.NaT:
+        return ""
+    if isinstance(cell, float | np.floating | Decimal):
+        number = float(str(cell))
+        if number != number:
+            return ""
+        return str(int(cell)) if number.is_integer() and abs(number) < 1e21 else repr(number)
+    if isinstance(cell, datetime) and cell.time() == time():
+        return date.isoformat(cell)
+    return str(cell)
+
+
+def _is_number(cell: Any) -> bool:
+    return isinstance(cell, _NUMBER_TYPES) and not isinstance(cell, bool)
+
+
+def _is_numeric(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
+
+
+def _trim(texts: pa.Array) -> pa.Array:
+    texts = pc.utf8_trim_whitespace(pc.utf8_trim(texts, "\0\ufeff\u200b"))
+    if pc.any(pc.starts_with(texts, '="')).as_py():
+        # Exports write ="00123" so that Excel keeps the zeros.
+        texts = pc.replace_substring_regex(texts, r'^="([^"]*)"$', r"\1")
+    return texts

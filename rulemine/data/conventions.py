@@ -1,0 +1,77 @@
+"""Settle a column's decimal mark or order of day and month, or refuse to guess."""
+
+from functools import cached_property
+
+from rulemine.core.errors import InputError
+from rulemine.core.options import Options
+from rulemine.core.table import day_to_date
+from rulemine.data.cells import Cells, stored_days, stored_numbers
+from rulemine.data.dates import DAY_FIRST, MONTH_FIRST, read_dates
+from rulemine.data.grid import Grid
+from rulemine.data.numbers import plain_numbers, read_numbers
+from rulemine.data.readings import Reading
+
+_OPTIONS = {"number": "--decimal . or --decimal ,", "date": "--day-first or --month-first"}
+
+
+class Conventions:
+    """Asks, in turn: the column's own values, the options, the other columns, and the column's look."""
+
+    def __init__(self, grid: Grid, options: Options) -> None:
+        self._grid = grid
+        order = DAY_FIRST if options.day_first else MONTH_FIRST if options.month_first else None
+        self._given = {"number": options.decimal, "date": order}
+
+    def settle(self, reading: Reading, name: str) -> str | None:
+        """The convention to read a column in, or None when it makes no difference."""
+        if len(reading.proven) == 1:
+            return reading.proven[0]
+        if not reading.proven and not reading.doubtful.any():
+            return None
+        if given := self._given[reading.kind]:
+            return given
+        if reading.proven:
+            first, second = (reading.cells.example(reading.only(each)) for each in reading.proven)
+            raise InputError(
+                f"The column '{name}' writes {reading.kind}s in two ways, as in '{first}' and '{second}'. "
+                f"Correct it, or give {_OPTIONS[reading.kind]} to blank the others, or --kind '{name}=category'."
+            )
+        found = self._proven_anywhere & set(reading.values)
+        if not found and reading.hint:
+            return reading.hint
+        # Where the comma is the decimal mark, spreadsheets separate cells with something else.
+        if not found and reading.kind == "number" and self._grid.conventions.get("separator") == "comma":
+            return "."
+        if len(found) != 1:
+            raise _ambiguous(reading, name)
+        return found.pop()
+
+    @cached_property
+    def _proven_anywhere(self) -> set[str]:
+        proven: set[str] = set()
+        for name, column in self._grid.frame.items():
+            if stored_numbers(column) is not None or stored_days(column) is not None:
+                continue
+            if plain := plain_numbers(column):
+                proven.update(plain[1] or ())
+                continue
+            cells = Cells.of(column)
+            for reading in (read_numbers(cells, str(name)), read_dates(cells)):
+                if reading and reading.fits():
+                    proven.update(reading.proven)
+        return proven
+
+
+def _ambiguous(reading: Reading, name: str) -> InputError:
+    text = reading.cells.example(reading.doubtful)
+    place = [each[:40] for each in reading.cells.texts.to_pylist()].index(text)
+    first, second = (
+        f"{day.day} {day:%B %Y}"
+        if reading.kind == "date" and (day := day_to_date(value))
+        else f"{value:.10g}"
+        for value in (values[place] for values in reading.values.values())
+    )
+    return InputError(
+        f"The column '{name}' is ambiguous: '{text}' could be {first} or {second}, "
+        f"and the rest of the table does not settle it. Give {_OPTIONS[reading.kind]} to say which."
+    )

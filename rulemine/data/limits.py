@@ -1,0 +1,22 @@
+"""How much is read into memory. Each limit is checked before the memory is spent."""
+
+from rulemine.core.errors import InputError
+
+MOST_TEXT_BYTES = 4 * 10**9
+MOST_GZIP_BYTES = 2 * 10**9
+MOST_WORKBOOK_BYTES = 10**9
+MOST_SHEET_CELLS = 50_000_000
+MOST_COLUMNS = 20_000
+
+
+def check_bytes(size: int, most: int, what: str) -> None:
+    if size > most:
+        raise InputError(
+            f"{what} more than {most / 10**9:g} GB, which is the limit. "
+            "Save it as Parquet, or load it into a database."
+        )
+
+
+def check_columns(count: int, name: str) -> None:
+    if count > MOST_COLUMNS:
+        raise InputError(f"{name} has {count:,} columns, and the limit is {MOST_COLUMNS:,}. Keep fewer.")

@@ -1,0 +1,115 @@
+"""The target column as classes or as a number, and the costs of mistaking one class for another."""
+
+from pathlib import Path
+
+import numpy as np
+
+from rulemine.core.errors import InputError, quoted, suggest
+from rulemine.core.notices import Notice, translatable
+from rulemine.core.options import Options
+from rulemine.core.table import Column, Floats, Ints, NumberColumn, TextColumn
+from rulemine.core.target import Target
+from rulemine.core.text import fold
+from rulemine.data.categories import match_labels
+from rulemine.data.cells import spell
+from rulemine.data.costs import read_costs
+from rulemine.data.profiling import is_whole
+
+MOST_CLASSES = 100
+_MOST_NUMBERED_CLASSES = 10
+_YES = {"yes", "y", "true", "t", "1", "sim", "s", "verdadeiro", "si", "sí", "oui", "ja"}
+# Letters that mean yes only beside their own no: S and M are sizes.
+_NO_BESIDE = {"y": "n", "s": "n", "t": "f", "1": "0"}
+
+
+def resolve_target(column: Column, options: Options) -> tuple[Target, Ints | Floats, list[Notice]]:
+    """The target, and each row's outcome. The column has no blanks."""
+    name = column.name
+    if column.kind == "date":
+        raise InputError(f"The target '{name}' holds dates. Make a yes/no column from it, and name that.")
+    if column.kind == "id":
+        kind = "number" if isinstance(column, NumberColumn) else "category"
+        raise InputError(
+            f"The target '{name}' looks like an id or free text: nearly every row differs. "
+            f"Name the outcome's column, or give --kind '{name}={kind}'."
+        )
+    notices: list[Notice] = []
+    if isinstance(column, NumberColumn):
+        distinct = 1 + int(np.count_nonzero(column.ordered[1:] != column.ordered[:-1]))
+        told = any(fold(each) == fold(name) for each in options.kind)
+        few = distinct <= 2 or (distinct <= _MOST_NUMBERED_CLASSES and is_whole(column))
+        if distinct > 1 and (told or not few):
+            _refuse_class_options(name, options.positive, options.costs)
+            return Target(name), column.values, []
+        if distinct > 2:
+            template = translatable(
+                "The target '{column}' has only {count} whole values, which were read as classes. "
+                "To explain its average, give --kind '{column}=number'."
+            )
+            notices.append(Notice("target_kind", template, {"count": distinct}, name))
+    classes, outcome = classes_of(column)
+    if len(classes) == 1:
+        raise InputError(
+            f"The target '{name}' has only one value, '{classes[0]}', so there is nothing to tell apart. "
+            "Include rows with the other outcome, and fill in any blank that means 'no'."
+        )
+    if len(classes) > MOST_CLASSES:
+        raise InputError(
+            f"The target '{name}' has {len(classes):,} different values, and the limit is {MOST_CLASSES}. "
+            "Group them, or name another column."
+        )
+    costs = read_costs(options.costs, classes) if options.costs else None
+    return Target(name, classes, _positive(name, classes, outcome, options.positive), costs), outcome, notices
+
+
+def outcome_for(column: Column, target: Target) -> Ints | Floats:
+    """Each row's outcome by a saved target. The column has no blanks."""
+    if target.is_numeric:
+        if not isinstance(column, NumberColumn):
+            raise InputError(f"The target '{target.column}' held numbers, but here it holds text.")
+        return column.values
+    classes, outcome = classes_of(column)
+    places = match_labels(classes, target.classes)
+    if unknown := [label for label, place in zip(classes, places, strict=True) if place is None]:
+        raise InputError(
+            f"The target '{target.column}' holds {quoted(unknown)}, but the model knows only "
+            f"{quoted(target.classes)}. Correct those rows, or make a new report."
+        )
+    return np.array(places, dtype=np.intp).take(outcome)
+
+
+def classes_of(column: Column) -> tuple[tuple[str, ...], Ints]:
+    """The values present, in order, and each row's place among them."""
+    if isinstance(column, TextColumn):
+        present = np.bincount(column.codes, minlength=len(column.labels)) > 0
+        labels = tuple(label for label, used in zip(column.labels, present, strict=True) if used)
+        return labels, (np.cumsum(present) - 1).take(column.codes)
+    ordered = column.ordered
+    values = ordered[np.append(True, ordered[1:] != ordered[:-1])]
+    return tuple(map(spell, values)), np.searchsorted(values, column.values)
+
+
+def _positive(name: str, classes: tuple[str, ...], outcome: Ints, given: str | None) -> int | None:
+    if given is not None:
+        (place,) = match_labels([given], classes)
+        if place is None:
+            raise InputError(
+                f"--positive: the target '{name}' has no value '{given}'. {suggest(given, classes)}"
+            )
+        return place
+    if len(classes) > 2:
+        return None
+    keys = [fold(label) for label in classes]
+    for place, (key, other) in enumerate((keys, keys[::-1])):
+        if key in _YES and other not in _YES and other in (_NO_BESIDE.get(key, other), "-1"):
+            return place
+    # The rarer class; on a tie, the later one.
+    return int(2 * outcome.sum() <= len(outcome))
+
+
+def _refuse_class_options(name: str, positive: str | None, costs: Path | None) -> None:
+    if positive is not None or costs is not None:
+        raise InputError(
+            f"{'--costs' if positive is None else '--positive'} needs a target with classes, but '{name}' is a number. "
+            f"Remove the option, or give --kind '{name}=category'."
+        )
