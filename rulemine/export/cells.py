@@ -1,6 +1,6 @@
 """A table's cells on their way out, held in Arrow so that they pass through unchanged and fast."""
 
-from datetime import datetime, time
+from datetime import date, datetime, time
 
 import pandas as pd
 import pyarrow as pa
@@ -63,9 +63,12 @@ def _float_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _arrow_column(cells: "pd.Series[object]") -> pa.Array:  # type: ignore[type-var]
-    # Arrow would turn a TRUE among numbers into 1 without complaint.
-    if cells.dtype == object and pd.api.types.infer_dtype(cells) in ("mixed", "mixed-integer"):
+    # Without complaint, Arrow would turn a TRUE among numbers into 1, and drop the time of one among dates.
+    holds = pd.api.types.infer_dtype(cells) if cells.dtype == object else None
+    if holds in ("mixed", "mixed-integer"):
         return pa.array([cell_text(cell) for cell in cells], pa.string())
+    if holds == "date" and any(isinstance(cell, datetime) for cell in cells):
+        cells = cells.map(lambda cell: datetime.combine(cell, time()) if type(cell) is date else cell)
     try:
         return pa.array(cells, from_pandas=True)
     except (pa.ArrowException, OverflowError):

@@ -42,15 +42,15 @@ class Shortlist:
     sorted by age or region, and their order would bias the list. A key is listed once, with its best row.
     """
 
-    def __init__(self, size: int | None, key: str | None, seed: int) -> None:
-        self._size, self._key, self._seed = size, key, seed
+    def __init__(self, size: int | None, seed: int) -> None:
+        self._size, self._seed = size, seed
         self._kept: list[tuple[pa.Table, pa.Table]] = []
 
-    def add(self, cells: pa.Table, scored: pa.Table) -> None:
-        """Offer rows: their own cells, and beside them any columns that include `score`."""
-        rows = self._contenders(scored["score"].to_numpy())
+    def add(self, cells: pa.Table, scored: pa.Table, key: int | None) -> None:
+        """Offer rows: their own cells, added columns that include `score`, and the key column's position."""
+        rows = self._contenders(scored["score"].to_numpy(), may_repeat=key is not None)
         cells, scored = cells.take(rows), scored.take(rows)
-        ties, keyed = self._ties(cells)
+        ties, keyed = self._ties(cells, key)
         self._kept.append((cells, scored.append_column("tie", [ties]).append_column("keyed", [keyed])))
         if self._size is not None:
             self._kept = [self._best()]
@@ -59,20 +59,20 @@ class Shortlist:
         cells, scored = self._best()
         return cells, scored.drop_columns(["tie", "keyed"])
 
-    def _contenders(self, scores: Floats) -> Ints:
+    def _contenders(self, scores: Floats, may_repeat: bool) -> Ints:
         """The rows that may yet make the list, so that only those are hashed."""
         lowest = -np.inf
         if self._size is not None:
             if self._kept and len(self._kept[0][1]) == self._size:
                 lowest = self._kept[0][1]["score"][-1].as_py()
-            if self._key is None and len(scores) > self._size:
+            if not may_repeat and len(scores) > self._size:
                 lowest = max(lowest, np.partition(scores, -self._size)[-self._size])
         return np.flatnonzero(scores >= lowest)
 
-    def _ties(self, cells: pa.Table) -> tuple[Hashes, Mask]:
-        if self._key is None:
+    def _ties(self, cells: pa.Table, key: int | None) -> tuple[Hashes, Mask]:
+        if key is None:
             return whole_row_hashes(cells, self._seed), np.zeros(len(cells), dtype=bool)
-        ties, keyed = key_hashes(cells[self._key], self._seed)
+        ties, keyed = key_hashes(cells.column(key), self._seed)
         ties[~keyed] = whole_row_hashes(cells.filter(~keyed), self._seed)
         return ties, keyed
 

@@ -15,10 +15,10 @@ shares = st.sampled_from([0, 0.05, 0.1, 0.25, 0.5, 0.9])
 
 def shortlisted(rows, size, key=None, piece=1000, seed=0):
     """Rank (id, score) pairs that come `piece` at a time."""
-    shortlist = Shortlist(size, key, seed)
+    shortlist = Shortlist(size, seed)
     for start in range(0, len(rows), piece):
         ids, scores = zip(*rows[start : start + piece], strict=True)
-        shortlist.add(pa.table({"id": ids, "x": scores}), pa.table({"score": scores}))
+        shortlist.add(pa.table({"id": ids, "x": scores}), pa.table({"score": scores}), 0 if key else None)
     cells, scored = shortlist.ranked()
     return list(zip(cells["id"].to_pylist(), scored["score"].to_pylist(), strict=True))
 
