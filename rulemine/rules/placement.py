@@ -15,7 +15,7 @@ from rulemine.rules.extract import rule_leaves
 from rulemine.rules.matching import Matcher
 
 # Testing a whole column is faster than picking rows out of it, down to about this share of the rows.
-_FEW_ROWS = 1 / 16
+_FEW_ROWS = 1 / 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,13 +78,13 @@ def _patterns(card: Scorecard, matcher: Matcher) -> tuple[Ints, Ints]:
 
 def _leaf_of_row(tree: Tree, matcher: Matcher) -> Ints:
     """A node's rows are a mask while they are many, and their positions once they are few."""
-    reached: Ints = np.zeros(matcher.rows, dtype=np.int16 if len(tree.nodes) < 2**15 else np.int32)
+    reached: Ints = np.zeros(matcher.rows, dtype=np.min_scalar_type(-len(tree.nodes)))
     many: list[tuple[int, Mask]] = [(0, np.ones(matcher.rows, dtype=bool))]
     while many:
         number, mask = many.pop()
         node = tree.nodes[number]
         if not node.children:
-            reached += mask * reached.dtype.type(number)
+            reached += mask.view(np.int8) * reached.dtype.type(number)
         elif len(node.children) > 2 or np.count_nonzero(mask) <= matcher.rows * _FEW_ROWS:
             for leaf, rows in _leaves_below(tree, matcher, number, np.flatnonzero(mask)):
                 reached[rows] = leaf
