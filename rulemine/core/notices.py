@@ -19,6 +19,7 @@ CODES = {
     "skipped_rows": "rows without an outcome or a weight were skipped",
     "target_kind": "a numeric outcome with few values was read as classes",
     "stray_values": "a few cells of a number or date column could not be read and became blanks",
+    "similar_values": "two categories differ only in spaces, punctuation or accents, and were kept apart",
     "totals_row": "a totals row at the foot of the table was left out",
     "layout": "title rows, repeated headers or other sheets were passed over",
     "new_category": "a category appears that the model has not seen",
@@ -29,6 +30,8 @@ CODES = {
     "drift": "a column's values have shifted",
     "more_blanks": "a column has many more blanks than before",
     "stale": "a fresh tree would rank clearly better",
+    "skipped_part": "a value of the --by column had no report of its own",
+    "unused_label": "the labels file names a column, value or group that the report does not have",
     "font": "some characters have no installed font",
 }
 
@@ -55,6 +58,10 @@ class Notice:
     def message(self) -> str:
         shown = {key: f"{value:,}" if isinstance(value, int) else value for key, value in self.values.items()}
         return self.template.format(column=self.column, **shown)
+
+    def describe(self) -> dict[str, str | None]:
+        """The warning as report.json gives it."""
+        return {"code": self.code, "column": self.column, "message": self.message}
 
 
 def no_progress(step: str) -> None:
