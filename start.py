@@ -56,8 +56,12 @@ def install(extras: set[str]) -> None:
     extras = extras | set(receipt[1:])
     project = f".[{','.join(sorted(extras))}]" if extras else "."
     print(f"Installing into {VENV}. The first time takes about a minute.", file=sys.stderr)
-    # Compiling every module in advance would triple the wait, and few of them are ever imported.
-    flags = ["--quiet", "--disable-pip-version-check", "--no-compile"]
+    # Few of the modules are ever imported, so let Python compile those as it meets them, if it may.
+    flags = [
+        "--quiet",
+        "--disable-pip-version-check",
+        "--compile" if sys.dont_write_bytecode else "--no-compile",
+    ]
     step(
         [str(PYTHON), "-m", "pip", "install", *flags, "-e", project],
         "The installation failed, as pip explains above. Check the network, or delete .venv, and try again.",
