@@ -1,1 +1,137 @@
-"""The public Python interface."""
+"""The Python interface. Every name here without an underscore is a promise to users' programs."""
+
+import html
+import os
+import warnings
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from rulemine.core import model as core
+from rulemine.core.errors import InputError, RulemineWarning
+from rulemine.core.model_file import encode_model, load_model
+from rulemine.core.notices import Notice
+from rulemine.core.options import GROW_GROUPS, parse_options
+from rulemine.rules.extract import extract_rules
+from rulemine.wording.phrasebook import Phrasebook
+from rulemine.workflow import mining, publishing, result, scoring
+
+_Table = pd.DataFrame | str | os.PathLike[str]
+
+
+class Model:
+    """Rules that score tables. Get one from `grow`, `load` or `Result.model`."""
+
+    def __init__(self, model: core.Model) -> None:
+        self._model = model
+
+    def score(self, source: _Table, **options: Any) -> pd.DataFrame:
+        """Each row's `rule`, `score`, `prediction` and class probabilities, on the table's own index.
+
+        `options` say how to read a file, as in `mine`.
+        """
+        scored, notices = scoring.score_frame(
+            self._model, _checked(source), parse_options(options, ["reading"])
+        )
+        _warn(notices)
+        return scored
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write model.json, whole or not at all."""
+        with publishing.replacing(Path(path)) as draft:
+            draft.write_bytes(encode_model(self._model))
+
+    def __repr__(self) -> str:
+        model, phrasebook = self._model, Phrasebook()
+        profiles = {profile.name: profile for profile in model.columns}
+        rules = extract_rules(model.form, model.target)
+        lines = [f"\n  {rule.id}  {phrasebook.conditions(rule.conditions, profiles)}" for rule in rules[:20]]
+        return f"<rulemine.Model of {model.target.column!r}, rules: {len(rules)}{''.join(lines)}>"
+
+
+class Result:
+    """What `mine` found. In a notebook it shows itself as the report."""
+
+    def __init__(self, found: result.Result) -> None:
+        self._found = found
+
+    @cached_property
+    def rules(self) -> pd.DataFrame:
+        """A row for each rule, with the columns of rules.csv. With `by`, a first column names the part."""
+        return self._found.rules()
+
+    @property
+    def model(self) -> Model:
+        """The rules as a model that scores other tables."""
+        if self._found.report is None:
+            raise InputError(
+                "With `by`, each part has its own model. Write the result and load one part's folder."
+            )
+        return Model(self._found.report.model)
+
+    @property
+    def warnings(self) -> list[dict[str, str | None]]:
+        """Each warning's `code`, `column` and `message`, as in report.json."""
+        return [notice.describe() for notice in self._found.notices]
+
+    def write(self, folder: str | os.PathLike[str] | None = None) -> list[Path]:
+        """Write the report's files, by default to reports/<the table's name>, and return their paths."""
+        known = self._found.notices
+        paths = self._found.write(None if folder is None else Path(folder).expanduser())
+        _warn(notice for notice in self._found.notices if notice not in known)
+        return paths
+
+    def __repr__(self) -> str:
+        return f"<rulemine.Result: {self._found.summary().headline}>"
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the report's styles and the notebook's apart.
+        page = html.escape(self._found.page())
+        return f'<iframe title="rulemine report" sandbox srcdoc="{page}" style="width:100%;height:760px;border:0"></iframe>'
+
+
+def mine(source: _Table, target: str | None = None, **options: Any) -> Result:
+    """Find the rules for `target` in a DataFrame, a file or a database, and check them on held-out rows.
+
+    `options` are those of `rulemine report`, with underscores: `mine(frame, "Churn", max_rules=8)`.
+    Nothing is written until `Result.write`. A warning that `fail_on` names is raised as an InputError.
+    """
+    chosen = parse_options({"target": target, **options})
+    found = mining.mine(_checked(source), chosen)
+    for notice in found.notices:
+        if notice.code in chosen.fail_on:
+            raise InputError(f"fail_on '{notice.code}': {notice.message}")
+    if not chosen.quiet:
+        _warn(found.notices)
+    return Result(found)
+
+
+def grow(source: _Table, target: str | None = None, **options: Any) -> Model:
+    """Learn rules from all the rows, with no hold-out and no report.
+
+    `options` are those of `mine` that concern the outcome, growth and reading.
+    """
+    model, notices = mining.grow(_checked(source), parse_options({"target": target, **options}, GROW_GROUPS))
+    _warn(notices)
+    return Model(model)
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Open a model.json, or the one in a report's folder."""
+    return Model(load_model(Path(path).expanduser()))
+
+
+def _checked(source: _Table) -> pd.DataFrame | str:
+    if isinstance(source, pd.DataFrame):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"The table must be a pandas DataFrame or a path, not a {type(source).__name__}.")
+    return os.fspath(source)
+
+
+def _warn(notices: Iterable[Notice]) -> None:
+    for notice in notices:
+        warnings.warn(f"{notice.message} ({notice.code})", RulemineWarning, stacklevel=3)

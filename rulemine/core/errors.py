@@ -18,6 +18,10 @@ class MachineError(RulemineError):
     """The disk, the PDF engine or a database failed: exit status 1."""
 
 
+class RulemineWarning(UserWarning):
+    """How the Python interface gives the warnings that the command line prints."""
+
+
 def quoted(names: Iterable[str], limit: int = 8) -> str:
     """Names for a message, cut short when there are many."""
     listed = [f"'{name}'" for name in names]

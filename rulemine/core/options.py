@@ -283,7 +283,7 @@ DECLARATIONS: dict[str, Declaration] = {each.name: each.metadata["declaration"] 
 # The groups of options that each job takes.
 GROW_GROUPS = ("outcome", "growth", "reading")
 REPORT_GROUPS = ("outcome", "growth", "check", "money", "look", "output", "split", "reading", "database")
-COMPARE_GROUPS = ("history", "look", "output", "split", "reading", "database")
+COMPARE_GROUPS = ("history", "look", "output", "reading", "database")
 
 
 def flag(name: str) -> str:

@@ -72,7 +72,7 @@ class Measured:
 
     @property
     def record(self) -> GroupRecord:
-        return GroupRecord(self.all.group, self.unseen and self.unseen.group, self.verdict)
+        return GroupRecord(self.all.group, self.unseen.group if self.unseen else None, self.verdict)
 
 
 def focus(what: Rule | Band, target: Target) -> int | None:

@@ -136,7 +136,7 @@ def _information_share(column: Column, outcome: Ints) -> float:
 
 def _quantile_bins(values: Floats, bins: int) -> Ints:
     known = values[~np.isnan(values)]
-    cuts = np.unique(np.quantile(known, np.arange(1, bins) / bins, method="lower")) if len(known) else []
+    cuts = np.unique(np.quantile(known, np.arange(1, bins) / bins, method="lower")) if len(known) else known
     return np.where(np.isnan(values), bins, np.searchsorted(cuts, values))
 
 

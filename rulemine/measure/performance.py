@@ -102,7 +102,7 @@ def _auc(scores: Floats, hits: Floats, misses: Floats, hit_rows: float, rows: fl
     variance = hits @ (misses_below - area) ** 2 / hit_rows + misses @ (hits_above - area) ** 2 / (
         rows - hit_rows
     )
-    return area, math.sqrt(max(variance, 0.0))
+    return area, math.sqrt(max(float(variance), 0.0))
 
 
 def _gains(scores: Floats, weights: Floats, hits: Floats) -> tuple[tuple[float, float], ...]:

@@ -40,9 +40,9 @@ class Language:
     def say(self, message: str, /, **values: object) -> str:
         return self._fill(self._messages.gettext(message), values)
 
-    def count(self, one: str, many: str, n: float, /, **values: object) -> str:
+    def plural(self, one: str, many: str, n: float, /, **values: object) -> str:
         """The singular or the plural message, with `{n}` written out in digits."""
-        return self._fill(self._messages.ngettext(one, many, round(n)), {"n": round(n), **values})
+        return self._fill(self._messages.ngettext(one, many, abs(round(n))), {"n": round(n), **values})
 
     def notice(self, notice: Notice, column: str | None) -> str:
         return self.say(notice.template, **{"column": column, **notice.values})
@@ -89,7 +89,7 @@ class Language:
         if before == "¤" and symbol[-1].isalpha():
             before += "\N{NO-BREAK SPACE}"
         text = (before + self.number(abs(amount), digits) + after).replace("¤", symbol)
-        return _MINUS * (round(amount, digits) < 0) + text
+        return f"{_MINUS}{text}" if round(amount, digits) < 0 else str(text)
 
     def date(self, day: date, long: bool = False) -> str:
         style = "long" if long else "medium" if self._locale.language == "en" else "short"

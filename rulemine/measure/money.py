@@ -1,0 +1,125 @@
+"""Whom it pays to contact. Groups are chosen on the learning rows and valued on unseen ones."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rulemine.core.counts import Counts
+from rulemine.core.model import Stakes
+from rulemine.measure.inference import Interval, interval
+
+# Other effects to show, as multiples of the one assumed.
+_EFFECT_STEPS = (0.25, 0.5, 1, 1.5, 2)
+_EFFECT_STEPS_FROM_FULL = (0.05, 0.1, 0.25, 0.5, 1)
+
+
+@dataclass(frozen=True)
+class Prospect:
+    """A group that could be contacted. `contacts` is its size in the whole table."""
+
+    id: str
+    contacts: float
+    learned_rate: float
+    checked: Counts
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Contacting everyone in some groups."""
+
+    ids: tuple[str, ...]
+    contacts: float
+    cost: float
+    # The outcomes won or prevented or, for a numeric target, the amount.
+    swayed: float
+    profit: float
+    interval: Interval
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """Under another effect: the plan that would be best, and what the recommended one would earn."""
+
+    effect: float
+    break_even: float
+    best: Plan
+    profit_of_plan: float
+
+
+@dataclass(frozen=True)
+class Money:
+    stakes: Stakes
+    break_even: float
+    plan: Plan
+    everyone: Plan
+    # Each group on its own, in the order in which they would be added to a campaign.
+    steps: tuple[Plan, ...]
+    scenarios: tuple[Scenario, ...]
+    # The effect below which the plan loses money.
+    lowest_effect: float | None
+
+    @property
+    def pays(self) -> bool:
+        return self.plan.profit > 0
+
+
+def plan_campaign(prospects: Sequence[Prospect], everyone: Prospect, stakes: Stakes, numeric: bool) -> Money:
+    ranked = sorted((each for each in prospects if each.contacts), key=lambda each: -each.learned_rate)
+    pricing = _Pricing(stakes.value or 0.0, stakes.contact_cost or 0.0, everyone.checked, numeric)
+    effect = stakes.effect
+    chosen = pricing.paying(ranked, effect)
+    plan = pricing.plan(chosen, effect)
+    steps = _EFFECT_STEPS_FROM_FULL if effect > 0.75 else _EFFECT_STEPS
+    effects = sorted({effect, *(min(round(effect * step, 6), 1.0) for step in steps if step != 1)})
+    return Money(
+        stakes=stakes,
+        break_even=pricing.break_even(effect),
+        plan=plan,
+        everyone=pricing.plan([everyone], effect),
+        steps=tuple(pricing.plan([each], effect) for each in ranked),
+        scenarios=tuple(
+            Scenario(
+                other,
+                pricing.break_even(other),
+                pricing.plan(pricing.paying(ranked, other), other),
+                pricing.plan(chosen, other).profit,
+            )
+            for other in effects
+        ),
+        lowest_effect=effect * plan.cost / (plan.profit + plan.cost) if plan.swayed > 0 else None,
+    )
+
+
+@dataclass(frozen=True)
+class _Pricing:
+    value: float
+    contact_cost: float
+    overall: Counts
+    numeric: bool
+
+    def break_even(self, effect: float) -> float:
+        return self.contact_cost / (self.value * effect)
+
+    def paying(self, prospects: Sequence[Prospect], effect: float) -> list[Prospect]:
+        return [each for each in prospects if each.learned_rate > self.break_even(effect)]
+
+    def plan(self, chosen: Sequence[Prospect], effect: float) -> Plan:
+        outcomes, below, above = 0.0, 0.0, 0.0
+        for prospect in chosen:
+            rate, (low, high) = self._rate(prospect.checked)
+            outcomes += prospect.contacts * rate
+            # The groups' errors are independent, so their margins add in squares.
+            below = math.hypot(below, prospect.contacts * (rate - low))
+            above = math.hypot(above, prospect.contacts * (high - rate))
+        contacts = sum(prospect.contacts for prospect in chosen)
+        cost, worth = contacts * self.contact_cost, self.value * effect
+        profit = outcomes * worth - cost
+        margin = (profit - below * worth, profit + above * worth)
+        return Plan(tuple(each.id for each in chosen), contacts, cost, outcomes * effect, profit, margin)
+
+    def _rate(self, checked: Counts) -> tuple[float, Interval]:
+        if likely := interval(checked, self.numeric):
+            return checked.mean, likely
+        # With no unseen rows to go by, a group earns no more than the average, and could be anything.
+        mean, spread = self.overall.mean, 2 * math.sqrt(self.overall.variance)
+        return mean, (mean - spread, mean + spread) if self.numeric else (0.0, 1.0)

@@ -1,0 +1,91 @@
+"""A report's branding: colours, logo, paper and the user's own templates."""
+
+import base64
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from rulemine.core.errors import InputError
+from rulemine.core.options import Options
+
+INK, MUTED, FAINT, LINE = "#1b232c", "#58636f", "#a9b2bc", "#d9dee3"
+
+LARGEST_LOGO = 5_000_000
+_SIGNATURES = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg"}
+# The contrast with white that small text needs, by WCAG.
+_LEGIBLE = 4.5
+
+
+@dataclass(frozen=True)
+class Look:
+    # As the user gave it, for bars and lines.
+    colour: str
+    paper: str
+    # A data: address, so that the page needs no other file.
+    logo: str | None
+    template_dir: Path | None
+
+    @classmethod
+    def from_options(cls, options: Options) -> Self:
+        if options.template_dir and not options.template_dir.is_dir():
+            raise InputError(f"--template-dir: {options.template_dir} is not a folder. Check the path.")
+        return cls(
+            options.colour,
+            options.paper,
+            _embed(options.logo) if options.logo else None,
+            options.template_dir,
+        )
+
+    @property
+    def accent(self) -> str:
+        """The colour, darkened until text in it can be read."""
+        darker = (_mix(self.colour, "#000000", step / 20) for step in range(21))
+        return next(each for each in darker if 1.05 / (_luminance(each) + 0.05) >= _LEGIBLE)
+
+    def tint(self, strength: float) -> str:
+        return _mix("#ffffff", self.accent, strength)
+
+
+def _embed(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(LARGEST_LOGO + 1)
+    except OSError as error:
+        raise InputError(f"--logo: cannot read {path}: {error.strerror}. Check the path.") from error
+    if len(content) > LARGEST_LOGO:
+        raise InputError(f"--logo: {path} is larger than {LARGEST_LOGO // 10**6} MB. Use a smaller picture.")
+    kind = next((kind for start, kind in _SIGNATURES.items() if content.startswith(start)), "image/svg+xml")
+    if not _is_picture(content, kind):
+        raise InputError(f"--logo: {path} is not a sound PNG, JPEG or SVG picture. Save it as one of those.")
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def _is_picture(content: bytes, kind: str) -> bool:
+    from io import BytesIO
+    from xml.etree import ElementTree
+
+    from PIL import Image
+
+    try:
+        if kind == "image/svg+xml":
+            return ElementTree.fromstring(content).tag == "{http://www.w3.org/2000/svg}svg"
+        Image.open(BytesIO(content)).load()
+    except (ElementTree.ParseError, OSError, ValueError, LookupError, Image.DecompressionBombError):
+        return False
+    return True
+
+
+def _channels(colour: str) -> bytes:
+    return bytes.fromhex(colour[1:])
+
+
+def _mix(start: str, end: str, share: float) -> str:
+    mixed = (round(a + (b - a) * share) for a, b in zip(_channels(start), _channels(end), strict=True))
+    return "#" + bytes(mixed).hex()
+
+
+def _luminance(colour: str) -> float:
+    red, green, blue = (
+        c / 3294.6 if c <= 10 else ((c / 255 + 0.055) / 1.055) ** 2.4 for c in _channels(colour)
+    )
+    return float(0.2126 * red + 0.7152 * green + 0.0722 * blue)

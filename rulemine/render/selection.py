@@ -1,0 +1,119 @@
+"""Which groups each page has room for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rulemine.render.typeface import wrap
+from rulemine.report.story import Story
+from rulemine.report.types import Group
+from rulemine.report.words import Words
+
+MOST_CARDS, MOST_LOW_GROUPS, MOST_IN_A_CHART, MOST_LISTED = 5, 4, 12, 300
+VALUES_ON_FIRST_PAGE = 5
+
+# These change how to read the finding. The other warnings are listed in the appendix.
+_FIRST_PAGE_CODES = (
+    "leak",
+    "dominant",
+    "pure_group",
+    "sensitive",
+    "few_cases",
+    "repeated_ids",
+    "unchecked",
+    "stale",
+    "more_blanks",
+)
+_MOST_WARNINGS = 4
+
+# In points, as report.css sets them: the first page's room, and the width and line of each kind of text.
+_ROOM = {"A4": 565, "Letter": 515}
+_HEADLINE, _LEAD, _WARNING, _GROUP = (23, 465, 27), (11.5, 493, 16.5), (9, 470, 12.5), (8.8, 232, 11)
+_GROUP_PADDING, _SECTION = 7.5, 20
+
+
+@dataclass(frozen=True)
+class Selection:
+    warnings: list[str]
+    charted: list[Group]
+    cards: list[Group]
+    low: list[Group]
+    leading: list[Group]
+    listed: list[Group]
+
+
+def select(words: Words, story: Story) -> Selection:
+    report = words.report
+    urgent = sorted(
+        (each for each in report.notices if each.code in _FIRST_PAGE_CODES),
+        key=lambda each: _FIRST_PAGE_CODES.index(each.code),
+    )
+    warnings = [words.notice(notice) for notice in urgent[:_MOST_WARNINGS]]
+    if len(urgent) > len(warnings):
+        warnings[-1] = words.language.say(
+            "The appendix lists {n} more warnings.", n=len(urgent) - len(warnings) + 1
+        )
+    groups = report.rules if report.comparison else report.groups
+    low = [group for group in report.rules if group.standing == "low" and not words.own_class]
+    return Selection(
+        warnings=warnings,
+        charted=_that_fit(words, groups, _room(words, story, warnings)),
+        cards=[] if report.bands or report.baseline is None else _cards(words),
+        low=[]
+        if report.bands
+        else _in_order(sorted(low, key=lambda group: -_departure(group))[:MOST_LOW_GROUPS]),
+        leading=_in_order(_by_interest(words, report.rules)[:MOST_IN_A_CHART]),
+        listed=_in_order(_by_interest(words, report.rules)[:MOST_LISTED]),
+    )
+
+
+def _cards(words: Words) -> list[Group]:
+    report = words.report
+    verdicts = ("unchecked",) if report.finding.kind == "unchecked" else ("solid", "tentative")
+    high = [group for group in report.rules if group.is_high and group.verdict in verdicts]
+    return _in_order(_by_interest(words, high)[:MOST_CARDS])
+
+
+def _by_interest(words: Words, groups: Sequence[Group]) -> list[Group]:
+    report = words.report
+    featured = {group.id for group in report.finding.groups}
+    contacted = set(report.money.plan.ids) if report.money else set()
+
+    def interest(group: Group) -> tuple[bool, ...]:
+        moved = group.change is not None and (group.change.rate.moved or group.change.size.moved)
+        return moved, group.id in featured, group.id in contacted, group.verdict == "solid"
+
+    return sorted(
+        groups, key=lambda group: (interest(group), _departure(group), group.all.rows), reverse=True
+    )
+
+
+def _departure(group: Group) -> float:
+    """How many outcomes the group has beyond, or short of, what its size would give."""
+    shown = group.shown
+    return 0.0 if shown.rate is None else shown.coverage * abs(shown.rate - (group.baseline or 0.0))
+
+
+def _in_order(groups: Sequence[Group]) -> list[Group]:
+    return sorted(groups, key=lambda group: group.number)
+
+
+def _height(text: str, style: tuple[float, float, float]) -> float:
+    size, room, line = style
+    return len(wrap(text, size, room)) * line
+
+
+def _room(words: Words, story: Story, warnings: list[str]) -> float:
+    text = _height(story.headline, _HEADLINE) + _height(" ".join(story.lead), _LEAD)
+    boxed = sum(_height(warning, _WARNING) + 4 for warning in warnings) + 24 * bool(warnings)
+    return _ROOM[words.report.options.paper] - text - boxed - 18 * bool(words.report.options.logo)
+
+
+def _that_fit(words: Words, groups: Sequence[Group], room: float) -> list[Group]:
+    chosen: list[Group] = []
+    for group in _by_interest(words, groups)[:MOST_IN_A_CHART]:
+        room -= _height(words.label(group) or words.who(group, VALUES_ON_FIRST_PAGE), _GROUP) + _GROUP_PADDING
+        room -= _SECTION * all(other.standing != group.standing for other in chosen)
+        if room < 0 and len(chosen) >= 3:
+            break
+        chosen.append(group)
+    return _in_order(chosen)

@@ -1,0 +1,67 @@
+"""The one typeface of pages and diagrams: embedded, so that they look the same everywhere, and measured."""
+
+import base64
+import io
+import re
+from functools import cache
+
+from font_source_sans_pro import font_files_ttf
+
+FAMILY = "Source Sans Pro"
+_FILES = {400: font_files_ttf["SourceSansPro"], 600: font_files_ttf["SourceSansProSemibold"]}
+# A long name may break after a space, an underscore or a hyphen, or before a capital inside a word.
+_BREAKS = re.compile(r"(?<=[ _/-])|(?<=[a-z])(?=[A-Z])")
+
+
+@cache
+def font_faces() -> str:
+    """CSS that carries the fonts within it."""
+    from fontTools.ttLib import TTFont
+
+    rules = []
+    for weight, path in _FILES.items():
+        font, packed = TTFont(path, recalcTimestamp=False, recalcBBoxes=False), io.BytesIO()
+        font.flavor = "woff"
+        font.save(packed)
+        source = f"url(data:font/woff;base64,{base64.b64encode(packed.getvalue()).decode()})"
+        rules.append(f'@font-face{{font-family:"{FAMILY}";font-weight:{weight};src:{source}}}')
+    return "\n".join(rules)
+
+
+def width(text: str, size: float) -> float:
+    """In points. A character that the typeface lacks is taken to be a full square."""
+    advances = _advances()
+    return size * sum(advances.get(ord(character), 1.0) for character in text)
+
+
+def longest_piece(text: str, size: float) -> float:
+    return max(width(piece.rstrip(), size) for piece in _BREAKS.split(text))
+
+
+def wrap(text: str, size: float, room: float) -> list[str]:
+    lines = [""]
+    for word in re.findall(r"\S+ *", text):
+        for piece in _pieces(word, size, room):
+            if lines[-1] and width(lines[-1] + piece.rstrip(), size) > room:
+                lines.append("")
+            lines[-1] += piece
+    return [line.rstrip() for line in lines]
+
+
+def _pieces(word: str, size: float, room: float) -> list[str]:
+    if width(word.rstrip(), size) <= room:
+        return [word]
+    return [
+        part
+        for piece in _BREAKS.split(word)
+        for part in ([piece] if width(piece.rstrip(), size) <= room else piece)
+    ]
+
+
+@cache
+def _advances() -> dict[int, float]:
+    from fontTools.ttLib import TTFont
+
+    font = TTFont(_FILES[400])
+    metrics, em = font["hmtx"], font["head"].unitsPerEm
+    return {code: metrics[glyph][0] / em for code, glyph in font.getBestCmap().items()}

@@ -1,0 +1,81 @@
+"""A report in a few lines and one small table, for the terminal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rulemine.report.story import tell
+from rulemine.report.types import Group, Part
+from rulemine.report.words import Words
+from rulemine.rules.extract import Rule
+from rulemine.wording.phrasebook import Phrasebook
+
+_TOP_RULES, _MOST_ROWS = 5, 12
+
+
+@dataclass(frozen=True)
+class Summary:
+    headline: str
+    notes: list[str]
+    header: list[str]
+    rows: list[list[str]]
+
+
+def summarise(words: Words) -> Summary:
+    report, story = words.report, tell(words)
+    if report.comparison:
+        shown = sorted(report.rules, key=lambda group: not (group.change and group.change.rate.moved))[
+            :_MOST_ROWS
+        ]
+    else:
+        shown = list(report.rules[: _MOST_ROWS if report.bands else _TOP_RULES])
+    rows = [_row(words, group) for group in shown]
+    notes = [" ".join([*story.lead, story.basis])]
+    if (hidden := len(report.rules) - len(shown)) > 0:
+        notes.append(
+            words.language.plural("The report has {n} more rule.", "The report has {n} more rules.", hidden)
+        )
+    return Summary(story.headline, notes, list(rows[0]) if rows else [], [list(row.values()) for row in rows])
+
+
+def summarise_parts(parts: Sequence[Part], phrasebook: Phrasebook) -> Summary:
+    language, rows = phrasebook.language, []
+    for part in parts:
+        if part.report:
+            words = Words(part.report, phrasebook)
+            figures = [words.figure(part.report.origin.rows), words.rate(part.report.baseline)]
+            rows.append([part.folder, *figures, tell(words).headline])
+    column = phrasebook.column(parts[0].column)
+    headline = language.plural(
+        "{n} report, by {column}.", "{n} reports, by {column}.", len(rows), column=column
+    )
+    return Summary(
+        headline, [], [column, language.say("Rows"), language.say("Overall"), language.say("Finding")], rows
+    )
+
+
+def _row(words: Words, group: Group) -> dict[str, str]:
+    say, change = words.language.say, group.change
+    row = {
+        say("No."): str(group.number),
+        say("Id"): group.id,
+        say("Rule"): words.label(group) or words.who(group),
+    }
+    if words.own_class:
+        row[say("Classed as")] = words.assigned(group) or ""
+    if isinstance(group.what, Rule) and group.what.points is not None:
+        row[say("Points")] = words.figure(group.what.points, signed=True)
+    row[say("Rows")] = words.figure(group.all.rows)
+    if change:
+        figure, shift = (
+            (words.share, change.size) if change.rate.status is None else (words.rate, change.rate)
+        )
+        return row | {
+            say("Before"): figure(shift.before),
+            say("Now"): figure(shift.after),
+            say("Change"): words.term(shift.status),
+        }
+    return row | {
+        say("Mean") if words.is_numeric else say("Rate"): words.rate(group.shown.rate),
+        say("Lift"): words.figure(group.shown.lift, 2),
+        say("Verdict"): words.term(group.verdict),
+    }

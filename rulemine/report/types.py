@@ -1,0 +1,213 @@
+"""The Report: every figure and finding, with no wording and no markup."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Literal
+
+from rulemine.core.model import Model, Profile, Verdict
+from rulemine.core.notices import Notice
+from rulemine.core.options import Options
+from rulemine.measure.change import Causes, Shift
+from rulemine.measure.drift import Drift
+from rulemine.measure.groups import Band, Sums
+from rulemine.measure.inference import Interval, interval
+from rulemine.measure.money import Money
+from rulemine.measure.performance import Performance
+from rulemine.rules.extract import Rule
+
+Standing = Literal["high", "unclear", "low"]
+
+
+@dataclass(frozen=True)
+class Figures:
+    """A group on one set of rows. `rows` and `hits` are plain counts; with weights, the rest are weighted."""
+
+    rows: int
+    coverage: float
+    hits: int | None = None
+    support: float | None = None
+    # The confidence, or a numeric target's mean.
+    rate: float | None = None
+    lift: float | None = None
+    interval: Interval | None = None
+    # The group's share of all the hits, or of a numeric target's total.
+    capture: float | None = None
+
+    @classmethod
+    def of(cls, sums: Sums, baseline: float | None, numeric: bool) -> "Figures":
+        """Without a baseline, the rows have no outcome and only their size is known."""
+        group, overall = sums.group, sums.overall
+        coverage = group.weight / overall.weight if overall.weight else 0.0
+        if baseline is None:
+            return cls(group.rows, coverage)
+        return cls(
+            rows=group.rows,
+            coverage=coverage,
+            hits=None if numeric else group.hits,
+            support=None if numeric else group.mean * coverage,
+            rate=None if group.is_empty else group.mean,
+            lift=None if group.is_empty or baseline <= 0 else group.mean / baseline,
+            interval=interval(group, numeric),
+            capture=group.total / overall.total if overall.total > 0 else None,
+        )
+
+
+@dataclass(frozen=True)
+class Point:
+    """A group's rate at one date."""
+
+    when: datetime
+    rate: float
+    interval: Interval | None
+
+
+@dataclass(frozen=True)
+class GroupChange:
+    rate: Shift
+    size: Shift
+    rows_before: int
+    interval_before: Interval | None
+    history: tuple[Point, ...] = ()
+
+
+@dataclass(frozen=True)
+class Group:
+    """A rule, or a band of a scorecard's points. It keeps its `number` in later comparisons."""
+
+    number: int
+    what: Rule | Band
+    # The overall rate of the class that the group counts, or the overall mean.
+    baseline: float | None
+    all: Figures
+    learning: Figures | None
+    holdout: Figures | None
+    verdict: Verdict
+    is_high: bool
+    stability: float | None = None
+    # Per row, of assigning the rule's class to all of them.
+    expected_cost: float | None = None
+    change: GroupChange | None = None
+
+    @property
+    def id(self) -> str:
+        return self.what.id
+
+    @property
+    def shown(self) -> Figures:
+        """The figures that a report leads with."""
+        return self.holdout or self.all
+
+    @property
+    def standing(self) -> Standing:
+        return "unclear" if self.verdict != "solid" else "high" if self.is_high else "low"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The solid groups that make the headline, and their shares of the rows that they were checked on."""
+
+    kind: Literal["high", "low", "none", "unchecked"]
+    groups: tuple[Group, ...] = ()
+    coverage: float = 0.0
+    capture: float | None = None
+
+
+@dataclass(frozen=True)
+class Contender:
+    """One algorithm of several, on the same rows. One that cannot take this target has a `refusal`."""
+
+    algorithm: str
+    rules: int = 0
+    conditions: float = 0.0
+    performance: Performance | None = None
+    refusal: str | None = None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What a comparison adds beyond each group's change."""
+
+    overall: Shift | None
+    causes: Causes | None
+    drifts: tuple[Drift, ...]
+    # False when the model held nothing out, so that "before" flatters.
+    before_was_checked: bool
+    fresh: Performance | None = None
+    is_stale: bool = False
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The table behind a report."""
+
+    name: str
+    fingerprint: str
+    created: datetime
+    profiles: tuple[Profile, ...]
+    learning_rows: int
+    holdout_rows: int
+    skipped_rows: int
+    # How many of the learning rows the rules were grown on, where that was a sample.
+    sampled_rows: int | None = None
+    conventions: dict[str, str] = field(default_factory=dict)
+    # The column and the value, None for blank, of which this report covers the rows.
+    part: tuple[str, str | None] | None = None
+
+    @property
+    def rows(self) -> int:
+        return self.learning_rows + self.holdout_rows
+
+
+@dataclass(frozen=True)
+class Report:
+    model: Model
+    options: Options
+    origin: Origin
+    # None for a table without the outcome. With no positive class, the commonest class's share.
+    baseline: float | None
+    rules: tuple[Group, ...]
+    bands: tuple[Group, ...]
+    finding: Finding
+    importance: dict[str, float]
+    notices: tuple[Notice, ...]
+    learning: Performance | None = None
+    holdout: Performance | None = None
+    ensemble: Performance | None = None
+    contenders: tuple[Contender, ...] = ()
+    money: Money | None = None
+    comparison: Comparison | None = None
+
+    @property
+    def groups(self) -> tuple[Group, ...]:
+        """Groups that do not overlap: a tree's rules, or a scorecard's bands."""
+        return self.bands or self.rules
+
+    @property
+    def shown(self) -> Performance | None:
+        return self.holdout or self.learning
+
+    @property
+    def kept_edge(self) -> float | None:
+        """The rules' share of the ensemble's edge over chance, where the ensemble has one to speak of."""
+        rules, ensemble = (each.strength if each else None for each in (self.holdout, self.ensemble))
+        chance = 0.0 if self.model.target.is_numeric else 0.5
+        if rules is None or ensemble is None or ensemble - chance < 0.02 or self.finding.kind == "none":
+            return None
+        return max(rules - chance, 0.0) / (ensemble - chance)
+
+    @cached_property
+    def model_profiles(self) -> dict[str, Profile]:
+        """Rules are worded by the table that they came from, so that they read the same every month."""
+        return {profile.name: profile for profile in self.model.columns}
+
+
+@dataclass(frozen=True)
+class Part:
+    """The rows with one value of a column, None for blank: their report, or why there is none."""
+
+    column: str
+    value: str | None
+    folder: str
+    report: Report | None = None
+    refusal: str | None = None

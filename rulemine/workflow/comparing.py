@@ -1,0 +1,77 @@
+"""Measure a saved model's rules, unchanged, on a later table."""
+
+from dataclasses import replace
+
+from rulemine.core.errors import InputError
+from rulemine.core.model import Model, Record
+from rulemine.core.notices import Progress, no_progress
+from rulemine.core.options import Options
+from rulemine.core.scorecard import Scorecard
+from rulemine.learn.fitting import fit
+from rulemine.measure.performance import Performance, performance
+from rulemine.measure.source import Source
+from rulemine.report.history import read_history
+from rulemine.report.later import Reassessment
+from rulemine.report.types import Origin, Report
+from rulemine.rules.extract import extract_rules
+from rulemine.workflow.publishing import now
+from rulemine.workflow.result import Presentation, Result
+from rulemine.workflow.sources import TableLike, open_source
+
+
+def compare(model: Model, table: TableLike, options: Options, progress: Progress = no_progress) -> Result:
+    record = _record_of(model)
+    presentation = Presentation.from_options(options)
+    progress("Reading the table")
+    with open_source(table, options, wanted=[profile.name for profile in model.needed]) as source:
+        return presentation.of(_comparison(model, record, source, options, progress))
+
+
+def _record_of(model: Model) -> Record:
+    record, ids = model.record, {rule.id for rule in extract_rules(model.form, model.target)}
+    if record is None or set(record.rules) != ids or isinstance(model.form, Scorecard) != bool(record.bands):
+        raise InputError("The model's counts do not belong to its rules. Use an unedited model.json.")
+    return record
+
+
+def _comparison(model: Model, record: Record, source: Source, options: Options, progress: Progress) -> Report:
+    recount = source.recount(model, options)
+    origin = Origin(
+        name=source.name,
+        fingerprint=recount.fingerprint,
+        created=now(),
+        profiles=recount.survey.profiles,
+        learning_rows=0,
+        holdout_rows=recount.tally.rows,
+        skipped_rows=recount.skipped,
+        conventions=recount.survey.conventions,
+    )
+    history = read_history(options.history, record, recount.fingerprint)
+    progress("Trying fresh rules")
+    fresh = _fresh_performance(model, source, options, origin) if recount.has_outcome else None
+    reassessment = Reassessment(model, record, recount.tally, recount.has_outcome, history)
+    return reassessment.report(origin, options, recount.survey.notices, fresh)
+
+
+def _fresh_performance(model: Model, source: Source, options: Options, origin: Origin) -> Performance | None:
+    """How new rules, from the columns that the model was allowed, do on rows that they have not seen."""
+    target = model.target
+    anew = replace(
+        options,
+        target=target.column,
+        positive=None if target.positive is None else target.classes[target.positive],
+        kind={target.column: "number" if target.is_numeric else "category"},
+        weight=model.weight,
+        form="scorecard" if isinstance(model.form, Scorecard) else "tree",
+    )
+    try:
+        study = source.study(anew)
+    except InputError:
+        # A table can be counted and still not be learned from, as when it has one outcome.
+        return None
+    allowed = {profile.name for profile in origin.profiles if profile.reason is None}
+    columns = tuple(column for column in study.learning.columns if column.name in allowed)
+    if not columns or study.held_out is None:
+        return None
+    _, unseen = study.count(fit(replace(study.learning, columns=columns), anew).form)
+    return performance(unseen) if unseen else None

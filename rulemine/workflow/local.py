@@ -1,0 +1,126 @@
+"""A Source whose rows are all in memory."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from rulemine.core.errors import InputError, find_column
+from rulemine.core.model import Form, Model, Profile
+from rulemine.core.options import Options
+from rulemine.core.table import Column, Floats, Ints, NumberColumn, Table, TextColumn
+from rulemine.core.target import Examples
+from rulemine.data.preparing import examples_for, id_notices, prepare, profile_table, skipped_notices
+from rulemine.data.profiling import profile
+from rulemine.data.reading import Grid
+from rulemine.data.sampling import row_hashes, set_aside
+from rulemine.data.typing import type_for_model, type_table
+from rulemine.measure.leaks import drop_leaks
+from rulemine.measure.source import FEWEST_ROWS_TO_CHECK, Recount, Source, Study, Survey
+from rulemine.measure.tally import Tally, tally
+from rulemine.rules.placement import place
+
+
+class LocalSource:
+    """A part of a table is typed with the whole, so that every part reads its cells in the same way."""
+
+    def __init__(self, grid: Grid, rows: Ints | None = None, typed: dict[str, Table] | None = None) -> None:
+        self._grid = grid
+        self._rows = rows
+        self._typed = {} if typed is None else typed
+
+    @property
+    def name(self) -> str:
+        return self._grid.name
+
+    def survey(self, options: Options) -> Survey:
+        table = self._table(options)
+        return Survey(
+            table.rows,
+            profile_table(table, options),
+            (*table.notices, *id_notices(table, options)),
+            table.conventions,
+        )
+
+    def study(self, options: Options) -> Study:
+        table = self._table(options)
+        prepared = prepare(table, options)
+        # Leaks go before the split, so that the same rows are held out as in a table that never had them.
+        examples, profiles, leaks = drop_leaks(prepared.examples, prepared.profiles, options)
+        share = options.holdout if len(examples) >= FEWEST_ROWS_TO_CHECK else 0.0
+        kept, aside = set_aside(examples, share, options.seed, "holdout")
+
+        def count(form: Form) -> tuple[Tally, Tally | None]:
+            placement = place(form, examples.target, examples.by_name, len(examples))
+            return tally(placement, examples, kept), tally(placement, examples, aside) if len(aside) else None
+
+        notices = (*table.notices, *prepared.notices, *leaks)
+        return Study(
+            survey=Survey(len(examples), profiles, notices, table.conventions),
+            skipped=prepared.skipped,
+            fingerprint=_fingerprint(examples.columns, examples.outcome),
+            learning=examples.take(kept),
+            held_out=examples.take(aside) if len(aside) else None,
+            count=count,
+        )
+
+    def recount(self, model: Model, options: Options) -> Recount:
+        table = self._own_rows(
+            "model", lambda: type_for_model(self._grid, options, model.needed, _comparable(model))
+        )
+        if not table.rows:
+            raise InputError(f"{self.name} has no rows to compare.")
+        outcome = table.columns.get(model.target.column)
+        has_outcome = outcome is not None and not outcome.blanks.all()
+        if has_outcome:
+            examples, skipped = examples_for(table, model)
+        else:
+            columns = tuple(column for column in table.columns.values() if column is not outcome)
+            examples, skipped = Examples(columns, model.target, np.zeros(table.rows, dtype=np.intp)), 0
+        # Sizes and drift are about the customers, so they describe the same rows as the rates do.
+        profiles = tuple(
+            profile(examples.by_name[known.name], known.reason, known.cuts)
+            for known in model.columns
+            if known.name in examples.by_name
+        )
+        notices = (*table.notices, *skipped_notices(skipped, model.target.column, model.weight))
+        placement = place(model.form, model.target, examples.by_name, len(examples))
+        return Recount(
+            survey=Survey(len(examples), profiles, notices, table.conventions),
+            skipped=skipped,
+            fingerprint=_fingerprint(examples.columns, examples.outcome),
+            tally=tally(placement, examples),
+            has_outcome=has_outcome,
+        )
+
+    def parts(self, column: str, options: Options) -> list[tuple[str | None, Source]]:
+        name = find_column(column, self._grid.frame.columns, "--by")
+        as_category = Profile(name, "category", 0, 0, 0)
+        values = type_for_model(self._grid, options, [as_category]).columns[name]
+        assert isinstance(values, TextColumn)
+        order = np.argsort(values.codes, kind="stable")
+        codes, starts = np.unique(values.codes[order], return_index=True)
+        parts: list[tuple[str | None, Source]] = [
+            (values.labels[code] if code >= 0 else None, LocalSource(self._grid, rows, self._typed))
+            for code, rows in zip(codes, np.split(order, starts[1:]), strict=True)
+        ]
+        return sorted(parts, key=lambda part: part[0] is None)
+
+    def _table(self, options: Options) -> Table:
+        return self._own_rows(repr(options), lambda: type_table(self._grid, options))
+
+    def _own_rows(self, key: str, type_whole: Callable[[], Table]) -> Table:
+        if self._rows is None:
+            return type_whole()
+        if key not in self._typed:
+            self._typed[key] = type_whole()
+        return self._typed[key].take(self._rows)
+
+
+def _comparable(model: Model) -> list[Profile]:
+    return [profile for profile in model.columns if profile.reason in (None, "target", "weight")]
+
+
+def _fingerprint(columns: Sequence[Column], outcome: Ints | Floats) -> str:
+    hashes = row_hashes([*columns, NumberColumn("\0outcome", outcome.astype(float))], len(outcome))
+    # Squaring ties each row's cells together; a plain sum would miss two cells that swapped rows.
+    return f"{int((hashes * (hashes | np.uint64(1))).sum()):016x}"

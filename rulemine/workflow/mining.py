@@ -1,0 +1,185 @@
+"""The main job: from a table to a model, and to a report on it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from msgspec import structs
+
+from rulemine.core.errors import InputError, find_column
+from rulemine.core.model import Form, Model, Profile, Stakes, conditions_in
+from rulemine.core.notices import Notice, Progress, no_progress
+from rulemine.core.options import Options
+from rulemine.core.target import Examples, Target
+from rulemine.data.preparing import prepare
+from rulemine.data.reading import read_table
+from rulemine.learn.fitting import Fitted, fit
+from rulemine.learn.stability import stability
+from rulemine.measure.leaks import dominant_columns
+from rulemine.measure.performance import Performance, performance, performance_of_scores
+from rulemine.measure.source import Source, Study
+from rulemine.measure.tally import tally
+from rulemine.report.first import Assessment
+from rulemine.report.types import Contender, Origin, Report
+from rulemine.rules.extract import Rule, extract_rules
+from rulemine.rules.placement import place
+from rulemine.workflow.publishing import now
+from rulemine.workflow.result import Presentation, Result
+from rulemine.workflow.sources import TableLike, open_source
+from rulemine.workflow.splitting import split_by
+
+ALGORITHMS = ("entropy", "id3", "c45", "cart", "chaid")
+
+# A model keeps the categories of a column that its rules do not test only if there are this few.
+_MOST_UNUSED_VALUES = 50
+_MOST_ROWS_FOR_ENSEMBLE = 50_000
+_MOST_RULES_FOR_STABILITY = 20
+
+
+def mine(table: TableLike, options: Options, progress: Progress = no_progress) -> Result:
+    _check_call(options)
+    presentation = Presentation.from_options(options)
+    progress("Reading the table")
+    with open_source(table, options, wanted=[options.target or ""]) as source:
+        if options.by is None:
+            return presentation.of(report_on(source, options, progress))
+        shared, notices = _settled_for_all_parts(source, options)
+        parts = split_by(source, options, lambda part: report_on(part, shared, progress), progress)
+        return presentation.of_parts(source.name, parts, notices)
+
+
+def grow(table: TableLike, options: Options) -> tuple[Model, tuple[Notice, ...]]:
+    """A model of all the rows, with no hold-out, no screen for leaks and no report."""
+    _check_call(options)
+    typed = read_table(table, options)
+    prepared = prepare(typed, options)
+    examples = prepared.examples
+    model = _model(
+        fit(examples, _default_algorithm(options)).form, examples.target, prepared.profiles, options
+    )
+    counted = tally(place(model.form, model.target, examples.by_name, len(examples)), examples)
+    recorded = Assessment(model, counted, None).recorded(typed.name, now().isoformat())
+    return recorded, (*typed.notices, *prepared.notices)
+
+
+def report_on(source: Source, options: Options, progress: Progress) -> Report:
+    study = source.study(options)
+    target, growth = study.learning.target, _default_algorithm(options)
+    if options.value is not None and not target.is_numeric and target.positive is None:
+        raise InputError("--value needs to know which class is worth it. Name that class with --positive.")
+    fitted = fit(study.learning, growth, progress)
+    progress("Checking the rules")
+    learning, unseen = study.count(fitted.form)
+    origin = Origin(
+        name=source.name,
+        fingerprint=study.fingerprint,
+        created=now(),
+        profiles=study.survey.profiles,
+        learning_rows=learning.rows,
+        holdout_rows=unseen.rows if unseen else 0,
+        skipped_rows=study.skipped,
+        sampled_rows=len(study.learning) if len(study.learning) < learning.rows else None,
+        conventions=study.survey.conventions,
+    )
+    model = _model(fitted.form, target, study.survey.profiles, options)
+    notices = [*study.survey.notices, *dominant_columns(study.learning)]
+    report = Assessment(model, learning, unseen).report(origin, options, notices)
+    return replace(
+        _with_stability(report, study.learning, growth),
+        ensemble=_ensemble_performance(fitted, study.held_out),
+        contenders=_contenders(report, study, progress) if options.algorithm == "all" else (),
+    )
+
+
+def _check_call(options: Options) -> None:
+    if options.target is None:
+        raise InputError(
+            "Name the outcome to explain with --target COLUMN. `rulemine inspect` lists the columns."
+        )
+    if options.value is not None and options.contact_cost is None:
+        raise InputError("--value needs --contact-cost to say whom it pays to contact. Give both.")
+    if options.value is None and options.effect != 1:
+        raise InputError("--effect is part of the money page. Give --value and --contact-cost too.")
+    if options.algorithm == "all" and options.form != "tree":
+        raise InputError("--algorithm all compares trees. Remove it, or remove --form scorecard.")
+
+
+def _default_algorithm(options: Options) -> Options:
+    return replace(options, algorithm=ALGORITHMS[0]) if options.algorithm == "all" else options
+
+
+def _model(form: Form, target: Target, profiles: Sequence[Profile], options: Options) -> Model:
+    tested = {condition.column for condition in conditions_in(form)} | {target.column}
+    return Model(
+        target=target,
+        algorithm=_default_algorithm(options).algorithm,
+        columns=tuple(
+            each
+            if each.name in tested or len(each.values) <= _MOST_UNUSED_VALUES
+            else structs.replace(each, values={})
+            for each in profiles
+        ),
+        form=form,
+        weight=next((each.name for each in profiles if each.reason == "weight"), None),
+        stakes=Stakes(options.value, options.contact_cost, options.effect, options.currency),
+    )
+
+
+def _with_stability(report: Report, learning: Examples, options: Options) -> Report:
+    leading = sorted(report.rules, key=lambda group: (group.verdict != "solid", -group.all.rows))
+    rules = [
+        group.what
+        for group in leading[:_MOST_RULES_FOR_STABILITY]
+        if isinstance(group.what, Rule) and group.what.conditions
+    ]
+    shares = stability(learning, options, report.model.form, rules) if rules else []
+    by_id = {rule.id: share for rule, share in zip(rules, shares, strict=True)}
+    groups = {group.id: replace(group, stability=by_id.get(group.id)) for group in report.rules}
+    finding = replace(
+        report.finding, groups=tuple(groups.get(each.id, each) for each in report.finding.groups)
+    )
+    return replace(report, rules=tuple(groups.values()), finding=finding)
+
+
+def _ensemble_performance(fitted: Fitted, held_out: Examples | None) -> Performance | None:
+    if held_out is None:
+        return None
+    sample = held_out.take(np.arange(min(len(held_out), _MOST_ROWS_FOR_ENSEMBLE)))
+    return performance_of_scores(fitted.ensemble_scores(sample.by_name, len(sample)), sample)
+
+
+def _contenders(report: Report, study: Study, progress: Progress) -> tuple[Contender, ...]:
+    """Each classic algorithm at its own published sizes, beside the report's tree."""
+    contenders = [_contender(ALGORITHMS[0], report.model.form, report.model.target, report.shown)]
+    for algorithm in ALGORITHMS[1:]:
+        progress(f"Growing a {algorithm} tree to compare")
+        try:
+            form = fit(study.learning, Options(algorithm=algorithm, seed=report.options.seed)).form
+        except InputError as refusal:
+            contenders.append(Contender(algorithm, refusal=str(refusal)))
+        else:
+            learning, unseen = study.count(form)
+            contenders.append(
+                _contender(algorithm, form, report.model.target, performance(unseen or learning))
+            )
+    return tuple(contenders)
+
+
+def _contender(algorithm: str, form: Form, target: Target, ranking: Performance | None) -> Contender:
+    lengths = [len(rule.conditions) for rule in extract_rules(form, target)]
+    return Contender(algorithm, len(lengths), sum(lengths) / len(lengths), ranking)
+
+
+def _settled_for_all_parts(source: Source, options: Options) -> tuple[Options, list[Notice]]:
+    """The whole table settles the positive class and the leaks, or two parts could disagree on them."""
+    study = source.study(options)
+    target, profiles = study.learning.target, study.survey.profiles
+    if find_column(options.by or "", [each.name for each in profiles], "--by") == target.column:
+        raise InputError("--by names the target, so each part would have one outcome. Name another column.")
+    shared = replace(
+        options,
+        positive=None if target.positive is None else target.classes[target.positive],
+        kind={**options.kind, target.column: "number" if target.is_numeric else "category"},
+        exclude=(*options.exclude, *(each.name for each in profiles if each.reason == "leak")),
+    )
+    return shared, [notice for notice in study.survey.notices if notice.code == "leak"]

@@ -1,0 +1,128 @@
+"""A finished job: its reports, what the terminal says of them, and the files that they become."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from rulemine.core.errors import MachineError
+from rulemine.core.notices import Notice, Progress, no_progress, translatable
+from rulemine.core.options import Options
+from rulemine.export.report_tables import rules_frame
+from rulemine.render.diagrams import draw
+from rulemine.render.look import Look
+from rulemine.render.page import index_page, report_page
+from rulemine.report.summary import Summary, summarise, summarise_parts
+from rulemine.report.types import Part, Report
+from rulemine.report.words import Words
+from rulemine.wording.phrasebook import Phrasebook
+from rulemine.workflow.files import Files, report_files
+from rulemine.workflow.publishing import publish, safe_name
+
+_SKIPPED_PART = translatable("There is no report for {column} = {value}. {reason}")
+_PARTS_AT_ONCE = 4
+
+
+@dataclass
+class Result:
+    """Either one report or, with `--by`, the parts. `notices` grows if writing finds a font missing."""
+
+    phrasebook: Phrasebook
+    look: Look
+    options: Options
+    name: str
+    report: Report | None = None
+    parts: Sequence[Part] = ()
+    notices: tuple[Notice, ...] = ()
+
+    @property
+    def words(self) -> list[Words]:
+        reports = [self.report] if self.report else [part.report for part in self.parts if part.report]
+        return [Words(report, self.phrasebook) for report in reports]
+
+    def summary(self) -> Summary:
+        return summarise(self.words[0]) if self.report else summarise_parts(self.parts, self.phrasebook)
+
+    def write(self, folder: Path | None = None, progress: Progress = no_progress) -> list[Path]:
+        """If only the PDF fails, the other files are written before the failure is raised."""
+        progress("Writing the report")
+        with ThreadPoolExecutor(_PARTS_AT_ONCE) as pool:
+            made = list(pool.map(lambda words: report_files(words, self.look), self.words))
+        self.notices = distinct([*self.notices, *(notice for files in made for notice in files.notices)])
+        default = Path("reports") / safe_name(self.name.split(".")[0] or self.name)
+        paths = publish(
+            folder or self.options.out or default, made[0].contents if self.report else self._with_index(made)
+        )
+        if failure := next((files.failure for files in made if files.failure), None):
+            raise MachineError(f"{failure} The other files are in {paths[0].parent}.")
+        return paths
+
+    def rules(self) -> pd.DataFrame:
+        frames = [rules_frame(words) for words in self.words]
+        if self.report:
+            return frames[0]
+        values = [part.value for part in self.parts if part.report]
+        return (
+            pd.concat(frames, keys=values, names=["part", None]).reset_index(level=0).reset_index(drop=True)
+        )
+
+    def page(self) -> str:
+        words = self.words[0]
+        return report_page(words, self.look, draw(words, self.look)) if self.report else self._index(())
+
+    def _index(self, linked: Sequence[str]) -> str:
+        return index_page(self.name, self.parts, linked, self.phrasebook, self.look)
+
+    def _with_index(self, made: list[Files]) -> dict[str, bytes]:
+        folders = [part.folder for part in self.parts if part.report]
+        contents = {"index.html": self._index(list(made[0].contents)).encode()}
+        for folder, files in zip(folders, made, strict=True):
+            contents |= {f"{folder}/{name}": content for name, content in files.contents.items()}
+        return contents
+
+
+@dataclass(frozen=True)
+class Presentation:
+    """The language, labels and branding, read before the slow work so that a wrong file fails at once."""
+
+    phrasebook: Phrasebook
+    look: Look
+    options: Options
+
+    @classmethod
+    def from_options(cls, options: Options) -> "Presentation":
+        return cls(Phrasebook.from_options(options), Look.from_options(options), options)
+
+    def of(self, report: Report) -> Result:
+        report = self._finished(report, ())
+        return Result(
+            self.phrasebook, self.look, self.options, report.origin.name, report, notices=report.notices
+        )
+
+    def of_parts(self, name: str, parts: Sequence[Part], shared: Sequence[Notice]) -> Result:
+        parts = [
+            replace(part, report=self._finished(part.report, shared)) if part.report else part
+            for part in parts
+        ]
+        notices = [notice for part in parts if part.report for notice in part.report.notices]
+        notices += [
+            Notice(
+                "skipped_part",
+                _SKIPPED_PART,
+                {"value": part.value or "blank", "reason": part.refusal},
+                part.column,
+            )
+            for part in parts
+            if part.refusal
+        ]
+        return Result(self.phrasebook, self.look, self.options, name, parts=parts, notices=distinct(notices))
+
+    def _finished(self, report: Report, shared: Sequence[Notice]) -> Report:
+        unused = Words(report, self.phrasebook).unused_labels()
+        return replace(report, notices=distinct([*shared, *report.notices, *unused]))
+
+
+def distinct(notices: Sequence[Notice]) -> tuple[Notice, ...]:
+    return tuple({notice.message: notice for notice in notices}.values())

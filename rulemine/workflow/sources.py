@@ -1,0 +1,32 @@
+"""Opens whatever a user names as TABLE."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+
+from rulemine.core.errors import InputError
+from rulemine.core.options import Options
+from rulemine.data.reading import read_grid
+from rulemine.engines.address import is_engine_source
+from rulemine.measure.source import Source
+from rulemine.workflow.local import LocalSource
+
+TableLike = str | Path | pd.DataFrame
+
+
+@contextmanager
+def open_source(source: TableLike, options: Options, wanted: Sequence[str] = ()) -> Iterator[Source]:
+    """`wanted` names columns that help to find a workbook's sheet and its header."""
+    if is_engine_source(source):
+        from rulemine.engines.remote import open_remote
+
+        with open_remote(str(source), options, LocalSource) as remote:
+            yield remote
+    elif options.table or options.query:
+        raise InputError(
+            "--table and --query apply to a database, not to a file. For a workbook, use --sheet."
+        )
+    else:
+        yield LocalSource(read_grid(source, options, wanted))
