@@ -33,22 +33,26 @@ def header_line(names: list[str], dialect: Dialect) -> bytes:
 def row_lines(table: pa.Table, dialect: Dialect) -> bytes:
     fields = [_fields(column, dialect) for column in table.columns]
     lines = pc.binary_join_element_wise(*fields, _text(dialect.separator))
-    return "".join(line + "\r\n" for line in lines.to_pylist()).encode()
+    return b"\r\n".join([*lines.cast(pa.large_binary()).to_pylist(), b""])
 
 
-def _fields(column: pa.ChunkedArray, dialect: Dialect) -> pa.ChunkedArray:
+def _fields(column: pa.ChunkedArray, dialect: Dialect) -> pa.Array:
+    text = as_text(column, dialect.decimal).combine_chunks()
+    if dialect.separator != dialect.decimal and (is_number(column) or _all_bare_numbers(text)):
+        return text
     # Most columns repeat a few values, so each is looked at once.
-    text = as_text(column, dialect.decimal).combine_chunks().dictionary_encode()
-    values = text.dictionary
-    if not is_number(column):
-        runs = pc.and_not(
-            pc.match_substring_regex(values, _FORMULA), pc.match_substring_regex(values, _HARMLESS)
-        )
-        values = pc.if_else(runs, _around("'", values, ""), values)
+    encoded = text.dictionary_encode()
+    values = encoded.dictionary
+    runs = pc.and_not(pc.match_substring_regex(values, _FORMULA), pc.match_substring_regex(values, _HARMLESS))
+    values = pc.if_else(runs, _around("'", values, ""), values)
     # Every likely separator is quoted, so that a formula cannot start a cell where Excel splits on another.
     splits = r'["\r\n\t;]|,\s*[=+\-@]|' + rf"\x{{{ord(dialect.separator):x}}}"
     quoted = _around('"', pc.replace_substring(values, '"', '""'), '"')
-    return pc.if_else(pc.match_substring_regex(values, splits), quoted, values).take(text.indices)
+    return pc.if_else(pc.match_substring_regex(values, splits), quoted, values).take(encoded.indices)
+
+
+def _all_bare_numbers(text: pa.Array) -> bool:
+    return bool(pc.all(pc.match_substring_regex(text, r"^(-?\d[\d.]*)?$")).as_py())
 
 
 def _around(before: str, values: pa.Array, after: str) -> pa.Array:
