@@ -137,7 +137,7 @@ class Postgresql:
         if pa.types.is_timestamp(kind):
             return "TIMESTAMPTZ" if kind.tz else "TIMESTAMP"
         if pa.types.is_decimal(kind):
-            return "NUMERIC"
+            return f"NUMERIC({kind.precision}, {kind.scale})"
         names = {"float": "REAL", "double": "FLOAT8", "bool": "BOOLEAN", "date32[day]": "DATE"}
         return "BIGINT" if pa.types.is_integer(kind) else names.get(str(kind), "TEXT")
 

@@ -1,9 +1,12 @@
 """Which sources stay in an engine, and how to show an address. It imports nothing heavy."""
 
+import glob
 import os
 import re
 from pathlib import Path
 from urllib.parse import unquote
+
+from rulemine.core.errors import InputError
 
 # A single Parquet file with more cells than this is left to DuckDB: in memory it would pass 2 GB.
 MOST_CELLS_IN_MEMORY = 40_000_000
@@ -43,6 +46,37 @@ def is_engine_source(source: object) -> bool:
 
 def is_glob(text: str) -> bool:
     return "*" in text or (any(mark in text for mark in "?[") and text.lower().endswith(PARQUET_SUFFIXES))
+
+
+def parquet_files(path: str) -> list[str]:
+    """The files that a file's name, a folder or a pattern stands for, in order."""
+    if Path(path).is_file():
+        return [str(Path(path).absolute())]
+    if Path(path).is_dir():
+        # Spark and Hive keep their own files, and unfinished work, under names that start with _ or a dot.
+        found = glob.glob("**", root_dir=path, recursive=True)  # noqa: PTH207 - this one skips dot files
+        files = [
+            Path(path, file)
+            for file in found
+            if file.lower().endswith(PARQUET_SUFFIXES)
+            and not any(p.startswith("_") for p in Path(file).parts)
+        ]
+    else:
+        files = [Path(file) for file in glob.glob(path, recursive=True)]  # noqa: PTH207 - a whole pattern
+    files = sorted(file for file in files if file.is_file())
+    if not files:
+        raise InputError(f"There are no Parquet files at {path}. Check the path, or name one table's file.")
+    for file in files:
+        if not file.name.lower().endswith(PARQUET_SUFFIXES) and not _starts_as_parquet(file):
+            raise InputError(
+                f"{path} matches {file.name}, which is not Parquet. Only Parquet can be many files."
+            )
+    return [str(file.absolute()) for file in files]
+
+
+def _starts_as_parquet(file: Path) -> bool:
+    with file.open("rb") as opened:
+        return opened.read(4) == b"PAR1"
 
 
 def redact(text: str) -> str:

@@ -57,7 +57,7 @@ DIALECTS = {
         "postgres",
         "lateral",
         number=f"CASE WHEN {{x}}::TEXT ~ '^ *{_DIGITS} *$' THEN {{x}}::TEXT::FLOAT8 END",
-        date="SUBSTRING(TO_JSON({x})::TEXT FROM '[0-9]{4}-[0-9]+-[0-9]+')::DATE",
+        date="SUBSTRING(TO_JSON({x})::TEXT FROM '(?!0000)[0-9]{4}-[0-9]+-[0-9]+')::DATE",
         text=f'LOWER(BTRIM({{x}}::TEXT, {_POSTGRESQL_PADDING}) COLLATE "C")',
         # The database's own locale may know the case of ASCII letters only.
         accented_text=f'LOWER(BTRIM(NORMALIZE({{x}}::TEXT), {_POSTGRESQL_PADDING}) COLLATE "und-x-icu")',
