@@ -90,7 +90,8 @@ class Result:
     def _repr_html_(self) -> str:
         # A frame keeps the report's styles and the notebook's apart.
         page = html.escape(self._found.page())
-        return f'<iframe title="rulemine report" sandbox srcdoc="{page}" style="width:100%;height:760px;border:0"></iframe>'
+        style = "width:100%;height:760px;border:0"
+        return f'<iframe title="rulemine report" sandbox srcdoc="{page}" style="{style}"></iframe>'
 
 
 def mine(source: _Table, target: str | None = None, **options: Any) -> Result:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
-from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -35,11 +34,15 @@ class NumberColumn:
     def blanks(self) -> Mask:
         return np.isnan(self.values)
 
-    @cached_property
+    @property
     def ordered(self) -> Floats:
         """The values in rising order, without blanks. Profiling and binning share this one sort."""
-        ordered = np.sort(self.values)
-        return ordered[: np.searchsorted(ordered, np.nan)]
+        # Not a cached_property, whose one lock in Python 3.11 would stop threads sorting side by side.
+        memo: dict[str, Floats] = self.__dict__
+        if "_ordered" not in memo:
+            ordered = np.sort(self.values)
+            memo["_ordered"] = ordered[: np.searchsorted(ordered, np.nan)]
+        return memo["_ordered"]
 
     def take(self, rows: Ints | Mask) -> Self:
         return replace(self, values=self.values[rows])

@@ -133,7 +133,6 @@ def _group(words: Words, group: Group) -> Json:
             **({"node": what.node} if what.points is None else {"points": what.points}),
         }
     described |= {
-        "baseline": group.baseline,
         "all": _figures(words, group.all),
         "learning": _figures(words, group.learning),
         "holdout": _figures(words, group.holdout),
@@ -156,6 +155,7 @@ def _figures(words: Words, figures: Figures | None) -> Json | None:
         "rows": figures.rows,
         "coverage": figures.coverage,
         **({"mean": figures.rate} if words.is_numeric else rate),
+        "baseline": figures.baseline,
         "lift": figures.lift,
         "interval": figures.interval,
         **({"weighted": True} if words.report.model.weight else {}),

@@ -11,7 +11,7 @@ from rulemine.render.typeface import FAMILY, longest_piece, width, wrap
 # In points.
 FONT_SIZE, LINE_HEIGHT, PADDING = 8.5, 10, 4
 COLUMN_GAP, ROW_GAP = 14, 5
-WIDEST, _NARROWEST, _LONGEST_UNBROKEN = 170, 44, 78
+WIDEST, _NARROWEST, _LONGEST_UNBROKEN = 140, 44, 78
 _BOLD = 1.05
 
 
@@ -57,7 +57,7 @@ class Box:
         return len(self.lines(box_width)) * LINE_HEIGHT + 2 * PADDING
 
 
-def new_graph(name: str, column_gap: float = COLUMN_GAP) -> graphviz.Digraph:
+def new_graph(name: str, column_gap: float) -> graphviz.Digraph:
     """`name` starts every id in the SVG, so that several can share a page."""
     return graphviz.Digraph(
         graph_attr={
@@ -83,7 +83,8 @@ def new_graph(name: str, column_gap: float = COLUMN_GAP) -> graphviz.Digraph:
 
 def add_box(graph: graphviz.Digraph, name: str, box: Box, box_width: float) -> None:
     # Cells of fixed size keep our line breaks and left edge, whichever font Graphviz measures with.
-    cell = f'<TR><TD ALIGN="LEFT" FIXEDSIZE="TRUE" WIDTH="{round(box_width - 2 * PADDING)}" HEIGHT="{LINE_HEIGHT}">'
+    size = f'WIDTH="{round(box_width - 2 * PADDING)}" HEIGHT="{LINE_HEIGHT}"'
+    cell = f'<TR><TD ALIGN="LEFT" FIXEDSIZE="TRUE" {size}>'
     rows = "".join(
         f"{cell}{'<B>' * bold}{_as_text(line)}{'</B>' * bold}</TD></TR>"
         for line, bold in box.lines(box_width)
@@ -101,7 +102,7 @@ def add_box(graph: graphviz.Digraph, name: str, box: Box, box_width: float) -> N
 
 
 def add_edge(graph: graphviz.Digraph, tail: str, head: str, share: float) -> None:
-    graph.edge(tail, head, penwidth=f"{0.5 + 7 * share:.2f}")
+    graph.edge(tail, head, penwidth=f"{0.5 + 5 * share:.2f}")
 
 
 def _as_text(line: str) -> str:

@@ -43,7 +43,7 @@ class Plot:
 
 
 def axis(values: Iterable[float | None], label: Callable[[float, float], str], steps: int = 4) -> Axis:
-    """Round ticks that take in zero and all the values. `label` is given a tick and the step between ticks."""
+    """Round ticks that take in zero and all the values. `label` is given a tick and the ticks' step."""
     known = [0.0, *(value for value in values if value is not None)]
     low, high = min(known), max(known)
     rough = (high - low) / steps or 1 / steps

@@ -2,16 +2,20 @@
 
 import json
 import sys
-import warnings
 
 
 def main() -> None:
     import pygraphviz
 
-    # Boxes are sized for our typeface, which Graphviz has not measured.
-    warnings.simplefilter("ignore")
-    graphs = (pygraphviz.AGraph(string=source) for source in json.load(sys.stdin))
-    json.dump([graph.draw(format="svg", prog="dot").decode() for graph in graphs], sys.stdout)
+    drawings = []
+    for source in json.load(sys.stdin):
+        graph = pygraphviz.AGraph(string=source)
+        # Graphviz would measure with whatever font this machine has, and shift a line that it thought too
+        # long. Tiny text always fits its cell, so the layout is the same everywhere; the caller enlarges it.
+        for node in graph.nodes():
+            node.attr["fontsize"] = 1
+        drawings.append(graph.draw(format="svg", prog="dot").decode())
+    json.dump(drawings, sys.stdout)
 
 
 if __name__ == "__main__":

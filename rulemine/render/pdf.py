@@ -10,12 +10,14 @@ from rulemine.render import pdf_process
 from rulemine.render.processes import Child
 
 _GET_PANGO = {
-    "linux": "sudo apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 (on Fedora: sudo dnf install pango)",
+    "linux": "sudo apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 "
+    "(on Fedora: sudo dnf install pango)",
     "darwin": "brew install pango",
     "win32": "install MSYS2, then in its UCRT64 shell run pacman -S mingw-w64-ucrt-x86_64-pango",
 }
 _NO_FONT = translatable(
-    "No installed font has the characters {characters}, so the PDF shows boxes for them. Install {font} and run again."
+    "No installed font has the characters {characters}, so the PDF shows boxes for them. "
+    "Install {font} and run again."
 )
 
 

@@ -26,15 +26,19 @@ _FIRST_PAGE_CODES = (
 _MOST_WARNINGS = 4
 
 # In points, as report.css sets them: the first page's room, and the width and line of each kind of text.
-_ROOM = {"A4": 565, "Letter": 515}
+_Style = tuple[float, float, float]
+_ROOM = {"A4": 575, "Letter": 525}
 _HEADLINE, _LEAD, _WARNING, _GROUP = (23, 465, 27), (11.5, 493, 16.5), (9, 470, 12.5), (8.8, 232, 11)
-_GROUP_PADDING, _SECTION = 7.5, 20
+_AIRY_GROUP = (10, 232, 12.5)
+_GROUP_PADDING, _AIRY_PADDING, _SECTION = 7.5, 15.5, 22
 
 
 @dataclass(frozen=True)
 class Selection:
     warnings: list[str]
     charted: list[Group]
+    # Whether the first page has room for larger type.
+    airy: bool
     cards: list[Group]
     low: list[Group]
     leading: list[Group]
@@ -54,13 +58,14 @@ def select(words: Words, story: Story) -> Selection:
         )
     groups = report.rules if report.comparison else report.groups
     low = [group for group in report.rules if group.standing == "low" and not words.own_class]
+    room = _room(words, story, warnings)
+    charted = _that_fit(words, groups, room, _GROUP, _GROUP_PADDING)
     return Selection(
         warnings=warnings,
-        charted=_that_fit(words, groups, _room(words, story, warnings)),
+        charted=charted,
+        airy=len(_that_fit(words, groups, room, _AIRY_GROUP, _AIRY_PADDING)) == len(charted),
         cards=[] if report.bands or report.baseline is None else _cards(words),
-        low=[]
-        if report.bands
-        else _in_order(sorted(low, key=lambda group: -_departure(group))[:MOST_LOW_GROUPS]),
+        low=[] if report.bands else _in_order(sorted(low, key=lambda group: -group.excess)[:MOST_LOW_GROUPS]),
         leading=_in_order(_by_interest(words, report.rules)[:MOST_IN_A_CHART]),
         listed=_in_order(_by_interest(words, report.rules)[:MOST_LISTED]),
     )
@@ -82,22 +87,14 @@ def _by_interest(words: Words, groups: Sequence[Group]) -> list[Group]:
         moved = group.change is not None and (group.change.rate.moved or group.change.size.moved)
         return moved, group.id in featured, group.id in contacted, group.verdict == "solid"
 
-    return sorted(
-        groups, key=lambda group: (interest(group), _departure(group), group.all.rows), reverse=True
-    )
-
-
-def _departure(group: Group) -> float:
-    """How many outcomes the group has beyond, or short of, what its size would give."""
-    shown = group.shown
-    return 0.0 if shown.rate is None else shown.coverage * abs(shown.rate - (group.baseline or 0.0))
+    return sorted(groups, key=lambda group: (interest(group), group.excess, group.all.rows), reverse=True)
 
 
 def _in_order(groups: Sequence[Group]) -> list[Group]:
     return sorted(groups, key=lambda group: group.number)
 
 
-def _height(text: str, style: tuple[float, float, float]) -> float:
+def _height(text: str, style: _Style) -> float:
     size, room, line = style
     return len(wrap(text, size, room)) * line
 
@@ -108,10 +105,12 @@ def _room(words: Words, story: Story, warnings: list[str]) -> float:
     return _ROOM[words.report.options.paper] - text - boxed - 18 * bool(words.report.options.logo)
 
 
-def _that_fit(words: Words, groups: Sequence[Group], room: float) -> list[Group]:
+def _that_fit(
+    words: Words, groups: Sequence[Group], room: float, style: _Style, padding: float
+) -> list[Group]:
     chosen: list[Group] = []
     for group in _by_interest(words, groups)[:MOST_IN_A_CHART]:
-        room -= _height(words.label(group) or words.who(group, VALUES_ON_FIRST_PAGE), _GROUP) + _GROUP_PADDING
+        room -= _height(words.label(group) or words.who(group, VALUES_ON_FIRST_PAGE), style) + padding
         room -= _SECTION * all(other.standing != group.standing for other in chosen)
         if room < 0 and len(chosen) >= 3:
             break

@@ -6,10 +6,10 @@ from functools import cache
 from rulemine.core.tree import Tree
 from rulemine.render.boxes import Box, add_box, add_edge, new_graph
 from rulemine.render.look import FAINT, Look
-from rulemine.render.tree_parts import TreePart, level_widths
+from rulemine.render.tree_parts import WIDE_GAP, TreePart, column_gap, level_widths
 from rulemine.report.types import Group
 from rulemine.report.words import Words
-from rulemine.rules.extract import Rule
+from rulemine.rules.extract import Rule, node_conditions
 
 _VALUES_IN_A_BOX, _LONGEST_TEXT = 4, 110
 
@@ -32,6 +32,7 @@ class TreeGraph:
     def __init__(self, tree: Tree, words: Words, look: Look) -> None:
         self._tree, self._words, self._look = tree, words, look
         self._groups = {each.what.node: each for each in words.report.rules if isinstance(each.what, Rule)}
+        self.paths = node_conditions(tree)
         self._totals = self._add_up()
         rates = [rate for group in self._groups.values() if (rate := group.shown.rate) is not None] or [0.0]
         self._lowest, self._highest = min(*rates, 0.0), max(rates)
@@ -39,12 +40,13 @@ class TreeGraph:
 
     def dot(self, name: str, part: TreePart, leads_to: dict[int, int], roomy: bool = False) -> str:
         """`leads_to` gives the number of the part that starts at a node."""
-        graph, levels = new_graph(name), part.levels
+        levels = part.levels
         widths = (
             [max(self.box(node).widest for node in level) for level in levels]
             if roomy
             else level_widths(part, self.box)
         )
+        graph = new_graph(name, WIDE_GAP if roomy else column_gap(widths))
         for level, width in zip(levels, widths, strict=True):
             for node in level:
                 goes_on = self._tree.nodes[node].children and node not in part.children
@@ -60,7 +62,9 @@ class TreeGraph:
         return str(graph.source)
 
     def _box(self, node: int) -> Box:
-        words, condition, totals = self._words, self._tree.nodes[node].condition, self._totals[node]
+        words, branch, totals = self._words, self._tree.nodes[node].condition, self._totals[node]
+        # Merged with the earlier tests of its column, as the rule words it.
+        condition = next((each for each in self.paths[node] if branch and each.column == branch.column), None)
         text = (
             " ".join(words.clause(condition, _VALUES_IN_A_BOX))
             if condition

@@ -9,9 +9,10 @@ from rulemine.render.boxes import COLUMN_GAP, FONT_SIZE, ROW_GAP, Box
 
 # In points: the room on the narrower and on the shorter of the two papers.
 PAGE_WIDTH, PAGE_HEIGHT = 493, 590
-_MOST_SHRINKING = 8 / FONT_SIZE
+MOST_SHRINKING = 8 / FONT_SIZE
 # Graphviz adds a margin, and rounds each size up.
 _SLACK = 8
+WIDE_GAP = 40
 
 
 @dataclass
@@ -37,6 +38,11 @@ def level_widths(part: TreePart, box: Callable[[int], Box]) -> list[float]:
     spare = PAGE_WIDTH - _SLACK - COLUMN_GAP * (len(levels) - 1) - sum(least)
     share = min(max(spare, 0) / max(sum(most) - sum(least), 1), 1)
     return [round(low + (high - low) * share) for low, high in zip(least, most, strict=True)]
+
+
+def column_gap(widths: list[float]) -> float:
+    """Room that the boxes do not need goes to the edges."""
+    return min(max((PAGE_WIDTH - _SLACK - sum(widths)) // max(len(widths) - 1, 1), COLUMN_GAP), WIDE_GAP)
 
 
 def cut_into_parts(tree: Tree, box: Callable[[int], Box], most_parts: int) -> list[TreePart]:
@@ -105,6 +111,6 @@ def _fits(part: TreePart, box: Callable[[int], Box]) -> bool:
             below = sum(extent[child] for child in part.children.get(node, ()))
             extent[node] = max(box(node).height(width) + ROW_GAP, below)
     across = sum(widths) + COLUMN_GAP * (len(levels) - 1)
-    return (across + _SLACK) * _MOST_SHRINKING <= PAGE_WIDTH and (
+    return (across + _SLACK) * MOST_SHRINKING <= PAGE_WIDTH and (
         extent[part.root] + _SLACK
-    ) * _MOST_SHRINKING <= PAGE_HEIGHT
+    ) * MOST_SHRINKING <= PAGE_HEIGHT

@@ -90,7 +90,7 @@ def _few_cases(unseen: Tally) -> Iterator[Notice]:
 def _pure_groups(model: Model, rules: Sequence[Group]) -> Iterator[Notice]:
     named = set()
     for group in sorted(rules, key=lambda group: -group.all.rows):
-        rule, figures, baseline = group.what, group.all, group.baseline or 0.0
+        rule, figures, baseline = group.what, group.all, group.all.baseline or 0.0
         if not isinstance(rule, Rule) or not rule.conditions or figures.hits not in (0, figures.rows):
             continue
         exceptions = figures.rows * (1 - baseline if figures.hits else baseline)

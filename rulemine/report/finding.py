@@ -7,7 +7,7 @@ from rulemine.report.types import Finding, Group
 
 MOST_IN_HEADLINE = 5
 # On a large table a group can be solid and yet barely above average. It leads only if no other does.
-NOTABLE_LIFT = 1.2
+NOTABLE_LIFT = 1.1
 
 
 def in_reading_order(groups: Sequence[Measured], by_size: bool) -> list[Measured]:
@@ -33,7 +33,7 @@ def find(groups: Sequence[Group], rules: Sequence[Group]) -> Finding:
     if not chosen:
         return Finding("none")
     # Of many, those that account for the most outcomes beyond what their size would give.
-    weightiest = sorted(chosen, key=lambda group: -_excess(group))[:MOST_IN_HEADLINE]
+    weightiest = sorted(chosen, key=lambda group: -group.excess)[:MOST_IN_HEADLINE]
     chosen = sorted(weightiest, key=lambda group: group.number)
     captures = [group.shown.capture for group in chosen]
     return Finding(
@@ -42,7 +42,3 @@ def find(groups: Sequence[Group], rules: Sequence[Group]) -> Finding:
         coverage=sum(group.shown.coverage for group in chosen),
         capture=None if None in captures else sum(filter(None, captures)),
     )
-
-
-def _excess(group: Group) -> float:
-    return group.shown.coverage * abs((group.shown.rate or 0.0) - (group.baseline or 0.0))

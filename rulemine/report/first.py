@@ -103,10 +103,9 @@ class Assessment:
             Group(
                 number=number,
                 what=each.what,
-                baseline=(baseline := each.all.overall.mean),
-                all=Figures.of(each.all, baseline, numeric),
-                learning=Figures.of(each.learning, baseline, numeric),
-                holdout=Figures.of(each.unseen, baseline, numeric) if each.unseen else None,
+                all=Figures.of(each.all, numeric),
+                learning=Figures.of(each.learning, numeric),
+                holdout=Figures.of(each.unseen, numeric) if each.unseen else None,
                 verdict=each.verdict,
                 is_high=each.is_high,
             )

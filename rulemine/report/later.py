@@ -1,25 +1,26 @@
 """A saved model counted on a later table, assembled into a Report."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
 from rulemine.core.counts import Counts
 from rulemine.core.model import GroupRecord, Model, Record
-from rulemine.core.notices import Notice, translatable
+from rulemine.core.notices import Notice
 from rulemine.core.options import Options
 from rulemine.core.scorecard import Scorecard
 from rulemine.core.tree import Tree
 from rulemine.measure.change import OVERALL_LEVEL, RATES_LEVEL, Shift, causes, rate_shifts, size_shifts
-from rulemine.measure.drift import Drift, drifts
+from rulemine.measure.drift import drifts
 from rulemine.measure.groups import Band, Measured, Sums, bands_from, count_bands, count_rules, judge
 from rulemine.measure.importance import importance
 from rulemine.measure.inference import interval
 from rulemine.measure.money import Money, Prospect, plan_campaign
 from rulemine.measure.performance import Performance, performance
 from rulemine.measure.tally import Tally
+from rulemine.report.alerts import change_notices
 from rulemine.report.cautions import sensitive_columns
 from rulemine.report.finding import find
 from rulemine.report.first import expected_costs, overall_focus
@@ -29,21 +30,6 @@ from rulemine.rules.extract import Rule, extract_rules
 
 # A fresh model is clearly better if it leads by this much AUC, or share of variance, and by more than chance.
 _CLEAR_LEAD, _CLEAR_LEAD_NUMERIC, _CLEAR_ERRORS = 0.02, 0.1, 2.5
-
-_CHANGE = translatable(
-    "Something really changed since the rules were made. Rates that moved: {rates}. "
-    "Group sizes that moved: {sizes}. Columns that changed: {columns}."
-)
-_DRIFT = translatable("The values of '{column}' have shifted since the rules were made.")
-_BLANKS = translatable(
-    "'{column}' is blank in {after}% of rows, up from {before}%. Check how the table was exported."
-)
-_NEW = translatable("'{column}' has values that the rules have not seen, such as '{example}' (rows: {rows}).")
-_STALE = translatable("Fresh rules would rank this table clearly better. Run `rulemine report` on it.")
-_FLATTERING = translatable(
-    "These rules were made with no rows set aside, so their earlier rates flatter, "
-    "and a move toward the average may not be news."
-)
 
 
 @dataclass(frozen=True)
@@ -62,7 +48,7 @@ class Reassessment:
         rules, bands = self._groups(self._rules, origin.created), self._groups(self._bands, origin.created)
         ranking = performance(self.now) if self.has_outcome else None
         comparison = self._comparison(origin, ranking, fresh)
-        found = [*_change_notices(comparison, (*rules, *bands)), *sensitive_columns(self.model)]
+        found = [*change_notices(comparison, (*rules, *bands)), *sensitive_columns(self.model)]
         return Report(
             model=self.model,
             options=options,
@@ -119,12 +105,11 @@ class Reassessment:
         groups = []
         judged = judge(measured, numeric) if self.has_outcome else measured
         for number, (each, change) in enumerate(zip(judged, self._changes(pairs), strict=True), 1):
-            baseline = _now(each).overall.mean if self.has_outcome else None
-            figures = Figures.of(_now(each), baseline, numeric)
+            figures = Figures.of(_now(each), numeric, self.has_outcome)
             if self.history:
                 change = replace(change, history=self._series(each.what.id, change, figures, today))
             holdout = figures if self.has_outcome else None
-            group = Group(number, each.what, baseline, figures, None, holdout, each.verdict, each.is_high)
+            group = Group(number, each.what, figures, None, holdout, each.verdict, each.is_high)
             groups.append(replace(group, change=change, expected_cost=costs.get(each.what.id)))
         return tuple(groups)
 
@@ -204,33 +189,3 @@ def _clearly_better(fresh: Performance, saved: Performance) -> bool:
     if fresh.auc_error is None or saved.auc_error is None:
         return lead >= _CLEAR_LEAD_NUMERIC and fresh.strength >= _CLEAR_LEAD_NUMERIC
     return lead >= max(_CLEAR_LEAD, _CLEAR_ERRORS * math.hypot(fresh.auc_error, saved.auc_error))
-
-
-def _change_notices(comparison: Comparison, groups: Sequence[Group]) -> Iterator[Notice]:
-    changes = [group.change for group in groups if group.change]
-    moved = {
-        "rates": sum(each.rate.moved for each in changes)
-        or int(bool(comparison.overall and comparison.overall.moved)),
-        "sizes": sum(each.size.moved for each in changes),
-        "columns": sum(drift.is_real for drift in comparison.drifts),
-    }
-    if any(moved.values()):
-        yield Notice("change", _CHANGE, moved)
-    if comparison.is_stale:
-        yield Notice("stale", _STALE)
-    if not comparison.before_was_checked:
-        yield Notice("unchecked", _FLATTERING)
-    for drift in comparison.drifts:
-        yield from _drift_notices(drift)
-
-
-def _drift_notices(drift: Drift) -> Iterator[Notice]:
-    if drift.more_blanks:
-        shares = {"before": round(drift.blanks_before * 100), "after": round(drift.blanks_after * 100)}
-        yield Notice("more_blanks", _BLANKS, shares, drift.column)
-    if drift.new_values:
-        yield Notice(
-            "new_category", _NEW, {"example": drift.new_values[0], "rows": drift.new_rows}, drift.column
-        )
-    if drift.shifted:
-        yield Notice("drift", _DRIFT, column=drift.column)

@@ -39,19 +39,19 @@ def tell(words: Words) -> Story:
 
 
 def card_sentence(words: Words, group: Group) -> str:
-    """Such as "69 in 100 left, against 27 overall; likely range 63 to 73, checked on 322 customers set aside"."""
+    """Such as "69 in 100 left, against 27 overall; likely range 63 to 73, checked on 322 customers..."."""
     say, figures = words.language.say, group.shown
     if figures.rate is None or group.baseline is None:
         return say("None of the rows that were checked is in this group.")
     values = {
-        "rate": words.in_crowd(figures.rate),
+        "rate": words.rate_in_words(figures.rate),
         "overall": words.in_crowd(group.baseline),
         "outcome": words.outcome(group),
     }
     if words.is_numeric:
         claim = say("Mean {outcome} is {rate}, against {overall} overall", **values)
     else:
-        claim = say("{rate} in {crowd} {outcome}, against {overall} overall", crowd=words.crowd, **values)
+        claim = say("{rate} {outcome}, against {overall} overall", **values)
     if figures.interval is None or group.holdout is None:
         return say("{claim}; not checked.", claim=claim)
     low, high = map(words.in_crowd, figures.interval)
@@ -176,12 +176,16 @@ def _finding(words: Words) -> str:
 
 def _contrast(words: Words) -> list[str]:
     say, report, sentences = words.language.say, words.report, []
-    if not words.own_class and report.baseline is not None:
-        values = {"rate": words.in_crowd(report.baseline), "outcome": words.outcome(), "rows": words.rows}
+    if not words.own_class and report.shown_baseline is not None:
+        values = {
+            "rate": words.rate_in_words(report.shown_baseline),
+            "outcome": words.outcome(),
+            "rows": words.rows,
+        }
         if words.is_numeric:
             sentences.append(say("Overall, mean {outcome} is {rate}.", **values))
         else:
-            sentences.append(say("Overall, {rate} in {crowd} {rows} {outcome}.", crowd=words.crowd, **values))
+            sentences.append(say("Overall, {rate} {rows} {outcome}.", **values))
         rates = [
             group.shown.rate
             for group in report.groups
@@ -216,11 +220,22 @@ def _basis(words: Words) -> str:
         )
     else:
         basis = say(
-            "The rules were learned from {learned} {rows} and checked on {checked} others, set aside beforehand. "
-            "The figures come from that check.",
+            "The rules were learned from {learned} {rows} and checked on {checked} others, "
+            "set aside beforehand. The figures come from that check.",
             learned=learned,
             checked=origin.holdout_rows,
             rows=words.rows,
+        )
+    finding = words.report.finding
+    if not words.report.bands and len(finding.groups) < sum(
+        each.standing == finding.kind for each in words.report.rules
+    ):
+        numbers = words.language.all_of([str(group.number) for group in finding.groups])
+        basis += " " + words.language.plural(
+            "The finding counts group {numbers}.",
+            "The finding counts groups {numbers}.",
+            len(finding.groups),
+            numbers=numbers,
         )
     return _with_weights(words, basis)
 
@@ -244,6 +259,8 @@ def _change_story(words: Words, comparison: Comparison) -> Story:
             lead.append(
                 say("Overall, the figure moved from {before} to {after}, which is more than chance.", **rates)
             )
+        elif any(group.change and group.change.rate.moved for group in (*report.rules, *report.bands)):
+            lead.append(say("Overall, the figure went from {before} to {after}.", **rates))
         else:
             lead.append(
                 say("Overall, the figure went from {before} to {after}, which is within noise.", **rates)
@@ -260,7 +277,8 @@ def _change_story(words: Words, comparison: Comparison) -> Story:
     if report.money:
         lead.append(decision(words, report.money))
     basis = say(
-        "The groups were fixed on {date}, from {table}, and counted again, unchanged, on the {n} {rows} of this table.",
+        "The groups were fixed on {date}, from {table}, and counted again, unchanged, "
+        "on the {n} {rows} of this table.",
         date=words.language.date(datetime.fromisoformat(record.date).date(), long=True),
         table=record.table,
         n=report.origin.rows,

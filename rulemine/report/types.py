@@ -25,6 +25,8 @@ class Figures:
 
     rows: int
     coverage: float
+    # The rate of the same class, or the mean, over that whole set of rows.
+    baseline: float | None = None
     hits: int | None = None
     support: float | None = None
     # The confidence, or a numeric target's mean.
@@ -35,15 +37,15 @@ class Figures:
     capture: float | None = None
 
     @classmethod
-    def of(cls, sums: Sums, baseline: float | None, numeric: bool) -> "Figures":
-        """Without a baseline, the rows have no outcome and only their size is known."""
-        group, overall = sums.group, sums.overall
+    def of(cls, sums: Sums, numeric: bool, has_outcome: bool = True) -> "Figures":
+        group, overall, baseline = sums.group, sums.overall, sums.overall.mean
         coverage = group.weight / overall.weight if overall.weight else 0.0
-        if baseline is None:
+        if not has_outcome:
             return cls(group.rows, coverage)
         return cls(
             rows=group.rows,
             coverage=coverage,
+            baseline=baseline,
             hits=None if numeric else group.hits,
             support=None if numeric else group.mean * coverage,
             rate=None if group.is_empty else group.mean,
@@ -77,8 +79,6 @@ class Group:
 
     number: int
     what: Rule | Band
-    # The overall rate of the class that the group counts, or the overall mean.
-    baseline: float | None
     all: Figures
     learning: Figures | None
     holdout: Figures | None
@@ -97,6 +97,16 @@ class Group:
     def shown(self) -> Figures:
         """The figures that a report leads with."""
         return self.holdout or self.all
+
+    @property
+    def baseline(self) -> float | None:
+        return self.shown.baseline
+
+    @property
+    def excess(self) -> float:
+        """How far the group's outcomes are from what its size would give, as a share of all rows."""
+        rate = self.shown.rate
+        return 0.0 if rate is None else self.shown.coverage * abs(rate - (self.baseline or 0.0))
 
     @property
     def standing(self) -> Standing:
@@ -186,6 +196,11 @@ class Report:
     @property
     def shown(self) -> Performance | None:
         return self.holdout or self.learning
+
+    @property
+    def shown_baseline(self) -> float | None:
+        """The overall figure on the rows that the groups' figures come from."""
+        return self.groups[0].baseline
 
     @property
     def kept_edge(self) -> float | None:

@@ -192,6 +192,11 @@ class Words:
         """The 69 of "69 in 100", or a mean."""
         return self.rate(value) if self.is_numeric else self.language.out_of(value, self.crowd)
 
+    def rate_in_words(self, value: float) -> str:
+        if self.is_numeric:
+            return self.rate(value)
+        return self.language.say("{rate} in {crowd}", rate=self.in_crowd(value), crowd=self.crowd)
+
     def span(self, interval: Interval | None) -> str:
         if interval is None:
             return NO_FIGURE

@@ -16,6 +16,8 @@ from rulemine.wording.language import Language
 # A longer list of values ends in "or 12 others".
 MOST_VALUES = 8
 ALL_VALUES = sys.maxsize
+# "Is not No" is short, but has to be read twice.
+_NEGATIVES = (["no"], ["não"], ["nao"], ["none"], ["false"])
 
 
 class Phrasebook:
@@ -110,14 +112,13 @@ class Phrasebook:
         if not negated:
             blank = [say("blank")] if condition.missing and profile.missing else []
             return say("is {value}", value=self.language.either(shown + blank))
-        test = say("is not {value}", value=self.language.either(shown))
-        if not profile.missing:
-            return test
-        return (
-            say("{test} (blanks included)", test=test)
-            if condition.missing
-            else say("{test} and not blank", test=test)
-        )
+        if profile.missing and not condition.missing:
+            return say("is neither {values} nor blank", values=", ".join(shown))
+        if len(shown) == 1:
+            test = say("is not {value}", value=shown[0])
+        else:
+            test = say("is not {first} or {last}", first=", ".join(shown[:-1]), last=shown[-1])
+        return say("{test} (blanks included)", test=test) if profile.missing else test
 
     def _listed(self, column: str, value: str, alone: bool) -> str:
         """A value that could be taken for several, or for a blank, goes in quotation marks."""
@@ -133,7 +134,9 @@ def _shorter_side(condition: Values, profile: Profile) -> tuple[list[str], bool]
         listed = set(map(fold, values))
         others = [value for value in profile.values if fold(value) not in listed]
         if others and len(others) < len(values) + negated:
-            values, negated = others, not negated
+            values, others, negated = others, values, not negated
+        if negated and 0 < len(others) <= 3 and [fold(value) for value in values] in _NEGATIVES:
+            values, negated = others, False
     if len(values) > MOST_VALUES:
         return sorted(values, key=lambda value: (-profile.values.get(value, 0), fold(value))), negated
     return sorted(values, key=_natural_order), negated

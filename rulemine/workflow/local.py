@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+import pyarrow as pa
 
 from rulemine.core.errors import InputError, find_column
 from rulemine.core.model import Form, Model, Profile
@@ -24,13 +25,10 @@ class LocalSource:
     """A part of a table is typed with the whole, so that every part reads its cells in the same way."""
 
     def __init__(self, grid: Grid, rows: Ints | None = None, typed: dict[str, Table] | None = None) -> None:
+        self.name = grid.name
         self._grid = grid
         self._rows = rows
         self._typed = {} if typed is None else typed
-
-    @property
-    def name(self) -> str:
-        return self._grid.name
 
     def survey(self, options: Options) -> Survey:
         table = self._table(options)
@@ -43,6 +41,8 @@ class LocalSource:
 
     def study(self, options: Options) -> Study:
         table = self._table(options)
+        del self._grid
+        pa.default_memory_pool().release_unused()
         prepared = prepare(table, options)
         # Leaks go before the split, so that the same rows are held out as in a table that never had them.
         examples, profiles, leaks = drop_leaks(prepared.examples, prepared.profiles, options)

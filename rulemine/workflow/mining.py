@@ -26,7 +26,7 @@ from rulemine.rules.placement import place
 from rulemine.workflow.publishing import now
 from rulemine.workflow.result import Presentation, Result
 from rulemine.workflow.sources import TableLike, open_source
-from rulemine.workflow.splitting import split_by
+from rulemine.workflow.splitting import report_on_each, split
 
 ALGORITHMS = ("entropy", "id3", "c45", "cart", "chaid")
 
@@ -43,8 +43,9 @@ def mine(table: TableLike, options: Options, progress: Progress = no_progress) -
     with open_source(table, options, wanted=[options.target or ""]) as source:
         if options.by is None:
             return presentation.of(report_on(source, options, progress))
+        sources = split(source, options.by, options)
         shared, notices = _settled_for_all_parts(source, options)
-        parts = split_by(source, options, lambda part: report_on(part, shared, progress), progress)
+        parts = report_on_each(options.by, sources, lambda part: report_on(part, shared, progress), progress)
         return presentation.of_parts(source.name, parts, notices)
 
 

@@ -13,17 +13,23 @@ from rulemine.workflow.publishing import safe_name
 MOST_PARTS = 200
 
 
-def split_by(
-    source: Source, options: Options, report_on: Callable[[Source], Report], progress: Progress
-) -> list[Part]:
-    """A part that cannot be reported on, such as one with a single outcome, does not stop the others."""
-    column = options.by or ""
+def split(source: Source, column: str, options: Options) -> list[tuple[str | None, Source]]:
     sources = source.parts(column, options)
     if len(sources) > MOST_PARTS:
         raise InputError(
             f"--by: '{column}' has {len(sources):,} values, and the limit is {MOST_PARTS} reports. "
             "Name a column with fewer, such as a region."
         )
+    return sources
+
+
+def report_on_each(
+    column: str,
+    sources: list[tuple[str | None, Source]],
+    report_on: Callable[[Source], Report],
+    progress: Progress,
+) -> list[Part]:
+    """A part that cannot be reported on, such as one with a single outcome, does not stop the others."""
     parts, taken = [], set[str]()
     for value, rows in sources:
         progress(f"Reporting on {column} = {'blank' if value is None else value}")
