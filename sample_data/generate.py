@@ -16,6 +16,7 @@ from typing import Any, TextIO
 Customer = dict[str, Any]
 
 ROWS = 5_000
+SEED = 1
 SNAPSHOT = date(2025, 6, 30)
 
 
@@ -44,14 +45,14 @@ PLANTED = (
     ),
     PlantedRule(
         "poached",
-        {"contract": {"One year", "Two years"}, "monthly_bill": (70, math.inf), "region": {"North", "West"}},
-        0.33,
+        {"contract": {"One year", "Two years"}, "monthly_bill": (80, math.inf), "region": {"North", "West"}},
+        0.44,
     ),
     PlantedRule(
-        "settled", {"contract": {"Monthly"}, "tenure_months": (6, math.inf), "support_calls": (-1, 2)}, 0.13
+        "settled", {"contract": {"Monthly"}, "tenure_months": (6, math.inf), "support_calls": (-1, 2)}, 0.15
     ),
 )
-BACKGROUND_RATE = 0.04
+BACKGROUND_RATE = 0.03
 
 # A month later, one large group churns 15 points more.
 RISEN = "settled"
@@ -60,7 +61,7 @@ PLANTED_LATER = tuple(
 )
 
 
-def customers(rows: int = ROWS, seed: int = 0, later: bool = False) -> list[Customer]:
+def customers(rows: int = ROWS, seed: int = SEED, later: bool = False) -> list[Customer]:
     """The sample. `later` draws other customers of the same kind, under PLANTED_LATER."""
     random = Random(2 * seed + later)
     rules = PLANTED_LATER if later else PLANTED
@@ -121,6 +122,6 @@ def _or_blank(random: Random, value: object, chance: float) -> object:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Print synthetic customers as CSV.")
     parser.add_argument("--rows", type=int, default=ROWS)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=SEED)
     parser.add_argument("--later", action="store_true", help="a later month, in which one group churns more")
     write_csv(customers(**vars(parser.parse_args())), sys.stdout)

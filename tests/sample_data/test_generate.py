@@ -16,7 +16,7 @@ def test_the_committed_table_is_what_the_generator_writes():
 
 @pytest.mark.parametrize("later", [False, True])
 def test_the_planted_groups_do_not_overlap_and_churn_at_their_rates(later):
-    table = customers(10_000, seed=1, later=later)
+    table = customers(10_000, seed=2, later=later)
     assert max(sum(rule.matches(customer) for rule in PLANTED) for customer in table) == 1
     for rule in PLANTED:
         outcomes = [customer["churned"] == "yes" for customer in table if rule.matches(customer)]
