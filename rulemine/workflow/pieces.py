@@ -25,7 +25,6 @@ from rulemine.export.table_files import Style
 from rulemine.workflow.parquet_stream import ParquetStream
 
 PIECE_CELLS = 4_000_000
-_SEPARATORS = {"semicolon": ";", "bar": "|"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +97,7 @@ def _gathered(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
 
 
 def _style_of(piece: Piece, options: Options) -> Style:
-    """A text file is written back with its own separator and decimal mark, which its Excel expects."""
+    """A file with decimal commas comes from an Excel that splits on semicolons, and goes back that way."""
     separator, frame = piece.grid.conventions.get("separator"), piece.grid.frame
     text = [name for name in piece.cells.column_names if is_text(piece.cells[name])]
     if separator is None:
@@ -111,4 +110,4 @@ def _style_of(piece: Piece, options: Options) -> Style:
 
     tops = [piece.cells[name][:5000] for name in text]
     decimal = options.decimal or ("," if separator != "comma" and votes(",") > votes(".") else ".")
-    return Style(Dialect(_SEPARATORS.get(separator, ","), decimal), frozenset(text))
+    return Style(Dialect(";" if decimal == "," else ",", decimal), frozenset(text))

@@ -59,8 +59,10 @@ def test_a_brazilian_file_comes_back_in_its_own_style():
     ]
 
 
-def test_a_semicolon_alone_does_not_change_the_decimal_mark():
+def test_a_semicolon_alone_still_gives_standard_csv():
     save_table("age;plan\n20;basic\n")
+    assert score() == 0
+    assert column("score") == ["0.75"]
     assert score(out="out.tsv") == 0
     assert column("score", name="out.tsv", separator="\t") == ["0.75"]
 

@@ -23,6 +23,7 @@ _HELPS = {
     "lang": "The language of a list's reasons. Default: en.",
     "id": "The key of a customer. Repeats are reported, and a list holds each key once.",
     "fail_on": "Write the file but exit with status 3 on this warning, such as new_category. Repeatable.",
+    "kind": "Has no effect here: each column is read as the kind that the model knows.",
     "sheet": "The workbook's sheet. Default: the one with the model's columns.",
 }
 
@@ -81,6 +82,12 @@ def command(model: Path, source: str, out: Path, options: Options, **campaign: A
     if not options.quiet:
         _show(scored, out)
     raise_alert(scored.notices, options)
+
+
+# These options are shared with `report`, whose headings for them do not fit here.
+for _flag in command.params:
+    if isinstance(_flag, Flag) and _flag.name in ("contact_cost", "seed", "lang", "labels", "id"):
+        _flag.heading = _LIST
 
 
 def _show(scored: "Scored", out: Path) -> None:
