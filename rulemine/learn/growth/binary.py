@@ -14,17 +14,22 @@ from rulemine.learn.growth.histograms import Encoded, Histogram
 from rulemine.learn.growth.outcomes import Summary
 from rulemine.learn.growth.proposals import Proposal
 
+# To be worth another digit, a cut must gain more by this much evidence and by this share of its gain.
+_DIGIT_NATS = 0.7
+_DIGIT_SHARE = 0.005
+
 
 def propose_cuts(
     encoded: Encoded, terms: Terms, chance: Chance | None, histogram: Histogram, node: Summary
 ) -> list[Proposal]:
     """With `chance`, a column is charged for the number of splits that it offers."""
-    charges = np.zeros(len(encoded.columns))
-    if chance:
-        values = np.count_nonzero(histogram.sums[ROWS, :, 1:], axis=-1)
-        luck = np.where(encoded.is_category, luck_of_groupings(values), luck_of_cuts(values))
-        charges = chance.nat(node) * luck
-    cuts = best_cuts(histogram.sums, encoded.is_category, terms, charges[:, None])
+    if chance is None:
+        return _proposals(encoded, terms, histogram, best_cuts(histogram.sums, encoded.is_category, terms))
+    values, nat = np.count_nonzero(histogram.sums[ROWS, :, 1:], axis=-1), chance.nat(node)
+    charges = nat * np.where(encoded.is_category, luck_of_groupings(values), luck_of_cuts(values))
+    for_digits = _DIGIT_NATS * nat * encoded.roughness
+    discounts = _DIGIT_SHARE * encoded.roughness
+    cuts = best_cuts(histogram.sums, encoded.is_category, terms, charges[:, None] + for_digits, discounts)
     return _proposals(encoded, terms, histogram, cuts, np.where(cuts.blank_alone, 0.0, charges))
 
 
@@ -38,20 +43,20 @@ def propose_quinlan_cuts(
     if in_bits:
         row_weight = terms.criterion.weight(node.sums) / node.sums[ROWS]
         cuts = replace(cuts, gain=cuts.gain - row_weight * np.log2(np.maximum(cuts.allowed, 1)))
-    proposals = _proposals(encoded, terms, histogram, cuts, np.zeros(len(encoded.columns)))
+    proposals = _proposals(encoded, terms, histogram, cuts)
     for proposal in proposals:
         proposal.usable = proposal.gain > 1e-6
     return proposals
 
 
 def _proposals(
-    encoded: Encoded, terms: Terms, histogram: Histogram, cuts: Cuts, charges: Floats
+    encoded: Encoded, terms: Terms, histogram: Histogram, cuts: Cuts, charges: float | Floats = 0.0
 ) -> list[Proposal]:
     sums, weigh = histogram.sums, terms.criterion.weight
     total, blank, left = weigh(sums.sum(axis=-1)), weigh(sums[..., 0]), weigh(cuts.left)
     right = total - blank - left
     spread = split_information(left, right, blank, cuts.blank_left, terms).tolist()
-    gains, charges = (np.maximum(cuts.gain, 0.0) / total).tolist(), (charges / total).tolist()
+    gains, charged = (np.maximum(cuts.gain, 0.0) / total).tolist(), (charges / total).tolist()
     heaviest = ((right >= left) & ~cuts.blank_alone).tolist()
     proposals = []
     for i in np.flatnonzero(cuts.gain > -np.inf).tolist():
@@ -63,7 +68,7 @@ def _proposals(
             sides = [sides[0][-1:], sides[1][:1]]
         groups = [histogram.slots_at(i, side) for side in sides]
         branches = partial(column.branches, groups, int(not cuts.blank_left[i]), int(heaviest[i]))
-        proposals.append(Proposal(column.name, gains[i], spread[i], branches, charge=charges[i]))
+        proposals.append(Proposal(column.name, gains[i], spread[i], branches, charge=charged[i]))
     return proposals
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rulemine.core.conditions import Blank, Condition, Range, Values
 from rulemine.core.table import Column, Floats, NumberColumn, TextColumn
-from rulemine.learn.growth.rounding import midpoint, roundest, roundest_day
+from rulemine.learn.growth.rounding import day_digits, digits_in, midpoint, roundest, roundest_day
 
 Slots = NDArray[np.unsignedinteger[Any]]
 Branches = tuple[Condition, ...]
@@ -48,6 +48,8 @@ class CodedNumbers:
     high: Floats
     dates: bool
     style: CutStyle
+    # If values were binned: how many digits the edge above each slot takes, from slot 1.
+    digits: Sequence[float]
 
     @property
     def size(self) -> int:
@@ -113,7 +115,11 @@ def code_column(column: Column, binning: Binning) -> Coded:
     if isinstance(column, TextColumn):
         return _code_categories(column, binning.values)
     ordered = column.ordered
-    edges = _edges(column, binning)
+    bins = None if binning.bins is None or _has_few_values(ordered, binning.bins) else binning.bins
+    if bins is None:
+        edges = ordered[np.flatnonzero(ordered[1:] != ordered[:-1])]
+    else:
+        edges = _round_edges(column, bins, binning.slack)
     ends = np.searchsorted(ordered, edges, side="right")
     # An edge with no value between it and the one before would make an empty slot.
     useful = (np.diff(ends, prepend=0) > 0) & (ends < len(ordered))
@@ -121,7 +127,9 @@ def code_column(column: Column, binning: Binning) -> Coded:
     low = np.concatenate([[np.nan], ordered[:1], ordered[ends]])
     high = np.concatenate([[np.nan], ordered[ends - 1], ordered[-1:]])
     slots = _number_slots(column.values, edges)
-    return CodedNumbers(column.name, slots, low, high, column.kind == "date", binning.style)
+    dates = column.kind == "date"
+    digits = [(day_digits if dates else digits_in)(edge) for edge in edges.tolist()] if bins else []
+    return CodedNumbers(column.name, slots, low, high, dates, binning.style, digits)
 
 
 def _code_categories(column: TextColumn, most: int | None) -> CodedCategories:
@@ -138,14 +146,12 @@ def _code_categories(column: TextColumn, most: int | None) -> CodedCategories:
     return CodedCategories(column.name, slot_of_code.take(column.codes), labels, len(kept) < len(present))
 
 
-def _edges(column: NumberColumn, binning: Binning) -> Floats:
+def _round_edges(column: NumberColumn, bins: int, slack: float) -> Floats:
     """Rising numbers, each the upper bound of a slot."""
-    ordered, bins = column.ordered, binning.bins
-    if bins is None or _has_few_values(ordered, bins):
-        return ordered[:-1][ordered[1:] != ordered[:-1]]
-    quantiles = np.arange(1, bins) + np.array([[-binning.slack], [binning.slack]])
+    ordered = column.ordered
+    quantiles = np.arange(1, bins) + np.array([[-slack], [slack]])
     lows, highs = ordered[np.ceil(quantiles * len(ordered) / bins).astype(np.intp) - 1]
-    highs = ordered[np.minimum(np.searchsorted(ordered, highs, side="right"), len(ordered) - 1)]
+    highs = np.maximum(highs, ordered[np.minimum(ordered.searchsorted(lows, "right"), len(ordered) - 1)])
     # Where the largest value fills whole bins, the edge goes just beneath it.
     lows = np.minimum(lows, ordered[np.searchsorted(ordered, ordered[-1]) - 1])
     pick = roundest_day if column.kind == "date" else roundest
@@ -170,18 +176,18 @@ def _fill_by_grid(slots: Slots, values: Floats, edges: Floats) -> bool:
 
     Gives up, with False, on edges so uneven that many share a cell.
     """
-    scale = _GRID / (edges[-1] - edges[0])
+    scale = _GRID / (float(edges[-1]) - float(edges[0]))
+    if not 0 < scale < np.inf:
+        return False
 
     def cells(numbers: Floats) -> NDArray[np.intp]:
         spots = numbers.clip(edges[0], edges[-1])
         spots -= edges[0]
         spots *= scale
-        return np.fmin(spots, _GRID + 1.0, out=spots).astype(np.intp)
+        return np.asarray(np.fmin(spots, _GRID + 1.0, out=spots), dtype=np.intp)
 
-    if (
-        not np.isfinite(scale)
-        or (crowd := (in_cell := np.bincount(cells(edges), minlength=_GRID + 2)).max()) > 6
-    ):
+    in_cell = np.bincount(cells(edges), minlength=_GRID + 2)
+    if (crowd := in_cell.max()) > 6:
         return False
     first_slot = np.cumsum(in_cell) - in_cell + 1
     first_slot[-1] = BLANK

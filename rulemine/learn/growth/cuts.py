@@ -50,10 +50,17 @@ class Cuts:
         return mask
 
 
-def best_cuts(sums: Floats, is_category: Mask, terms: Terms, charges: float | Floats = 0.0) -> Cuts:
+def best_cuts(
+    sums: Floats,
+    is_category: Mask,
+    terms: Terms,
+    charges: float | Floats = 0.0,
+    discounts: float | Floats = 0.0,
+) -> Cuts:
     """`sums` is sums x ... x columns x slots. Categories are cut in order of their level.
 
-    Each cut competes with its gain less its charge; setting blanks alone is free. Ties go to the lowest.
+    Each cut competes with its gain, less the share `discounts` of it and less `charges`; setting blanks
+    alone is free. Ties go to the lowest cut.
     """
     blank, known = sums[..., :1], sums[..., 1:]
     order = np.empty(known.shape[1:], dtype=np.intp)
@@ -66,7 +73,7 @@ def best_cuts(sums: Floats, is_category: Mask, terms: Terms, charges: float | Fl
     gains, blank_left = split_gains(left, whole, blank, terms)
     gains[known[ROWS] <= 0] = -np.inf
     alone = left[ROWS] >= whole[ROWS]
-    last = first_best(gains - np.where(alone, 0.0, charges))
+    last = first_best(np.where(alone, gains, gains * (1 - discounts) - charges))
     at = (*np.indices(last.shape, sparse=True), last)
     allowed = np.count_nonzero(gains > -np.inf, axis=-1)
     return Cuts(gains[at], order, last, blank_left[at], alone[at], left[:, *at], np.asarray(allowed))

@@ -7,7 +7,7 @@ import numpy as np
 
 from rulemine.core.table import Floats, Mask
 from rulemine.learn.growth.binary import split_information
-from rulemine.learn.growth.chance import Chance, luck_of_choosing, luck_of_groupings
+from rulemine.learn.growth.chance import Chance, luck_of_choosing
 from rulemine.learn.growth.coding import Coded
 from rulemine.learn.growth.criteria import ROWS, Criterion
 from rulemine.learn.growth.cuts import Terms, first_best, split_gains
@@ -47,12 +47,8 @@ def _best(
         steadied = values + known * (_STEADYING_ROWS / known[ROWS]) if chance else values
         left, sizes, members = _cuts_of_orders(values, _levels(steadied, terms.criterion))
     gains, blank_left = split_gains(left, known, blank, terms)
-    charges = np.zeros(len(gains))
-    if chance:
-        luck = luck_of_groupings(np.array(len(places)), node.classes)
-        if len(places) > EXHAUSTIVE:
-            luck = np.minimum(luck, luck_of_choosing(len(places), sizes))
-        charges = np.where(sizes < len(places), chance.nat(node) * luck, 0.0)
+    nat = chance.nat(node, node.rows / len(places)) if chance else 0.0
+    charges = nat * luck_of_choosing(len(places), sizes)
     best = int(first_best(gains - charges))
     if gains[best] == -np.inf:
         return None

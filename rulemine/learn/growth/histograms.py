@@ -1,19 +1,33 @@
 """The outcome's sums in each slot of each column."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from rulemine.core.table import Column, Floats, Ints
-from rulemine.learn.growth.coding import BLANK, Binning, Coded, CodedCategories, Slots, code_column
+from rulemine.learn.growth.coding import (
+    BLANK,
+    Binning,
+    Coded,
+    CodedCategories,
+    CodedNumbers,
+    Slots,
+    code_column,
+)
 from rulemine.learn.growth.outcomes import Adder
+from rulemine.learn.growth.parallel import each_of
 
 # Slots that fit in a byte. Up to here, a full histogram costs less than finding the slots in use.
 NARROW = 256
 # Columns are counted together up to this many cells, which stay in the processor's cache.
 _CELLS = 1 << 16
+# From this many rows, counting several columns as one saves more than taking them apart costs.
+_BUNDLE_FROM = 20_000
+_BUNDLE_SLOTS = 1 << 14
 
 
 class Encoded:
@@ -29,6 +43,53 @@ class Encoded:
         """Columns x rows."""
         return np.stack([column.slots for column in self.columns])
 
+    @cached_property
+    def roughness(self) -> Floats:
+        """Columns x known slots: how many digits more than its column's roundest the cut above a slot has."""
+        roughness = np.zeros((len(self.columns), self.width - 1))
+        for row, column in zip(roughness, self.columns, strict=True):
+            if isinstance(column, CodedNumbers) and column.digits:
+                row[: len(column.digits)] = np.subtract(column.digits, min(column.digits))
+        return roughness
+
+    @cached_property
+    def bundles(self) -> list["Bundle"]:
+        """Each of the widest columns, with as many of the narrowest as fit."""
+        waiting = sorted(range(len(self.columns)), key=lambda i: self.columns[i].size)
+        bundles = []
+        while waiting:
+            members = [waiting.pop()]
+            size = self.columns[members[0]].size
+            while waiting and len(members) < 8 and size * self.columns[waiting[0]].size <= _BUNDLE_SLOTS:
+                members.append(waiting.pop(0))
+                size *= self.columns[members[-1]].size
+            bundles.append(Bundle.of(self.columns, members))
+        return bundles
+
+
+@dataclass(frozen=True, eq=False)
+class Bundle:
+    """Several columns as the digits of one number, so that one pass over the rows counts them all."""
+
+    members: list[int]
+    sizes: list[int]
+    slots: Slots
+
+    @classmethod
+    def of(cls, columns: Sequence[Coded], members: list[int]) -> Self:
+        slots = columns[members[0]].slots
+        for member in members[1:]:
+            slots = np.multiply(slots, columns[member].size, dtype=np.uint16)
+            slots += columns[member].slots
+        return cls(members, [columns[member].size for member in members], slots)
+
+    def add_up(self, rows: Ints, add: Adder, into: Floats) -> None:
+        joint = add(self.slots.take(rows)[None], math.prod(self.sizes))
+        for member, size in zip(self.members, self.sizes, strict=True):
+            joint = joint.reshape(len(joint), size, -1)
+            into[:, member, :size] = joint.sum(axis=2)
+            joint = joint.sum(axis=1)
+
 
 def encode(columns: Sequence[Column], bins: int = 255) -> Encoded:
     """The columns in order of name, each in at most `bins` slots and the blank's, with round edges."""
@@ -38,6 +99,10 @@ def encode(columns: Sequence[Column], bins: int = 255) -> Encoded:
 
 def histogram(encoded: Encoded, rows: Ints, add: Adder) -> Floats:
     """Sums x columns x slots, for these rows. A sibling's is the parent's minus this."""
+    if len(rows) >= _BUNDLE_FROM and add.count * _BUNDLE_SLOTS <= 4 * len(rows):
+        sums = np.zeros((add.count, len(encoded.columns), encoded.width))
+        each_of(lambda bundle: bundle.add_up(rows, add, sums), encoded.bundles, len(rows))
+        return sums
     step = max(_CELLS // max(len(rows), 1), 1)
     starts = range(0, len(encoded.columns), step)
     pieces = [_add_up(encoded.slots[at : at + step].take(rows, axis=1), encoded.width, add) for at in starts]

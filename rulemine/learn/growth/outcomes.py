@@ -5,14 +5,26 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rulemine.core.table import Floats, Ints, Mask
 from rulemine.core.target import Examples
 
-# Takes positions (columns x rows, which it may overwrite) and their bound. Gives sums x positions.
-Adder = Callable[[Ints, int], Floats]
+Positions = NDArray[np.integer[Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Adder:
+    """Adds up `count` sums of some rows: from positions (columns x rows) and their bound, to sums x positions."""
+
+    count: int
+    add: Callable[[Positions, int], Floats]
+
+    def __call__(self, positions: Positions, size: int) -> Floats:
+        return self.add(positions, size)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +59,7 @@ class Summary:
     scores: tuple[float, ...]
     pure: bool
     variance: float = 0.0
+    skewness: float = 0.0
 
     @property
     def weight(self) -> float:
@@ -70,11 +83,11 @@ def summable(values: Floats) -> Floats:
 def adder(amounts: Sequence[Floats | None]) -> Adder:
     """Adds up each array of amounts, which has one for each row. None counts the rows."""
 
-    def add(positions: Ints, size: int) -> Floats:
+    def add(positions: Positions, size: int) -> Floats:
         flat, columns = positions.ravel(), len(positions)
         return np.array([np.bincount(flat, _repeat(each, columns), size) for each in amounts], dtype=float)
 
-    return add
+    return Adder(len(amounts), add)
 
 
 def _repeat(amounts: Floats | None, times: int) -> Floats | None:
@@ -138,23 +151,25 @@ class Classes(Outcome):
     def __init__(self, examples: Examples, weights_are_rows: bool = False) -> None:
         super().__init__(examples, weights_are_rows)
         self.count = len(self.target.classes)
-        self.labels = examples.outcome.astype(np.min_scalar_type(-self.count))
+        self.labels = examples.outcome.astype(np.min_scalar_type(self.count))
 
     def adder(self, sample: Sample) -> Adder:
-        labels = self.labels.take(sample.rows).astype(np.intp)
+        labels = self.labels.take(sample.rows)
         weights, sizes = self.weights_in(sample), _amounts(self._sizes, sample)
 
-        def add(positions: Ints, size: int) -> Floats:
+        def add(positions: Positions, size: int) -> Floats:
             sums, flat, columns = np.empty((1 + self.count, size)), positions.ravel(), len(positions)
             if self.weights is not None:
                 sums[0] = np.bincount(flat, _repeat(sizes, columns), size)
-            flat = (positions + labels * size).ravel()
+            # The narrowest type that holds them is the fastest to add.
+            offsets = np.multiply(labels, size, dtype=np.min_scalar_type(self.count * size))
+            flat = (positions + offsets).ravel()
             sums[1:] = np.bincount(flat, _repeat(weights, columns), self.count * size).reshape(-1, size)
             if self.weights is None:
                 sums[0] = sums[1:].sum(axis=0)
             return sums
 
-        return add
+        return Adder(1 + self.count, add)
 
     def sums(self, sample: Sample) -> Floats:
         if self.weights is None and sample.parts is None and self.count == 2:
@@ -177,7 +192,7 @@ class Classes(Outcome):
 class Numbers(Outcome):
     def __init__(self, examples: Examples, weights_are_rows: bool = False) -> None:
         super().__init__(examples, weights_are_rows)
-        self.values = examples.outcome.astype(float)
+        self.values: Floats = examples.outcome.astype(float)
         # Totals are taken from the median, or the squares of large values would swamp their spread.
         self._centre = float(np.median(self.values))
         offsets = self.values - self._centre
@@ -193,12 +208,15 @@ class Numbers(Outcome):
             return Summary(_listed_rows(sample), sums, (0.0,), (), pure=True)
         low, high = float(values.min()), float(values.max())
         mean = min(max(self._centre + float(sums[2]) / weight, low), high)
-        squares, weights = (values - mean) ** 2, self.weights_in(sample)
-        variance = float(summable(squares if weights is None else squares * weights).sum()) / weight
-        return Summary(_listed_rows(sample), sums, (weight,), (mean,), low == high, variance)
+        deviations, weights = values - mean, self.weights_in(sample)
+        squares = deviations * deviations if weights is None else deviations * deviations * weights
+        variance = float(summable(squares).sum()) / weight
+        cubes = float(summable(squares * (deviations / math.sqrt(variance))).sum()) if variance else 0.0
+        skewness = cubes / (weight * variance) if cubes else 0.0
+        return Summary(_listed_rows(sample), sums, (weight,), (mean,), not variance, variance, skewness)
 
     def squared_errors(self, rows: Ints, scores: Sequence[float]) -> Floats:
-        return (self.values.take(rows) - scores[0]) ** 2
+        return np.square(self.values.take(rows) - scores[0])
 
 
 def outcome_of(examples: Examples, weights_are_rows: bool = False) -> Outcome:

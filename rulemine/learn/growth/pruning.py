@@ -17,8 +17,10 @@ from rulemine.learn.growth.outcomes import Sample
 Pruner = Callable[[Grower, Options], Bud]
 
 # In nats: the price of a split, beside those of choosing its column and its cut, and of each further class.
-_SPLIT_PRICE = 1.5
-_CLASS_PRICE = 0.8
+_SPLIT_PRICE = 2.0
+_CLASS_PRICE = 1.1
+# Doubt that the table holds any pattern at all.
+_FIRST_SPLIT_PRICE = 1.0
 
 
 def unpruned(grower: Grower, options: Options) -> Bud:
@@ -36,14 +38,16 @@ def by_evidence(grower: Grower, options: Options) -> Bud:
     price = _SPLIT_PRICE + math.log(max(len(root.proposals), 1))
     surplus: dict[Bud, float] = {}
     for bud in bottom_up(root):
-        if not bud.proposals:
+        if not bud.proposals or not (bud.children or bud.stop == "max_rules"):
             continue
         node = bud.summary
         further_classes = max(node.classes - 2, 0)
-        evidence = bud.proposals[0].net_gain * node.weight / chance.nat(node)
-        own = evidence - price - _CLASS_PRICE * further_classes
+        smallest = min((child.summary.rows for child in bud.children), default=node.rows // 2)
+        best, nat = bud.proposals[0], chance.nat(node)
+        evidence = node.weight * (best.gain / chance.nat(node, smallest) - best.charge / nat)
+        own = evidence - price - _CLASS_PRICE * further_classes - _FIRST_SPLIT_PRICE * (bud is root)
         total = own + sum(surplus.get(child, 0.0) for child in bud.children)
-        if total <= 0 and (bud.children or bud.stop == "max_rules"):
+        if total <= 0:
             bud.cut_back("not_significant")
         elif bud.children:
             surplus[bud] = total
@@ -55,7 +59,7 @@ def by_validation(grower: Grower, options: Options, squared: bool = False) -> Bu
     growing, checking = set_aside(grower.examples, options.validation, options.seed, "validation")
     if not len(growing) or not len(checking):
         raise InputError(
-            f"--prune validation cannot set aside {options.validation:.0%} of {len(grower.examples):,} rows. "
+            f"--prune validation cannot set aside {100 * options.validation:g}% of {len(grower.examples):,} rows. "
             "Change --validation, or prune another way."
         )
     root = grower.grow(Sample(np.sort(growing)))

@@ -40,6 +40,20 @@ def roundest_day(low: float, high: float) -> float:
     return float((low + high - 1) // 2)
 
 
+def digits_in(number: float) -> float:
+    """Significant digits, of which a last 5 counts as half: 1 for 50,000 and 2.5 for 49,500."""
+    digits = f"{abs(number):.14e}".partition("e")[0].replace(".", "").rstrip("0")
+    return len(digits) - 0.5 * (len(digits) > 1 and digits.endswith("5"))
+
+
+def day_digits(day: float) -> float:
+    """The like for a date: 1 for the end of a year, up to 3 for a day within a month."""
+    following = day_to_date(day + 1)
+    if following.day > 1:
+        return 3
+    return 1 if following.month == 1 else 1.5 if following.month % 3 == 1 else 2
+
+
 def midpoint(low: float, high: float) -> float:
     """Halfway, without the stray last digits of floating point: 2.45, not 2.4499999999999997."""
     middle = float(f"{low / 2 + high / 2:.15g}")

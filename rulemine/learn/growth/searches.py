@@ -14,20 +14,24 @@ from rulemine.learn.growth.histograms import NARROW, Encoded, Histogram
 from rulemine.learn.growth.merging import propose_merged
 from rulemine.learn.growth.multiway import propose_every_value
 from rulemine.learn.growth.outcomes import Outcome, Summary
+from rulemine.learn.growth.parallel import each_of
 from rulemine.learn.growth.proposals import Proposal, Search
 
 SearchMaker = Callable[[Examples, Outcome, Terms], list[Search]]
 
 # Columns are searched together in blocks of at most this many sums, which bounds the memory.
 _BLOCK_SUMS = 1 << 20
+_LARGE_TABLE = 200_000
 
 
 def binned_halves(examples: Examples, outcome: Outcome, terms: Terms) -> list[Search]:
     """Two branches, round cuts, and a charge for the number of splits that a column offers."""
     chance = Chance(terms.criterion, outcome.row_weight)
     many_classes = examples.target.outputs > 2
+    # Two columns of 128 slots are counted in one pass, which only matters on a large table.
+    bins = NARROW // 2 - 1 if len(examples) > _LARGE_TABLE else NARROW - 1
     by_order, by_grouping = _parted(
-        _coded(examples, Binning(NARROW - 1, values=NARROW - 1)),
+        _coded(examples, Binning(bins, values=NARROW - 1)),
         lambda column: isinstance(column, CodedCategories) and (many_classes or column.size > EXHAUSTIVE + 1),
     )
     return [
@@ -78,7 +82,7 @@ def merged_values(examples: Examples, outcome: Outcome, terms: Terms) -> list[Se
 
 
 def _coded(examples: Examples, binning: Binning) -> list[Coded]:
-    return [code_column(column, binning) for column in examples.columns]
+    return each_of(partial(code_column, binning=binning), examples.columns, len(examples))
 
 
 def _parted(columns: Sequence[Coded], test: Callable[[Coded], bool]) -> tuple[list[Coded], list[Coded]]:

@@ -48,3 +48,23 @@ def correct(tree, examples):
 
 def root_column(tree):
     return tree.split_column(tree.nodes[0])
+
+
+def random_table(seed, rows, classes):
+    """Synthetic numbers and categories, with and without blanks. With 0 classes the outcome is a number."""
+    random = np.random.default_rng(seed)
+
+    def sometimes_blank(values):
+        return pd.Series(values).mask(random.random(rows) < 0.15)
+
+    frame = pd.DataFrame(
+        {
+            "whole": random.integers(0, 8, rows),
+            "amount": sometimes_blank(random.lognormal(3, 1, rows).round(2)),
+            "plan": random.choice(list("abc"), rows),
+            "region": sometimes_blank(random.choice(list("nsewc"), rows)),
+        }
+    )
+    signal = frame.whole / 4 + (frame.plan == "a") + (frame.amount > 30) + frame.region.isna()
+    signal += random.normal(size=rows)
+    return frame.assign(y=pd.qcut(signal, classes, labels=False) if classes else signal)

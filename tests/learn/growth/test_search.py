@@ -1,0 +1,148 @@
+"""The fast searches against slow, obvious ones. Scores are compared, because splits can tie."""
+
+import math
+from collections import Counter
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from rulemine.core.options import Options
+from rulemine.learn.growth.criteria import Entropy
+from rulemine.learn.growth.cuts import Terms, best_cuts, two_branches
+from rulemine.learn.growth.histograms import compact_histogram, encode, histogram
+from rulemine.learn.growth.outcomes import Sample, adder, outcome_of
+from rulemine.learn.growth.recipes import grow_tree
+from rulemine.rules.matching import Matcher
+from tests.learn.growth.tables import examples_of, placed, random_table
+
+seeds = st.integers(0, 10**6)
+
+
+def cost(rows, criterion):
+    """Weight times impurity, of (outcome, weight) pairs."""
+    total, classes = sum(weight for _, weight in rows), Counter()
+    if criterion == "variance":
+        mean = sum(y * weight for y, weight in rows) / total
+        return sum(weight * (y - mean) ** 2 for y, weight in rows)
+    for y, weight in rows:
+        classes[y] += weight
+    if criterion == "gini":
+        return total * (1 - sum((weight / total) ** 2 for weight in classes.values()))
+    return -sum(weight * math.log2(weight / total) for weight in classes.values())
+
+
+def gain_of(left, rows, criterion):
+    sides = [[row for row, goes in zip(rows, left, strict=True) if goes == side] for side in (True, False)]
+    return (cost(rows, criterion) - sum(cost(side, criterion) for side in sides)) / sum(w for _, w in rows)
+
+
+def every_split(series, min_rows):
+    values = sorted(series.dropna().unique())
+    if series.dtype.kind in "if":
+        groups = [values[:size] for size in range(1, len(values) + 1)]
+    else:
+        groups = [each for size in range(1, len(values) + 1) for each in combinations(values, size)]
+    cells, blank = series.tolist(), series.isna().to_numpy()
+    for group in groups:
+        known = np.array([cell in group for cell in cells])
+        yield from (left for left in (known, known | blank) if min_rows <= left.sum() <= len(left) - min_rows)
+
+
+@given(seeds, st.sampled_from([0, 2, 3]), st.sampled_from(["gini", "entropy"]), st.booleans())
+def test_each_columns_best_split_is_the_best_of_all(seed, classes, criterion, weighted):
+    frame, criterion = random_table(seed, 30, classes), criterion if classes else "variance"
+    weights = np.random.default_rng(seed).uniform(0.2, 3, 30) if weighted else np.ones(30)
+    examples = examples_of(frame, weights=weights if weighted else None)
+    tree = grow_tree(examples, Options(algorithm="cart", criterion=criterion, max_depth=1, prune="none"))
+    rows, matcher = list(zip(frame.y, weights, strict=True)), Matcher(examples.by_name, 30)
+    assert {each.column for each in tree.nodes[0].candidates} == set(frame) - {"y"}
+    for candidate in tree.nodes[0].candidates:
+        best = max(gain_of(left, rows, criterion) for left in every_split(frame[candidate.column], 1))
+        assert candidate.gain == pytest.approx(best, abs=1e-9)
+        assert gain_of(matcher.meets(candidate.branches[0]), rows, criterion) == pytest.approx(best, abs=1e-9)
+
+
+@given(seeds, st.integers(1, 8))
+def test_the_default_finds_each_columns_best_split_within_the_least_size(seed, min_rows):
+    frame = random_table(seed, 40, 2).dropna()[["whole", "amount", "y"]]
+    tree = grow_tree(examples_of(frame), Options(min_rows=min_rows, max_depth=1))
+    rows = [(y, 1) for y in frame.y]
+    for candidate in tree.nodes[0].candidates:
+        best = max(gain_of(left, rows, "entropy") for left in every_split(frame[candidate.column], min_rows))
+        assert candidate.gain == pytest.approx(best, abs=1e-9)
+
+
+@given(seeds, st.sampled_from([0, 2, 3]), st.sampled_from(["gini", "entropy"]))
+def test_cart_splits_each_node_as_well_as_scikit_learn(seed, classes, criterion):
+    frame = random_table(seed, 80, classes)[["whole", "amount", "y"]]
+    examples = examples_of(frame)
+    options = Options(algorithm="cart", criterion=criterion if classes else None, max_depth=2, prune="none")
+    tree, matcher = grow_tree(examples, options), Matcher(examples.by_name, 80)
+    peer = DecisionTreeClassifier(criterion=criterion) if classes else DecisionTreeRegressor()
+    for node in (tree.nodes[number] for number in (0, *tree.nodes[0].children)):
+        if node.children:
+            rows = frame[matcher.meets_all([node.condition] if node.condition else [])]
+            stump = (
+                peer.set_params(max_depth=1).fit(rows.drop(columns="y").to_numpy(), rows.y.to_numpy()).tree_
+            )
+            costs = stump.impurity * stump.weighted_n_node_samples
+            assert node.impurity == pytest.approx(stump.impurity[0])
+            assert node.candidates[0].gain * len(rows) == pytest.approx(costs[0] - costs[1:].sum())
+
+
+def test_majority_sends_blanks_to_the_heavier_side_even_when_the_other_suits_them():
+    frame = pd.DataFrame({"x": [1] * 30 + [2] * 10 + [None] * 8, "y": ["a"] * 30 + ["b"] * 18})
+    examples = examples_of(frame)
+    for missing, blanks_left in (("majority", True), ("learn", False)):
+        tree = grow_tree(examples, Options(missing=missing, max_depth=1))
+        assert tree.branches(tree.nodes[0])[0].missing == blanks_left
+
+
+def test_fractional_rows_share_a_blank_by_weight():
+    frame = pd.DataFrame({"x": ["p"] * 6 + ["q"] * 2 + [None] * 2, "y": list("aaaaaabbab")})
+    examples = examples_of(frame)
+    tree = grow_tree(examples, Options(algorithm="c45", prune="none"))
+    assert [(node.rows, node.weights) for node in tree.nodes[1:]] == [(8, (6.75, 0.75)), (2, (0.25, 2.25))]
+    gain = 0.8 * cost([("a", 6), ("b", 2)], "entropy") / 8
+    spread = cost([("p", 6), ("q", 2), ("blank", 2)], "entropy") / 10
+    (candidate,) = tree.nodes[0].candidates
+    assert (candidate.gain, candidate.gain_ratio) == pytest.approx((gain, gain / spread))
+    assert placed(tree, examples).scores[-1] == pytest.approx([0.7, 0.3])
+
+
+@pytest.mark.parametrize(("classes", "rows"), [(2, 300), (0, 60_000), (2, 220_000)])
+def test_histograms_are_plain_counts_however_they_are_made(classes, rows):
+    examples = examples_of(random_table(1, rows, classes))
+    encoded, outcome = encode(examples.columns, 60), outcome_of(examples)
+    chosen = np.flatnonzero(np.arange(rows) % 7)
+    add = outcome.adder(Sample(chosen))
+    sums, compact = histogram(encoded, chosen, add), compact_histogram(encoded, chosen, add)
+    for i, column in enumerate(encoded.columns):
+        for slot in range(0, column.size, 5):
+            expected = outcome.sums(Sample(chosen[column.slots[chosen] == slot]))
+            assert sums[:, i, slot].tolist() == expected.tolist()
+            assert compact.sums[:, i, compact.slots[i] == slot].sum(axis=1).tolist() == expected.tolist()
+
+
+def test_many_nodes_are_searched_at_once_as_each_is_alone():
+    examples = examples_of(random_table(2, 400, 2))
+    encoded, terms, matcher = (
+        encode(examples.columns, 16),
+        Terms(Entropy(), 5),
+        Matcher(examples.by_name, 400),
+    )
+    nodes = [np.arange(start, 400, 3) for start in range(3)]
+    hits = examples.outcome.astype(float)
+    sums = [histogram(encoded, rows, adder([None, 1 - hits[rows], hits[rows]])) for rows in nodes]
+    together = best_cuts(np.stack(sums, axis=1), encoded.is_category, terms)
+    for node, rows in enumerate(nodes):
+        assert together.gain[node].tolist() == best_cuts(sums[node], encoded.is_category, terms).gain.tolist()
+        for i, column in enumerate(encoded.columns):
+            goes_left = together.goes_left((node, i))
+            left, _ = two_branches(column, sums[node][:, i], goes_left, terms.criterion)
+            assert (matcher.meets(left, rows) == goes_left[column.slots[rows]]).all()
