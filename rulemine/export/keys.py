@@ -37,7 +37,7 @@ class SeenKeys:
         self._hashes += hashes[present].tobytes()
 
     def repeats(self) -> Hashes:
-        """A key's hash, once for each of its rows after the first."""
+        """A key's hash, once for each of its rows after the first, in rising order."""
         hashes = np.frombuffer(self._hashes, dtype=np.uint64)
         hashes.sort()
         return np.asarray(hashes[1:][hashes[1:] == hashes[:-1]])

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from rulemine.core.errors import InputError
-from rulemine.export.cells import is_number
+from rulemine.export.cells import as_text, is_number
 from rulemine.export.csv_text import Dialect, header_line, row_lines
 from rulemine.export.workbook import MOST_COLUMNS, MOST_DIGITS, MOST_ROWS, Shown, open_workbook
 
@@ -78,12 +78,20 @@ def _write_workbook(path: Path, pieces: Iterator[pa.Table], style: Style) -> Non
                 page.header(piece.column_names, freeze=True, numeric=right)
             for start in range(0, len(piece), _SLICE):
                 columns = [
-                    _with_numbers(column, style.dialect.decimal) if parsed else column.to_pylist()
+                    _with_numbers(column, style.dialect.decimal) if parsed else _values(column)
                     for parsed, column in zip(numeric, piece.slice(start, _SLICE).columns, strict=True)
                 ]
                 for row in zip(*columns, strict=True):
                     page.row(row)
         page.filter_from(0, piece.num_columns)
+
+
+def _values(column: pa.ChunkedArray) -> list[object]:
+    try:
+        return list(column.to_pylist())
+    except OverflowError:
+        # A warehouse may write "never" as a date past the year 9999, where Python's calendar ends.
+        return list(as_text(column).to_pylist())
 
 
 def _plain_numbers(text: pa.ChunkedArray, decimal: str) -> pa.ChunkedArray:

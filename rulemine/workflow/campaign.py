@@ -127,7 +127,7 @@ class ListMaker:
 
     def _outcome_known(self, known: Mask) -> list[Notice]:
         template = translatable(
-            "Rows on the list that already have the outcome in '{column}': {count}. "
+            "Rows on the list that seem to have the outcome already, in '{column}': {count}. "
             "A contact comes too late for them. Add --drop-known to leave them out."
         )
         column, values = self._scorer.model.target.column, {"count": int(known.sum())}

@@ -12,6 +12,8 @@ from rulemine.core.errors import InputError
 
 _BATCH_ROWS = 16_384
 _BUFFER_BYTES = 1 << 16
+# Arrow cannot pick rows out of these types.
+_NOT_VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -28,7 +30,8 @@ class ParquetStream:
                 schema = _with_partitions(file.schema_arrow.empty_table(), path).schema
             if schema not in schemas:
                 schemas.append(schema)
-        self._schema = schemas[0] if len(schemas) == 1 else _unified(schemas)
+        schema = schemas[0] if len(schemas) == 1 else _unified(schemas)
+        self._schema = pa.schema(field.with_type(_NOT_VIEWS.get(field.type, field.type)) for field in schema)
 
     def __iter__(self) -> Iterator[pa.Table]:
         yield self._schema.empty_table()
@@ -38,8 +41,8 @@ class ParquetStream:
                     yield self._conformed(_with_partitions(pa.table(batch), path))
 
     def _conformed(self, table: pa.Table) -> pa.Table:
-        if table.schema == self._schema:
-            return table
+        if table.column_names == self._schema.names:
+            return table.cast(self._schema)
         columns = [
             table[field.name] if field.name in table.column_names else pa.nulls(len(table), field.type)
             for field in self._schema
@@ -82,4 +85,7 @@ def _unified(schemas: list[pa.Schema]) -> pa.Schema:
             [pa.schema(map(plain, each)) for each in schemas], promote_options="permissive"
         )
     except pa.ArrowException as error:
-        raise InputError(f"The Parquet files disagree on a column: {error}. Score them one by one.") from None
+        reason = str(error).rstrip(".")
+        raise InputError(
+            f"The Parquet files disagree on a column: {reason}. Score them one by one."
+        ) from None

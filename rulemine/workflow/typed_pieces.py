@@ -92,7 +92,8 @@ class TypedPieces:
         # Only hashes were kept, so the table is read again until a repeated key comes up.
         for piece in self._pieces if len(repeats) else ():
             keys = piece.cells.column(self._key_of(piece))
-            found = keys.filter(np.isin(key_hashes(keys)[0], repeats))
+            hashes = key_hashes(keys)[0]
+            found = keys.filter(repeats.take(repeats.searchsorted(hashes), mode="clip") == hashes)
             if len(found):
                 values = {"count": len(repeats), "example": as_text(found[:1])[0].as_py()[:40]}
                 return [Notice("repeated_ids", template, values, self._options.id)]

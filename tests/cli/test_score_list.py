@@ -107,7 +107,7 @@ def test_the_warning_says_where_the_list_stops_paying(capsys):
 def test_those_who_already_left_are_counted_or_dropped(capsys):
     TODAY.to_csv("today.csv", index=False)
     assert score("--top 100") == 0
-    assert "outcome in 'left': 20." in capsys.readouterr().err
+    assert "in 'left': 20." in capsys.readouterr().err
     assert score("--top 100 --drop-known") == 0
     assert Counter(column("left")) == {"no": 100}
     assert capsys.readouterr().err == ""

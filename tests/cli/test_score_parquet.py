@@ -61,6 +61,7 @@ def test_every_type_passes_through(flags):
             "share": pa.array([0.1, None], pa.float32()),
             "member": [True, None],
             "nothing": [None, None],
+            "never": pa.array([3_000_000, None], pa.date32()),
         }
     )
     save(table, "odd.parquet")
@@ -71,6 +72,12 @@ def test_every_type_passes_through(flags):
         *("20.50", "basic", "9223372036854775807", "2024-02-01 09:30:00Z"),
         *("['=a']", "ff", "0.1", "TRUE", ""),
     ]
+
+
+def test_text_stored_as_views_can_be_ranked():
+    save(pa.table({"age": [40, 20], "plan": pa.array(["max", "basic"], pa.string_view())}), "views.parquet")
+    assert score("--top 1", "views.parquet") == 0
+    assert column("plan") == ["basic"]
 
 
 def test_folders_name_columns_and_files_may_differ():
