@@ -11,13 +11,11 @@ from rulemine.core.table import Ints
 from rulemine.core.text import BLANK_WORDS, fold
 from rulemine.data.cells import Cells, spell
 from rulemine.data.header import FIGURE, column_names, tidy
-from rulemine.data.numbers import read_numbers
+from rulemine.data.numbers import UNIT, read_numbers
 
 _MOST_FOOT_ROWS = 20
-_TOTAL = re.compile(
-    r"(grand |sub-?)?(totals?|totais|totaal|totale|gesamt|summe|soma|sum|average|mean|média)\b.*"
-)
-_NOTE = re.compile(r"[#`*(©].*|.*: .*|\S+ \S+ \S.*|\d+ \w+", re.DOTALL)
+_TOTAL = re.compile(r"(grand |sub-?)?(totals?|totais|soma|sum|average|mean|média)\b( geral| general)?:?")
+NOTE = re.compile(r"[#`*(©].*|.*: .*|\S+ \S+ \S.*|\d+ \w+", re.DOTALL)
 
 
 def tidy_body(frame: pd.DataFrame, header: Sequence[str]) -> tuple[pd.DataFrame, list[Notice]]:
@@ -34,8 +32,11 @@ def tidy_body(frame: pd.DataFrame, header: Sequence[str]) -> tuple[pd.DataFrame,
         notices.append(Notice("layout", template, {"count": len(repeats)}))
         empty = np.union1d(empty, repeats)
     if len(empty):
-        frame = frame.drop(index=empty).reset_index(drop=True)
+        frame = frame.drop(index=empty.tolist()).reset_index(drop=True)
 
+    if len(frame) > 1 and _starts_with_units(frame):
+        notices.append(Notice("layout", translatable("A row of units under the header was left out.")))
+        frame = frame.iloc[1:].reset_index(drop=True)
     for _ in range(_MOST_FOOT_ROWS):
         if len(frame) < 2 or len(names) < 2 or not (notice := _foot_notice(frame)):
             break
@@ -64,25 +65,51 @@ def _is_heading(column: "pd.Series[str]", heading: str) -> "pd.Series[bool]":
     return column.isin([heading, "\ufeff" + heading, f'\ufeff"{heading}"']) if heading else _is_empty(column)
 
 
+def _filled(frame: pd.DataFrame, row: int) -> dict[str, str]:
+    cells = {name: spell(column.iloc[row]).strip() for name, column in frame.items()}
+    return {str(name): text for name, text in cells.items() if fold(text) not in BLANK_WORDS}
+
+
+def _starts_with_units(frame: pd.DataFrame) -> bool:
+    """True when all that the first row holds is units, and one of them stands over a figure."""
+    if not any(UNIT.fullmatch(spell(cell).strip()) for cell in frame.iloc[0]):
+        return False
+    first, second = _filled(frame, 0), _filled(frame, 1)
+    return all(map(UNIT.fullmatch, first.values())) and any(
+        FIGURE.fullmatch(second.get(name, "")) for name in first
+    )
+
+
 def _foot_notice(frame: pd.DataFrame) -> Notice | None:
     """Why the last row is not data, if it is not."""
-    last = {name: spell(cell).strip() for name, cell in frame.iloc[-1].items()}
-    filled = {str(name): text for name, text in last.items() if fold(text) not in BLANK_WORDS}
+    filled = _filled(frame, -1)
     words = [name for name, text in filled.items() if not FIGURE.fullmatch(text)]
     if len(words) > 1 or not filled:
         return None
-    name, label = next(iter(filled.items()))
-    if words:
-        is_total, is_note = _TOTAL.fullmatch(fold(label)), len(filled) == 1 and _NOTE.fullmatch(label)
-        if not (is_total or is_note) or (frame[name].iloc[:-1] == frame[name].iloc[-1]).any():
-            return None
-        if not is_total:
-            template = translatable("A note under the table was left out: '{example}'.")
-            return Notice("layout", template, {"example": label[:60]})
-    elif len(filled) == len(last) or not any(_ends_in_its_sum(frame[name]) for name in filled):
+    name = words[0] if words else next(iter(filled))
+    label, blank = filled[name], [each for each in frame.columns if each not in filled]
+    if not words:
+        # Totals with no label show by a gap in a column that has none, and by adding up.
+        has_gap = any(not _is_empty(frame[each].iloc[:-1]).any() for each in blank)
+        is_total, is_note = has_gap and any(_ends_in_its_sum(frame[each]) for each in filled), False
+    else:
+        # In a full row, "Total Wine" is a customer.
+        is_total = bool((_TOTAL.match if blank else _TOTAL.fullmatch)(fold(label)))
+        is_note = len(filled) == 1 and bool(NOTE.fullmatch(label))
+    if not (is_total or is_note) or (words and _is_a_value(frame, name)):
         return None
-    template = translatable("The totals row at the foot of the table, starting '{example}', was left out.")
-    return Notice("totals_row", template, {"example": label[:60]})
+    if is_total:
+        template = translatable(
+            "The totals row at the foot of the table, starting '{example}', was left out."
+        )
+        return Notice("totals_row", template, {"example": label[:60]})
+    template = translatable("A note under the table was left out: '{example}'.")
+    return Notice("layout", template, {"example": label[:60]})
+
+
+def _is_a_value(frame: pd.DataFrame, name: str) -> bool:
+    """Whether the column's last cell also stands higher up, as a plan called Total would."""
+    return bool((frame[name].iloc[:-1] == frame[name].iloc[-1]).any())
 
 
 def _ends_in_its_sum(column: "pd.Series[str]") -> bool:

@@ -1,5 +1,6 @@
 """Text as categories: one for each value, however it is spelled."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
@@ -7,10 +8,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulemine.core.table import BLANK_CODE, TextColumn
+from rulemine.core.notices import Notice, translatable
+from rulemine.core.table import BLANK_CODE, Column, TextColumn
 from rulemine.core.text import fold
 from rulemine.data.cells import Cells, spell
 
+_WHOLE = r"^-?(0|[1-9]\d*)(\.0)?$"
+# Longer digits would be rounded into each other, and 1,000 need not be 1.
+_SHORT_NUMBER = re.compile(r"-?\d{1,15}(\.\d+|,\d\d?)?")
+_PADDED = re.compile(r"0\d")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_TYPEWRITER = str.maketrans("‘’“”–—", "''\"\"--")
+_MOST_LABELS_COMPARED = 20_000
 TRUTHS = {"true": 1, "false": 0, "verdadeiro": 1, "falso": 0}
 
 
@@ -18,7 +27,7 @@ def text_column(cells: Cells, name: str) -> TextColumn:
     """Each value under its commonest spelling, in the order of `fold`."""
     used = np.flatnonzero(cells.counts)
     texts, counts = cells.texts.take(used), cells.counts[used]
-    if pc.all(pc.match_substring_regex(texts, r"^-?(0|[1-9]\d*)(\.0)?$")).as_py():
+    if pc.any(pc.ends_with(texts, ".0")).as_py() and pc.all(pc.match_substring_regex(texts, _WHOLE)).as_py():
         # pandas writes the code 12 as 12.0 when its column has a blank.
         texts = pc.replace_substring(texts, ".0", "")
     if pc.all(pc.string_is_ascii(texts)).as_py():
@@ -45,7 +54,11 @@ def match_labels(labels: Iterable[str], known: Sequence[str]) -> list[int | None
     by_value: dict[str, int | None] = {}
     for place, value in enumerate(map(_value_key, known)):
         by_value[value] = None if value in by_value else place
-    return [by_key.get(fold(label), by_value.get(_value_key(label))) for label in labels]
+    # Saving a table can drop a code's leading zeros but never adds them, so 007 is not a known 7.
+    return [
+        by_key.get(fold(label), None if _PADDED.match(label) else by_value.get(_value_key(label)))
+        for label in labels
+    ]
 
 
 def respell(column: TextColumn, known: Sequence[str]) -> TextColumn:
@@ -58,18 +71,34 @@ def respell(column: TextColumn, known: Sequence[str]) -> TextColumn:
         own if place is None else known[place] for own, place in zip(column.labels, places, strict=True)
     ]
     texts = pa.array(labels, pa.large_string())
-    return text_column(Cells(texts, column.codes, np.zeros(len(labels), dtype=bool)), column.name)
+    return text_column(Cells(texts, column.codes), column.name)
+
+
+def similar_values(column: Column) -> Notice | None:
+    """A warning of two categories that a reader would take for one. Only the user can tell if they are."""
+    if (
+        not isinstance(column, TextColumn)
+        or column.kind == "id"
+        or len(column.labels) > _MOST_LABELS_COMPARED
+    ):
+        return None
+    seen: dict[str, str] = {}
+    for label in column.labels:
+        bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", label.lower())).translate(_TYPEWRITER)
+        first = seen.setdefault(" ".join(bare.split()).rstrip("."), label)
+        if first != label:
+            template = translatable(
+                "'{first}' and '{second}' in '{column}' differ only in spaces, punctuation or accents, "
+                "and count as two values. If they are one, spell them alike."
+            )
+            return Notice(
+                "similar_values", template, {"first": first[:40], "second": label[:40]}, column.name
+            )
+    return None
 
 
 def _value_key(label: str) -> str:
     key = fold(label)
-    if key in TRUTHS:
-        return str(TRUTHS[key])
-    # Longer digits would be rounded into each other.
-    if (
-        len(key) <= 15
-        and key.lstrip("-").replace(",", ".").replace(".", "", 1).isdecimal()
-        and key.count("-") < 2
-    ):
+    if _SHORT_NUMBER.fullmatch(key):
         return spell(float(key.replace(",", ".")))
-    return key
+    return str(TRUTHS.get(key, key))

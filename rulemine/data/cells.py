@@ -1,9 +1,9 @@
 """A column's cells, either as the numbers or dates that its source stores, or as distinct texts."""
 
-from dataclasses import dataclass
+import re
+from contextlib import suppress
 from datetime import date, datetime, time
 from decimal import Decimal
-from functools import cached_property
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -20,18 +20,24 @@ Series: TypeAlias = "pd.Series[Any]"
 LARGEST_EXACT = 2**53
 
 _NUMBER_TYPES = (int, float, Decimal, np.integer, np.floating)
-_ONE_TYPE = {"string", "integer", "empty"}
+_ONE_TYPE = {"string", "integer", "boolean", "empty"}
+_ALL_NUMBERS = {"integer", "floating", "mixed-integer-float"}
+_BLANKS = pa.array(BLANK_WORDS, pa.large_string())
+_DIGIT = re.compile(r"\d")
 _FIRST_DAY, _LAST_DAY = -719_162, 2_932_896
 
 
-@dataclass(frozen=True, eq=False)
 class Cells:
     """Each distinct cell is parsed once. `codes` are positions in `texts`, with -1 for a null."""
 
-    texts: pa.Array
-    codes: Ints
-    # Which texts spell a number that the source stores as one, so that its decimal mark is not in doubt.
-    stored: Mask
+    def __init__(self, texts: pa.Array, codes: Ints, stored: Mask | bool = False) -> None:
+        self.texts = texts
+        self.codes = codes
+        # Which texts spell a number that the source stores as one, so that its decimal mark is not in doubt.
+        self.stored = stored
+        # The rows of each text; 0 for a blank one, which is no value.
+        self.counts = count_codes(codes, len(texts))
+        self.counts[mask(pc.is_in(pc.ascii_lower(texts), _BLANKS))] = 0
 
     @classmethod
     def of(cls, column: Series) -> Self:
@@ -56,14 +62,14 @@ class Cells:
             values = encoded.dictionary
             values = values.to_numpy() if pa.types.is_floating(values.type) else values.to_pylist()
             texts = pa.array(map(spell, values), pa.large_string())
-        return cls(_trim(texts), codes, np.full(len(texts), _is_numeric(array.type)))
+        return cls(_trim(texts), codes, _is_numeric(array.type))
 
-    @cached_property
-    def counts(self) -> Ints:
-        """The rows of each text; 0 for a blank one, which is no value."""
-        counts = np.bincount(np.add(self.codes, 1, dtype=np.intp), minlength=len(self.texts) + 1)[1:]
-        counts[mask(pc.is_in(pc.ascii_lower(self.texts), pa.array(BLANK_WORDS, pa.large_string())))] = 0
-        return counts
+    def might_hold_figures(self) -> bool:
+        return self.any_look_like(_DIGIT)
+
+    def any_look_like(self, pattern: re.Pattern[str]) -> bool:
+        """A look at some of the texts, so that a million names are not each tried as a number and a date."""
+        return any(map(pattern.search, self.texts[:: len(self.texts) // 200 + 1].to_pylist()))
 
     def spread(self, values: Floats) -> Floats:
         """A value for each row, from one for each text."""
@@ -76,6 +82,16 @@ class Cells:
         """The commonest of these texts, whatever the order of the rows."""
         counts = np.where(among, self.counts, -1)
         return str(pc.min(self.texts.filter(counts == counts.max())).as_py())[:40]
+
+
+def count_codes(codes: Ints, size: int) -> Ints:
+    """The rows of each code from 0 to below `size`."""
+    counts = np.zeros(size + 1, dtype=np.intp)
+    # In pieces that stay in the processor's cache, as bincount first widens its input.
+    step = max(size * 8, 1 << 16)
+    for start in range(0, len(codes), step):
+        counts += np.bincount(np.add(codes[start : start + step], 1, dtype=np.intp), minlength=size + 1)
+    return counts[1:]
 
 
 def mask(array: pa.Array | pa.ChunkedArray) -> Mask:
@@ -108,16 +124,25 @@ def stored_numbers(column: Series) -> Floats | None:
     """The values of a column whose type is numeric, as they would read from its CSV."""
     if column.dtype == np.float64:
         return np.ascontiguousarray(column.to_numpy())
+    if column.dtype.kind == "m":
+        return np.asarray(column.astype("timedelta64[us]").to_numpy() / np.timedelta64(1, "D"))
+    if column.dtype == object and pd.api.types.infer_dtype(column) in _ALL_NUMBERS:
+        with suppress(OverflowError):
+            values = column.to_numpy(dtype=float, na_value=np.nan)
+            return None if _too_long(values) else values
     array = to_arrow(column) if pd.api.types.is_numeric_dtype(column.dtype) else None
     if array is None or not _is_numeric(array.type):
         return None
-    if pa.types.is_integer(array.type):
-        values = np.asarray(array.to_numpy(), dtype=float)
-        return None if array.type.bit_width == 64 and (np.abs(values) >= LARGEST_EXACT).any() else values
-    if array.type != pa.float64():
+    is_float = pa.types.is_floating(array.type)
+    if not pa.types.is_integer(array.type) and array.type != pa.float64():
         # By way of its shortest spelling, float32's 0.1 stays 0.1 and not 0.10000000149.
         array = array.cast(pa.string()).cast(pa.float64())
-    return np.asarray(array.to_numpy())
+    values = np.asarray(array.to_numpy(), dtype=float)
+    return None if not is_float and _too_long(values) else values
+
+
+def _too_long(values: Floats) -> bool:
+    return bool(np.fmax.reduce(values) >= LARGEST_EXACT or np.fmin.reduce(values) <= -LARGEST_EXACT)
 
 
 def stored_days(column: Series) -> Floats | None:

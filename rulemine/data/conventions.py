@@ -34,7 +34,8 @@ class Conventions:
             first, second = (reading.cells.example(reading.only(each)) for each in reading.proven)
             raise InputError(
                 f"The column '{name}' writes {reading.kind}s in two ways, as in '{first}' and '{second}'. "
-                f"Correct it, or give {_OPTIONS[reading.kind]} to blank the others, or --kind '{name}=category'."
+                f"Correct it, or give {_OPTIONS[reading.kind]} to blank the others, "
+                f"or --kind '{name}=category'."
             )
         found = self._proven_anywhere & set(reading.values)
         if not found and reading.hint:
@@ -55,11 +56,18 @@ class Conventions:
             if plain := plain_numbers(column):
                 proven.update(plain[1] or ())
                 continue
-            cells = Cells.of(column)
-            for reading in (read_numbers(cells, str(name)), read_dates(cells)):
-                if reading and reading.fits():
-                    proven.update(reading.proven)
+            if reading := fitting_reading(Cells.of(column), str(name)):
+                proven.update(reading.proven)
         return proven
+
+
+def fitting_reading(cells: Cells, name: str) -> Reading | None:
+    """The cells as numbers or as dates, if that is what they are."""
+    if not cells.might_hold_figures():
+        return None
+    if (numbers := read_numbers(cells, name)) and numbers.fits():
+        return numbers
+    return dates if (dates := read_dates(cells)) and dates.fits() else None
 
 
 def _ambiguous(reading: Reading, name: str) -> InputError:

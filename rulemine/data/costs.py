@@ -39,7 +39,7 @@ def _order(labels: Sequence[str], classes: Sequence[str], where: str) -> list[in
     places = match_labels(labels, classes)
     if len(places) != len(classes) or set(places) != set(range(len(classes))):
         raise InputError(
-            f"the {where} must name each class once ({quoted(classes)}), but it has {quoted(labels) or 'none'}. "
-            "True classes go down, and predicted classes across."
+            f"the {where} must name each class once ({quoted(classes)}), "
+            f"but it has {quoted(labels) or 'none'}. True classes go down, and predicted classes across."
         )
     return [places.index(place) for place in range(len(classes))]

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from rulemine.core.table import Floats
 from rulemine.data.cells import Cells
-from rulemine.data.readings import Reading, worth_reading
+from rulemine.data.readings import Reading
 
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 
@@ -22,15 +22,18 @@ _MONTHS = {"sept": 9, "marco": 3} | {
     for number, name in enumerate(names.split(), 1)
     for spelling in (name, name[:3])
 }
-_TIME = r"(t|,? +(at |às )?)\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]\.?m\.?)? ?(z|utc|gmt|[a-z]{2,3}t)? ?([-+]\d\d(:?\d\d)?)?$"
-_WEEKDAY = r"^(mon|tue|wed|thu|fri|sat|sun|seg|ter|qua|qui|sex|sáb|dom)[\pL-]*\.?,? +"
+_TIME = (
+    r"(t|,? (at |às )?)\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]\.?m\.?)?"
+    r" ?(z|utc|gmt|[a-z]{2,3}t)? ?([-+]\d\d(:?\d\d)?)?$"
+)
+_WEEKDAY = r"^(mon|tue|wed|thu|fri|sat|sun|seg|ter|qua|qui|sex|sáb|dom)[a-zç-]*\.?,? +"
 _PIECES = {
     "year": r"(?P<year>\d{4})",
     "any_year": r"(?P<year>\d{4}|\d\d)",
     "month": r"(?P<month>\d\d?)",
     "day": r"(?P<day>\d\d?)(?:st|nd|rd|th|º)?",
     "name": rf"(?P<month>{'|'.join(_MONTHS)})\.?",
-    "gap": r"(?: de | of |, ?|[-/. ]|\s+)",
+    "gap": r"(?: de | of |, ?|[-/. ])",
 }
 # `first` and `second` are the day and the month, in an order yet to be settled.
 _FORMS = [
@@ -48,7 +51,7 @@ _FORMS = [
         r"(?P<month>\d\d)/(?P<year>(?:19|20)\d\d)",
     )
 ]
-_LOOK = rf"(?i)\d[-/.]\d\d?[-/.]\d|^\d{{4}}[-/]\d\d$|^\d\d/\d{{4}}$|(^|[^\pL])({'|'.join(_MONTHS)})[^\pL].*\d"
+_LOOK = re.compile(rf"(?i)\d[-/.]\d\d?[-/.]\d|^\d+[-/]\d+$|(?<![a-z])({'|'.join(_MONTHS)})(?![a-z]).*\d")
 _EPOCH = date(1970, 1, 1).toordinal()
 # Excel's number for 1970-01-01, and for the first days of 1930 and 2050.
 _SERIAL_EPOCH, _SERIAL_1930, _SERIAL_2050 = 25_569, 10_959, 54_789
@@ -56,9 +59,9 @@ _DATE_WORDS = {"date", "dt", "dob", "data", "birthday", "nascimento", "joined", 
 
 
 def read_dates(cells: Cells) -> Reading | None:
-    if not worth_reading(cells, _LOOK):
+    if not cells.any_look_like(_LOOK):
         return None
-    texts = pc.replace_substring_regex(pc.utf8_lower(cells.texts), r"\pZ+", " ")
+    texts = pc.replace_substring_regex(pc.utf8_lower(cells.texts), r"[ \x{a0}\x{202f}]+", " ")
     # Without their times, a million time stamps are a few thousand days.
     days = pc.replace_substring_regex(texts, f"{_TIME}|{_WEEKDAY}", "").dictionary_encode()
     both = np.array([_parse(text) for text in days.dictionary.to_pylist()])[days.indices.to_numpy()]

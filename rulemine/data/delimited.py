@@ -9,7 +9,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 import pandas as pd
 import pyarrow as pa
@@ -20,7 +20,7 @@ from rulemine.core.errors import InputError
 from rulemine.core.notices import Notice, translatable
 from rulemine.core.options import Options
 from rulemine.data import files, limits
-from rulemine.data.body import tidy_body
+from rulemine.data.body import NOTE, tidy_body
 from rulemine.data.grid import Grid
 from rulemine.data.header import TOP_ROWS, check_header, count_wanted, find_header, title_notices
 
@@ -35,6 +35,7 @@ class _Top:
     """The first rows as one separator splits them, with the byte and the line that each ends on."""
 
     separator: str
+    start: tuple[int, int]
     rows: list[list[str]]
     ends: list[tuple[int, int]]
     header: int
@@ -48,11 +49,8 @@ def read_delimited(
     top = _read_top(content, options.separator, wanted, name)
     header = top.rows[top.header]
     limits.check_columns(len(header), name)
-    start, line = top.ends[top.header]
-    if start >= _TOP_BYTES or (start == len(content) and re.search("[\r\n]", "".join(header))):
-        raise InputError(f"The header of {name} never ends. Look for a quote that is not closed.")
-    if any("\0" in cell.rstrip("\0") for cell in header):
-        raise InputError(f"{name} is not text, a workbook or Parquet. If it is text, give its --encoding.")
+    start = top.ends[top.header][0]
+    _check_top(content, top, name)
     check_header(header, top.rows[top.header + 1 :], wanted, name)
 
     body = memoryview(content)[start:]
@@ -76,10 +74,11 @@ def _read_top(content: bytes, separator: str | None, wanted: Sequence[str], name
     assert opening is not None
     separator = separator or (opening[1] and opening[1].decode()) or None
     text = content[opening.end() : opening.end() + _TOP_BYTES].decode(errors="ignore")
+    start = opening.end(), int(bool(opening[1]))
     tops = []
     for each in [separator] if separator else [each for each in SEPARATORS if each in text] or [","]:
         rows, ends = [], []
-        byte, line = opening.end(), int(bool(opening[1]))
+        byte, line = start
         for row, lines in islice(
             _records(io.StringIO(text, newline=""), each, _pads_quotes(content, each)), TOP_ROWS
         ):
@@ -88,16 +87,36 @@ def _read_top(content: bytes, separator: str | None, wanted: Sequence[str], name
             ends.append((byte, line))
         header = find_header(rows, wanted)
         if header is not None:
-            tops.append(_Top(each, rows, ends, header))
+            tops.append(_Top(each, start, rows, ends, header))
     if not tops:
         raise InputError(f"{name} is empty. Export the table again.")
 
-    def merit(top: _Top) -> tuple[int, bool, int, int]:
+    def merit(top: _Top) -> tuple[int, bool, int, bool, int]:
         header = top.rows[top.header]
         aligned = sum(len(row) == len(header) for row in top.rows[top.header :])
-        return count_wanted(header, wanted), len(header) > 1, aligned, len(header)
+        # Of all the separators, the comma is the likeliest to line up by chance, as a decimal mark.
+        return count_wanted(header, wanted), len(header) > 1, aligned, top.separator != ",", len(header)
 
     return max(tops, key=merit)
+
+
+def _check_top(content: bytes, top: _Top, name: str) -> None:
+    """Refuse a binary file, and a header or title whose open quote swallows the lines under it."""
+    if any("\0" in cell.rstrip("\0") for cell in top.rows[top.header]):
+        raise files.not_text(name)
+    for (start, line), (end, last_line) in pairwise([top.start, *top.ends[: top.header + 1]]):
+        if last_line > line + 1 and not re.match(
+            _quoting_pattern(top.separator, padded=True), content[start:end].decode()
+        ):
+            raise _unclosed_quote(line + 1, name)
+    if top.ends[top.header][0] >= _TOP_BYTES - 3:
+        raise InputError(
+            f"{name} has no header in its first {_TOP_BYTES >> 20} MB. Check that it is a table."
+        )
+
+
+def _unclosed_quote(line: int, name: str) -> InputError:
+    return InputError(f"Line {line:,} of {name} opens a quote that is not closed. Close it or remove it.")
 
 
 def _pads_quotes(content: bytes, separator: str) -> bool:
@@ -120,8 +139,9 @@ def _records(text: Iterator[str], separator: str, padded: bool) -> Iterator[tupl
         lines = []
 
 
-def _quoting_pattern(separator: str, padding: str = "") -> str:
+def _quoting_pattern(separator: str, padded: bool = False) -> str:
     """Matches text in which every quote that opens a cell also closes it."""
+    padding = " *" if padded and separator != " " else ""
     ends = rf"\x{ord(separator):02x}\r\n"
     cell = rf'(?:{padding}"[^"]*(?:""[^"]*)*"{padding}| *(?:[^" {ends}][^{ends}]*)?)'
     return rf"^(?:{cell}[{ends}])*{cell}$"
@@ -139,7 +159,7 @@ def _read_regular(
     try:
         return arrow_csv.read_csv(
             pa.py_buffer(body),
-            arrow_csv.ReadOptions(column_names=names, block_size=max(1 << 22, width << 14)),
+            arrow_csv.ReadOptions(column_names=names, block_size=max(1 << 20, width << 13)),
             arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=quoted),
             arrow_csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
@@ -163,7 +183,7 @@ class _CarefulReader:
         stream.seek(start)
         text = io.TextIOWrapper(stream, "utf-8", newline="")
         self._records = _records(text, top.separator, _pads_quotes(content, top.separator))
-        self._well_quoted = re.compile(_quoting_pattern(top.separator, " *" if top.separator != " " else ""))
+        self._well_quoted = re.compile(_quoting_pattern(top.separator, padded=True))
         self._short: list[int] = []
         self._comments: list[int] = []
 
@@ -177,7 +197,8 @@ class _CarefulReader:
     def notices(self) -> list[Notice]:
         found = {
             translatable(
-                "Rows with fewer cells than the header were filled with blanks: {count}, the first on line {line}."
+                "Rows with fewer cells than the header were filled with blanks: {count}, "
+                "the first on line {line}."
             ): self._short,
             translatable(
                 "Comment lines were passed over: {count}, the first on line {line}."
@@ -194,7 +215,7 @@ class _CarefulReader:
                 if row:
                     yield row
         except csv.Error:
-            raise self._unclosed_quote() from None
+            raise _unclosed_quote(self._line + 1, self._name) from None
 
     def _mend(self, row: list[str], text: str) -> list[str]:
         line = self._line + 1
@@ -202,7 +223,7 @@ class _CarefulReader:
             self._comments.append(line)
             return []
         if '"' in text and not self._well_quoted.match(text):
-            raise self._unclosed_quote()
+            raise _unclosed_quote(self._line + 1, self._name)
         if any(cell.strip() for cell in row[self._width :]):
             raise InputError(
                 f"Line {line:,} of {self._name} has {len(row):,} cells, but the header has {self._width:,}. "
@@ -211,11 +232,7 @@ class _CarefulReader:
             )
         if not text.strip(" \t\r\n\0\x1a"):
             return []
-        if len(row) < self._width:
+        # A note under the table has its own warning.
+        if len(row) < self._width and not (len(row) == 1 and NOTE.fullmatch(row[0])):
             self._short.append(line)
         return row[: self._width] + [""] * (self._width - len(row))
-
-    def _unclosed_quote(self) -> InputError:
-        return InputError(
-            f"Line {self._line + 1:,} of {self._name} opens a quote that is not closed. Close it or remove it."
-        )

@@ -17,7 +17,8 @@ from rulemine.data import limits
 
 Format = Literal["text", "workbook", "parquet"]
 
-_BLOCK = 1 << 24
+_BLOCK = 1 << 20
+
 _FORMATS: dict[bytes, Format] = {
     b"PK\x03\x04": "workbook",
     b"\xd0\xcf\x11\xe0": "workbook",
@@ -65,7 +66,7 @@ def to_utf8(content: bytes, encoding: str | None, name: str) -> tuple[bytes, str
         or (chardet.detect(content, max_bytes=len(content), include_encodings=_ENCODINGS)["encoding"])
     )
     if encoding is None:
-        raise InputError(f"{name} is not text, a workbook or Parquet. If it is text, give its --encoding.")
+        raise not_text(name)
     try:
         return content.decode(encoding).encode(), encoding.lower()
     except LookupError:
@@ -73,6 +74,10 @@ def to_utf8(content: bytes, encoding: str | None, name: str) -> tuple[bytes, str
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(f"Line {line:,} of {name} is not {encoding} text. Give its --encoding.") from None
+
+
+def not_text(name: str) -> InputError:
+    return InputError(f"{name} is not text, a workbook or Parquet. If it is text, give its --encoding.")
 
 
 def as_one_value(content: bytes | memoryview, kind: pa.DataType) -> pa.Array:
@@ -122,11 +127,14 @@ def _read_stream(stream: BinaryIO | gzip.GzipFile, name: str) -> bytes:
 def _gunzip(content: bytes, name: str) -> bytes:
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(content)) as stream:
-            # Deflate packs at most 1,032 to 1. A file that could pass the limit is first measured, not kept.
-            if len(content) * 1032 > limits.MOST_GZIP_BYTES:
-                while stream.read(_BLOCK):
-                    limits.check_bytes(stream.tell(), limits.MOST_GZIP_BYTES, f"{name} unpacks to")
-                stream.seek(0)
+            unpacked = stream.read(limits.UNPACKED_ON_TRUST)
+            if len(unpacked) < limits.UNPACKED_ON_TRUST:
+                return unpacked
+            # A large file is first measured, without keeping it.
+            del unpacked
+            while stream.read(_BLOCK):
+                limits.check_bytes(stream.tell(), limits.MOST_GZIP_BYTES, f"{name} unpacks to")
+            stream.seek(0)
             return _read_stream(stream, name)
     except (OSError, EOFError, zlib.error):
         raise InputError(f"{name} is a gzip file that is cut short or damaged. Fetch it again.") from None

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from statistics import median_high
 
 from rulemine.core.errors import InputError, quoted
 from rulemine.core.notices import Notice, translatable
@@ -14,51 +13,62 @@ Row = Sequence[str]
 
 # The header is looked for in the first half of this many rows; the rest show what data looks like.
 TOP_ROWS = 120
+_COLUMNS_JUDGED = 100
 
 UNNAMED = re.compile(r"column \d+|Unnamed: \d+")
-FIGURE = re.compile(r"[-+(]?(R?\$|€|£)? ?[-+]?[.,]?\d[\d.,:/ T-]*([eE][-+]?\d+)?[%)]?")
+FIGURE = re.compile(r"[-+(]?(R?\$|€|£)? ?[-+]?[.,]?\d[\d.,:/\sT-]*([eE][-+]?\d+)?[%)€]?")
 _PERIOD = re.compile(r"(19|20)\d\d(-\d\d)?")
 
 
 def find_header(rows: Sequence[Row], wanted: Sequence[str]) -> int | None:
     """The fullest row of names above the data, or None when every row is empty."""
-    rows = [[cell.strip() for cell in row] for row in rows]
+    rows = [[cell.lstrip("\ufeff").strip() for cell in row[:_COLUMNS_JUDGED]] for row in rows]
+    wanted = [name for name in wanted if not _is_value(name)]
     filled = {index: count for index, row in enumerate(rows) if (count := sum(map(bool, row)))}
     if not filled:
         return None
-    usual = median_high(filled.values())
+    usual = sorted(filled.values())[len(filled) * 3 // 4]
     top = list(filled)[: TOP_ROWS // 2]
     wide = [index for index in top if filled[index] * 2 > usual] or top
+
+    def wanted_in(index: int) -> int:
+        return count_wanted(rows[index], wanted) and count_wanted(_unrepeated(rows[index], rows), wanted)
+
     candidates = []
     for index in wide:
-        if _reads_as_names(rows[index], rows[index + 1 :]):
+        if _is_unlike_data(rows, index) and not any(map(_is_value, rows[index])):
             candidates.append(index)
         elif filled[index] >= usual and not _is_caption(rows[index]):
             break
+    # A row with a wanted name may be the header even if it holds figures, or stands under another table.
+    candidates = (candidates or wide[:1]) + [
+        index for index in wide if wanted_in(index) and _is_unlike_data(rows, index)
+    ]
 
-    def merit(index: int) -> tuple[int, bool, int]:
+    def merit(index: int) -> tuple[int, bool, int, bool, int]:
         row = rows[index]
-        # An index column has no name, so a first cell counts whether it is filled or not.
-        return count_wanted(row, wanted), not row[0].startswith("# "), sum(map(bool, row[1:]))
+        return (
+            wanted_in(index),
+            not row[0].startswith("# "),
+            # An index column has no name, so a first cell counts whether it is filled or not.
+            sum(map(bool, row[1:])),
+            # A title has an empty row under it.
+            index + 1 in filled,
+            -index,
+        )
 
-    best = max(candidates or wide[:1], key=merit)
-    most_wanted = max(wide, key=lambda index: count_wanted(rows[index], wanted))
-    return (
-        best
-        if count_wanted(rows[best], wanted) or not count_wanted(rows[most_wanted], wanted)
-        else most_wanted
-    )
+    return max(candidates, key=merit)
 
 
 def count_wanted(row: Row, wanted: Sequence[str]) -> int:
-    return len({fold(tidy(cell)) for cell in row} & {fold(tidy(name)) for name in wanted}) if wanted else 0
+    return len({fold(printable(cell)) for cell in row} & set(map(fold, wanted))) if wanted else 0
 
 
 def check_header(header: Row, below: Sequence[Row], wanted: Sequence[str], name: str) -> None:
     """Refuse a first row that is data: it has a figure over every column of figures."""
     over_figures = [
         cell.strip()
-        for place, cell in enumerate(header)
+        for place, cell in enumerate(header[:_COLUMNS_JUDGED])
         if (column := [row[place].strip() for row in below if place < len(row) and row[place].strip()])
         and all(map(FIGURE.fullmatch, column))
         and cell.strip()
@@ -73,7 +83,8 @@ def check_header(header: Row, below: Sequence[Row], wanted: Sequence[str], name:
         and not count_wanted(header, wanted)
     ):
         raise InputError(
-            f"{name} seems to have no header: its first row is {quoted(header, 4)}. Add a row of column names."
+            f"{name} seems to have no header: its first row is {quoted(header, 4)}. "
+            "Add a row of column names."
         )
 
 
@@ -113,14 +124,16 @@ def _is_value(cell: str) -> bool:
     return bool(FIGURE.fullmatch(cell)) and not _PERIOD.fullmatch(cell)
 
 
-def _reads_as_names(row: Row, below: Sequence[Row]) -> bool:
-    """Names are not figures, and do not come again in their own columns."""
-    names = {place: cell for place, cell in enumerate(row) if cell}
-    if any(map(_is_value, names.values())):
-        return False
-    others = [other for other in below if other != row]
-    again = sum(any(other[place : place + 1] == [cell] for other in others) for place, cell in names.items())
-    return again * 3 <= len(names)
+def _is_unlike_data(rows: Sequence[Row], index: int) -> bool:
+    """Names do not come again down their columns, as values do."""
+    return len(_unrepeated(rows[index], rows[index + 1 :])) * 3 >= sum(map(bool, rows[index])) * 2
+
+
+def _unrepeated(row: Row, rows: Sequence[Row]) -> list[str]:
+    """The row's cells that no different row has in the same column."""
+    pairs = (enumerate(zip(row, other, strict=False)) for other in rows if other != row)
+    again = {place for pair in pairs for place, (own, theirs) in pair if own == theirs}
+    return [cell for place, cell in enumerate(row) if cell and place not in again]
 
 
 def _is_caption(row: Row) -> bool:

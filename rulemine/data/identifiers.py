@@ -9,21 +9,27 @@ from rulemine.core.notices import Notice, translatable
 from rulemine.core.table import Column, NumberColumn, TextColumn
 from rulemine.core.text import fold
 from rulemine.data.header import UNNAMED
+from rulemine.data.profiling import count_distinct, is_whole
 
 _NEARLY_UNIQUE = 0.9
 # In fewer rows, an ordinary column can be unique, or a sequence, by chance.
 _FEWEST_TEXTS, _FEWEST_NUMBERS = 10, 30
-_PERSON = (
-    "customer|cust|client|cliente|user|usuario|usuário|member|account|conta|subscriber|contact|lead|person"
+_PERSON = "customer|cust|client|cliente|user|usu[aá]rio|member|account|conta|subscriber|contact|lead|person"
+_KEY = "id|key|uuid|guid"
+_CODE = "code|cod|c[oó]digo|no|nr|num|number|n[uú]mero|ref"
+# These are matched against a name's words, joined by spaces.
+_A_PERSONS_KEY, _A_PERSONS_CODE = (
+    re.compile(rf"id|cpf|cnpj|ssn|({_PERSON}) ?({word})|({word}) ?(d[aeo] )?({_PERSON})")
+    for word in (_KEY, f"{_KEY}|{_CODE}")
 )
-_KEY = "id|key|uuid|guid|code|cod|codigo|código|no|nr|num|number|numero|número|ref"
-# Matched against a name's words, joined by spaces.
-_NAMES_A_PERSON = re.compile(rf"id|cpf|cnpj|ssn|({_PERSON}) ?({_KEY})|({_KEY}) ?(d[aeo] )?({_PERSON})")
-_NAMES_A_KEY = re.compile(
-    r"(id|cod|codigo|código) .*|(.* )?(id|key|uuid|guid|code|no|nr|ref|cpf|cnpj|phone|telefone|celular|matr[ií]cula)"
-    r"|(row|order|invoice|policy|phone|card|ticket|record|serial) ?(id|number|num)|index|row|codigo|código"
+_ANY_KEY = re.compile(
+    rf"(id|cod|c[oó]digo)( .*)?|(.* )?({_KEY}|code|no|nr|ref|cpf|cnpj|phone|telefone|celular|matr[ií]cula)"
+    r"|(row|order|invoice|policy|phone|card|ticket|record|serial) ?(id|number|num)|index|row"
 )
-_NAMES_A_TIME = {"time", "timestamp", "date", "at", "ts", "epoch", "created", "updated"}
+_A_MEASURE = re.compile(
+    r"\b(income|salary|amount|price|spend|revenue|balance|value|score|age|days|renda|sal[aá]rio|valor|saldo"
+    r"|time|timestamp|date|at|ts|epoch|created|updated)\b"
+)
 
 
 def words_of(name: str) -> list[str]:
@@ -37,7 +43,7 @@ def mark_id(column: Column) -> Column:
     rows, distinct = len(column.codes), len(column.labels)
     if distinct < _FEWEST_TEXTS and not _named_as_key(column.name):
         return column
-    filled = rows - np.count_nonzero(column.blanks)
+    filled = rows - int(np.count_nonzero(column.blanks))
     words = np.mean([len(label.split()) for label in column.labels[:: distinct // 500 + 1]] or [0])
     is_prose = words >= 5 and distinct >= _FEWEST_TEXTS and distinct >= 0.5 * filled
     if (
@@ -54,7 +60,7 @@ def repeated_ids(columns: list[Column], chosen: str | None) -> list[Notice]:
     keys = [column for column in columns if column.kind == "id" and _may_be_key(column)]
     keys = (
         [column for column in columns if column.name == chosen]
-        or [column for column in keys if _NAMES_A_PERSON.fullmatch(" ".join(words_of(column.name)))]
+        or [column for column in keys if _A_PERSONS_CODE.fullmatch(_spaced(column.name))]
         or [column for column in keys if _named_as_key(column.name)]
         or keys
     )
@@ -82,31 +88,39 @@ def _may_be_key(column: Column) -> bool:
     return not has_spaces or _named_as_key(column.name)
 
 
+def _spaced(name: str) -> str:
+    return " ".join(words_of(name))
+
+
 def _named_as_key(name: str) -> bool:
-    words = " ".join(words_of(name))
-    return bool(_NAMES_A_KEY.fullmatch(words) or _NAMES_A_PERSON.fullmatch(words) or UNNAMED.fullmatch(name))
+    words = _spaced(name)
+    return bool(_ANY_KEY.fullmatch(words) or _A_PERSONS_CODE.fullmatch(words) or UNNAMED.fullmatch(name))
 
 
 def _key_by_name(name: str, distinct: int, filled: int) -> bool:
     """A store_id with a few values groups rows; a customer_id is a key even when customers come back."""
-    if _NAMES_A_PERSON.fullmatch(" ".join(words_of(name))) and distinct >= min(20, 0.5 * filled):
-        return distinct > 1
-    return _named_as_key(name) and distinct > 1 and distinct >= _NEARLY_UNIQUE * filled
+    if _A_PERSONS_KEY.fullmatch(_spaced(name)):
+        needed = min(20, 0.5 * filled)
+    elif _A_PERSONS_CODE.fullmatch(_spaced(name)):
+        needed = max(min(20, filled), 0.2 * filled)
+    elif UNNAMED.fullmatch(name):
+        needed = filled
+    else:
+        needed = _NEARLY_UNIQUE * filled if _named_as_key(name) else np.inf
+    return distinct >= max(needed, 2)
 
 
 def _is_number_key(column: NumberColumn) -> bool:
-    if (column.values[:100] % 1 > 0).any():
+    if (column.values[:100] % 1 > 0).any() or not len(ordered := column.ordered) or ordered[0] < 0:
         return False
-    ordered = column.ordered
-    if len(ordered) < 2 or ordered[0] < 0:
+    filled, distinct = len(ordered), count_distinct(column)
+    if _key_by_name(column.name, distinct, filled):
+        return is_whole(column)
+    if filled < _FEWEST_NUMBERS or distinct < 0.98 * filled or _A_MEASURE.search(_spaced(column.name)):
         return False
-    filled, distinct = len(ordered), 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1]))
     low, high = ordered[0], ordered[-1]
-    is_key = _key_by_name(column.name, distinct, filled)
-    if not is_key and filled >= _FEWEST_NUMBERS and distinct >= 0.98 * filled:
-        # Chance would repeat some values of a measurement that filled a third of its range.
-        is_sequence = high - low < (3 if distinct >= 500 else 1.1) * distinct
-        # Phone, card and tax numbers all have the same many digits. So do Unix times.
-        is_long = low >= 1e9 and len(f"{low:.0f}") == len(f"{high:.0f}")
-        is_key = is_sequence or (is_long and not _NAMES_A_TIME & set(words_of(column.name)))
-    return is_key and bool((ordered == np.floor(ordered)).all())
+    # Chance would repeat some of many measurements that filled a third of their range.
+    is_sequence = high - low < (3 if distinct >= 500 else 1.1) * distinct
+    # Phone, card and tax numbers all have the same many digits.
+    is_long = low >= 1e9 and len(f"{low:.0f}") == len(f"{high:.0f}")
+    return bool(is_sequence or is_long) and is_whole(column)

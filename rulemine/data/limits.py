@@ -3,10 +3,12 @@
 from rulemine.core.errors import InputError
 
 MOST_TEXT_BYTES = 4 * 10**9
-MOST_GZIP_BYTES = 2 * 10**9
+MOST_GZIP_BYTES = 25 * 10**8
 MOST_WORKBOOK_BYTES = 10**9
 MOST_SHEET_CELLS = 50_000_000
 MOST_COLUMNS = 20_000
+# A gzip file that unpacks to more is measured before it is kept.
+UNPACKED_ON_TRUST = 1 << 27
 
 
 def check_bytes(size: int, most: int, what: str) -> None:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from rulemine.core.table import Floats, Mask
 from rulemine.data.cells import LARGEST_EXACT, Cells, Series, is_text, mask, to_arrow
-from rulemine.data.readings import Reading, worth_reading
+from rulemine.data.readings import Reading
 
 _CURRENCY = r"(?:R|US|AU?|CA?|NZ|MX|HK)?\$|[€£¥₹₩₽]|USD|EUR|BRL|GBP|CHF|CAD|AUD|JPY"
 _UNIT = r"(?:[km]?g|[kcm]?m|m?s|min|h|m?l|kwh|[mg]b|days?|months?|years?|dias?|m[eê]s|meses|anos?)"
@@ -18,6 +18,10 @@ _SHAPE = (
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<power>[eE][-+]?\d{1,3})?(?P<shut>\)?)"
     rf"(?P<after> *(?:%|{_CURRENCY})| (?i:{_UNIT}))?(?P<close>[-)]?)$"
 )
+UNIT = re.compile(rf"[(\[]?(%|{_CURRENCY}|(?i:{_UNIT}))[)\]]?")
+_LOOK = re.compile(rf"^[\W_]*({_CURRENCY})?\W*\d[^-/:]*([eE]-\d+|-)?$")
+# By decimal mark: a number in which it cannot be a grouping mark.
+_PROOF = {mark: re.compile(rf"-?(\d*[{mark}](\d\d?|\d{{4,}})|(0|\d{{4,}})[{mark}]\d+)") for mark in ".,"}
 _SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
 # By decimal mark: the digits that it can read. The last grouping for a point is India's.
 _DIGITS = {
@@ -28,6 +32,7 @@ _DIGITS = {
 _GROUPED_MONEY = {",": r"R\$.*\.\d{3}", ".": r"(^|[^R])[$£].*,\d{3}"}
 # Under such a name, 12 is already 12%, so a percent sign adds nothing.
 _NAMED_PERCENT = re.compile(r"pct|percent", re.IGNORECASE)
+_PROBED = 500
 _PLAIN_BLANKS = ["", " ", "NA", "N/A", "NULL", "null", "#N/A", "-"]
 
 
@@ -39,24 +44,27 @@ def plain_numbers(column: Series) -> tuple[Floats, str | None] | None:
     array = to_arrow(column)
     if array is None or not is_text(array):
         return None
-    top = array[:2000]
-    mark = next((mark for mark in ".," if _any(top, rf"^-?\d*[{mark}](\d\d?|\d{{4,}})$")), None)
+    top = array[:_PROBED]
+    mark = "," if _holds(top, ",") else "."
     # Failing is slow, so the top of the column goes first.
     if _cast(top, mark) is None or (values := _cast(array, mark)) is None:
         return None
-    if mark is None and (
-        pc.any(pc.match_substring(array, ".")).as_py()
-        or pc.any(pc.and_(pc.greater_equal(array, "00"), pc.less(array, "0:"))).as_py()
-        or (np.abs(values) >= LARGEST_EXACT).any()
-    ):
+    if mark == "," and _holds(array, "."):
         return None
-    if mark == "," and pc.any(pc.match_substring(array, ".")).as_py():
-        return None
-    return values, mark
+    if _proves(top, mark):
+        return values, mark
+    if _holds(array, mark):
+        if _holds(array, "e") or _holds(array, "E"):
+            return None
+        # Only these sizes rule out a grouping mark, whatever their digits.
+        size = np.abs(values[values != np.floor(values)])
+        return (values, mark) if ((size < 1) | (size >= 1000)).any() else None
+    padded = pc.any(pc.and_(pc.greater_equal(array, "00"), pc.less(array, "0:"))).as_py()
+    return None if padded or (np.abs(values) >= LARGEST_EXACT).any() else (values, None)
 
 
 def read_numbers(cells: Cells, name: str) -> Reading | None:
-    if not worth_reading(cells, r"^[^\pL]*\pL{0,3}[^\pL]*\p{Nd}"):
+    if not cells.any_look_like(_LOOK):
         return None
     parts = pc.extract_regex(_plain_characters(cells.texts), _SHAPE)
     part = {field.name: array.fill_null("") for field, array in zip(parts.type, parts.flatten(), strict=True)}
@@ -78,7 +86,8 @@ def read_numbers(cells: Cells, name: str) -> Reading | None:
     values = {mark: sign * _value(part["digits"], power, mark, shaped) + 0.0 for mark in _DIGITS}
     values[","] = np.where(cells.stored, values["."], values[","])
     used = cells.counts > 0
-    hint = next((mark for mark, look in _GROUPED_MONEY.items() if _any(cells.texts[:2000], look)), None)
+    looks = _GROUPED_MONEY.items() if pc.any(pc.not_equal(part["before"], "")).as_py() else ()
+    hint = next((mark for mark, look in looks if cells.matching(look).any()), None)
     padded = cells.matching(r"^0\d+$") | ((np.abs(values["."]) >= LARGEST_EXACT) & cells.matching(r"^-?\d+$"))
     has_fractions = np.any((values["."] % 1 > 0) | (values[","] % 1 > 0), where=used)
     return Reading("number", cells, values, hint, bool(padded.any(where=used) and not has_fractions))
@@ -99,7 +108,7 @@ def _value(digits: pa.Array, power: pa.Array, mark: str, shaped: Mask) -> Floats
 
 def _in_usual_unit(unit: pa.Array, cells: Cells) -> Mask:
     """Dollars among euros, or days among months, are not the same measure."""
-    encoded = pc.replace_substring_regex(unit, r"^(\pL{3,}?)(es|s)$", r"\1").dictionary_encode()
+    encoded = pc.replace_substring_regex(unit, r"^([a-z]{3,}?)(es|s)$", r"\1").dictionary_encode()
     codes, bare = encoded.indices.to_numpy(), mask(pc.equal(unit, ""))
     rows = np.bincount(codes, np.where(bare, 0, cells.counts))
     return np.asarray(bare | (codes == rows.argmax()))
@@ -113,7 +122,7 @@ def _plain_characters(texts: pa.Array) -> pa.Array:
     return pc.replace_with_mask(texts, odd, pa.array(plain, texts.type)) if plain else texts
 
 
-def _cast(array: pa.ChunkedArray, mark: str | None) -> Floats | None:
+def _cast(array: pa.ChunkedArray, mark: str) -> Floats | None:
     chunks = []
     for chunk in array.chunks:
         chunk = pc.replace_substring(chunk, ",", ".") if mark == "," else chunk
@@ -128,8 +137,15 @@ def _cast(array: pa.ChunkedArray, mark: str | None) -> Floats | None:
     return np.concatenate([chunk.to_numpy(zero_copy_only=False) for chunk in chunks]) if chunks else None
 
 
-def _any(texts: pa.Array | pa.ChunkedArray, pattern: str) -> bool:
-    return bool(pc.any(pc.match_substring_regex(texts, pattern)).as_py())
+def _proves(texts: pa.ChunkedArray, mark: str) -> bool:
+    return any(map(_PROOF[mark].fullmatch, texts.filter(pc.match_substring(texts, mark)).to_pylist()))
+
+
+def _holds(texts: pa.ChunkedArray, mark: str) -> bool:
+    # Searching the bytes in one go is far quicker than cell by cell. A slice shares its parent's bytes,
+    # so it is packed afresh.
+    packed = (pa.concat_arrays([chunk]).buffers()[2] for chunk in texts.chunks)
+    return any(mark.encode() in data.to_pybytes() for data in packed if data)
 
 
 def _join(*parts: pa.Array) -> pa.Array:

@@ -7,16 +7,17 @@ import numpy as np
 from rulemine.core.errors import InputError, quoted, suggest
 from rulemine.core.notices import Notice, translatable
 from rulemine.core.options import Options
-from rulemine.core.table import Column, Floats, Ints, NumberColumn, TextColumn
+from rulemine.core.table import Column, Floats, Ints, Mask, NumberColumn, TextColumn
 from rulemine.core.target import Target
 from rulemine.core.text import fold
 from rulemine.data.categories import match_labels
 from rulemine.data.cells import spell
 from rulemine.data.costs import read_costs
-from rulemine.data.profiling import is_whole
+from rulemine.data.profiling import count_distinct, is_whole
 
 MOST_CLASSES = 100
 _MOST_NUMBERED_CLASSES = 10
+_UNKNOWN = {"na", "<na>", "?"}
 _YES = {"yes", "y", "true", "t", "1", "sim", "s", "verdadeiro", "si", "sí", "oui", "ja"}
 # Letters that mean yes only beside their own no: S and M are sizes.
 _NO_BESIDE = {"y": "n", "s": "n", "t": "f", "1": "0"}
@@ -35,7 +36,7 @@ def resolve_target(column: Column, options: Options) -> tuple[Target, Ints | Flo
         )
     notices: list[Notice] = []
     if isinstance(column, NumberColumn):
-        distinct = 1 + int(np.count_nonzero(column.ordered[1:] != column.ordered[:-1]))
+        distinct = count_distinct(column)
         told = any(fold(each) == fold(name) for each in options.kind)
         few = distinct <= 2 or (distinct <= _MOST_NUMBERED_CLASSES and is_whole(column))
         if distinct > 1 and (told or not few):
@@ -78,6 +79,16 @@ def outcome_for(column: Column, target: Target) -> Ints | Floats:
     return np.array(places, dtype=np.intp).take(outcome)
 
 
+def unknown_outcomes(column: Column) -> Mask:
+    """The blanks and, beside a yes and a no, the NA or ? with which other programs write a blank."""
+    if isinstance(column, TextColumn) and len(column.labels) <= 2 + len(_UNKNOWN):
+        keys = [fold(label) for label in column.labels]
+        known = set(keys) - _UNKNOWN
+        if len(known) == 2 < len(keys) and known & _YES:
+            return np.array([*(key in _UNKNOWN for key in keys), True]).take(column.codes)
+    return column.blanks
+
+
 def classes_of(column: Column) -> tuple[tuple[str, ...], Ints]:
     """The values present, in order, and each row's place among them."""
     if isinstance(column, TextColumn):
@@ -110,6 +121,6 @@ def _positive(name: str, classes: tuple[str, ...], outcome: Ints, given: str | N
 def _refuse_class_options(name: str, positive: str | None, costs: Path | None) -> None:
     if positive is not None or costs is not None:
         raise InputError(
-            f"{'--costs' if positive is None else '--positive'} needs a target with classes, but '{name}' is a number. "
-            f"Remove the option, or give --kind '{name}=category'."
+            f"{'--costs' if positive is None else '--positive'} needs a target with classes, "
+            f"but '{name}' is a number. Remove the option, or give --kind '{name}=category'."
         )

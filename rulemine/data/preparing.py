@@ -13,8 +13,9 @@ from rulemine.core.options import Options
 from rulemine.core.table import Column, Floats, NumberColumn, Table, TextColumn
 from rulemine.core.target import Examples
 from rulemine.data.identifiers import repeated_ids
-from rulemine.data.outcome import outcome_for, resolve_target
+from rulemine.data.outcome import outcome_for, resolve_target, unknown_outcomes
 from rulemine.data.profiling import profile
+from rulemine.data.threads import each_column
 
 
 @dataclass(frozen=True)
@@ -71,11 +72,12 @@ def profile_table(table: Table, options: Options) -> tuple[Profile, ...]:
         reasons[find_column(options.weight, table.columns, "--weight")] = "weight"
     if options.target:
         reasons[find_column(options.target, table.columns, "--target")] = "target"
-    profiles = []
-    for name, column in table.columns.items():
-        found = profile(column, reasons.get(name))
-        profiles.append(found if found.reason else replace(found, reason=_useless(column, found)))
-    return tuple(profiles)
+
+    def profile_one(name: str) -> Profile:
+        found = profile(table.columns[name], reasons.get(name))
+        return found if found.reason else replace(found, reason=_useless(table.columns[name], found))
+
+    return tuple(each_column(profile_one, list(table.columns), table.rows))
 
 
 def id_notices(table: Table, options: Options) -> list[Notice]:
@@ -103,7 +105,7 @@ def _useless(column: Column, found: Profile) -> LeftOut | None:
 
 
 def _complete_rows(table: Table, target: str, weight: str | None) -> Table:
-    blanks = table.columns[target].blanks
+    blanks = unknown_outcomes(table.columns[target])
     if blanks.all():
         raise InputError(
             f"The target '{target}' is blank in every row. Name a column that holds the outcome."
@@ -136,6 +138,6 @@ def _weights(table: Table, name: str | None) -> Floats | None:
 def _nothing_to_learn_from(profiles: Sequence[Profile]) -> str:
     others = [f"'{each.name}' ({each.reason})" for each in profiles if each.reason != "target"]
     if not others:
-        return "The table has no column but the target. Add columns that describe each row, or check --separator."
+        return "The table has no column but the target. Add columns to learn from, or check --separator."
     listed = ", ".join(others[:6]) + (f" and {len(others) - 6:,} more" if len(others) > 6 else "")
     return f"No column is left to learn from: {listed}. Add columns, or bring an id back with --include."

@@ -7,8 +7,9 @@ import numpy as np
 from rulemine.core.conditions import plain_value
 from rulemine.core.model import LeftOut, Profile
 from rulemine.core.notices import Notice, translatable
-from rulemine.core.table import Column, Floats, Ints, NumberColumn, Table, TextColumn
+from rulemine.core.table import Column, Floats, NumberColumn, Table, TextColumn
 from rulemine.core.text import fold
+from rulemine.data.cells import count_codes
 
 _BANDS = 10
 
@@ -16,14 +17,14 @@ _BANDS = 10
 def profile(column: Column, reason: LeftOut | None = None, cuts: Sequence[float] | None = None) -> Profile:
     """Numbers are counted between `cuts`, or else between their own deciles. An id's values are not kept."""
     if isinstance(column, TextColumn):
-        counts = _counts(column)
+        counts = count_codes(column.codes, len(column.labels))
         rows, present = len(column.codes), np.flatnonzero(counts)
         # The values of a column that the user left out may be private, and the model has no use for them.
         is_private = column.kind == "id" or reason == "excluded"
         values = {} if is_private else {column.labels[code]: int(counts[code]) for code in present}
         return Profile(column.name, column.kind, rows, rows - int(counts.sum()), len(present), reason, values)
     ordered, rows = column.ordered, len(column.values)
-    distinct = int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(len(ordered))
+    distinct = count_distinct(column)
     if column.kind == "id" or not distinct:
         return Profile(column.name, column.kind, rows, rows - len(ordered), distinct, reason)
     cuts = _deciles(ordered) if cuts is None else cuts
@@ -43,9 +44,15 @@ def profile(column: Column, reason: LeftOut | None = None, cuts: Sequence[float]
     )
 
 
+def count_distinct(column: NumberColumn) -> int:
+    ordered = column.ordered
+    return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(len(ordered))
+
+
 def is_whole(column: NumberColumn) -> bool:
-    # A sparse look first: nearly every column with fractions shows one there.
-    return all(bool((part == np.floor(part)).all()) for part in (column.ordered[::997], column.ordered))
+    # Piece by piece, as nearly every column with fractions shows one at once.
+    pieces = np.array_split(column.ordered, len(column.ordered) // 30_000 + 1)
+    return all((piece == np.floor(piece)).all() for piece in pieces)
 
 
 def describe(profile: Profile) -> dict[str, object]:
@@ -85,17 +92,13 @@ def new_categories(profiles: Iterable[Profile], table: Table) -> list[Notice]:
             continue
         seen = set(map(fold, known.values))
         unseen = np.array([fold(label) not in seen for label in column.labels], dtype=bool)
-        if unseen.any() and (counts := _counts(column) * unseen).any():
+        if unseen.any() and (counts := count_codes(column.codes, len(column.labels)) * unseen).any():
             values: dict[str, str | int] = {
                 "count": int(counts.sum()),
                 "example": column.labels[counts.argmax()][:40],
             }
             notices.append(Notice("new_category", template, values, known.name))
     return notices
-
-
-def _counts(column: TextColumn) -> Ints:
-    return np.bincount(np.add(column.codes, 1, dtype=np.intp), minlength=len(column.labels) + 1)[1:]
 
 
 def _deciles(ordered: Floats) -> list[float]:

@@ -10,11 +10,13 @@ from rulemine.core.table import Floats, Mask
 from rulemine.data.cells import Cells
 
 # Blank among numbers and dates, though each can be a category's value.
-_NO_VALUE = r"(?i)^(na|n\.a\.?|n/?d|none|nil|nat|<na>|\(?(blank|null|vazio)\)?|\\n|#.*[!?]|[-–—.?]+|(r?\$|€|£) *-|0000-00-00.*)$"
+_NO_VALUE = (
+    r"(?i)^(na|n\.a\.?|n/?d|none|nil|nat|<na>|\(?(blank|null|vazio)\)?|\\n"
+    r"|#.*[!?]|[-–—.?]+|(r?\$|€|£) *-|0000-00-00.*)$"
+)
 _INFINITE = r"(?i)^[-+]?(inf|infinity|∞)$"
 
 FEW_STRAYS = 0.05
-_PROBED = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,10 +74,3 @@ class Reading:
             return True
         # A word such as "unknown" may stand for many values of a real measurement.
         return bool(distinct >= 20 and strays.sum() * 5 <= distinct and (unread <= read or strays.sum() <= 3))
-
-
-def worth_reading(cells: Cells, pattern: str) -> bool:
-    """A cheap look at some texts, so that a million names are not each tried as a number and a date."""
-    step = max(len(cells.texts) // _PROBED, 1)
-    some = Cells(cells.texts[::step], cells.codes, cells.stored[::step])
-    return bool(some.matching(pattern).any())

@@ -145,8 +145,8 @@ def _check_extent(sheet: IO[bytes], name: str) -> None:
             width = max(width, *map(_column_number, {letters for letters, _ in cells}))
             if width * int(cells[-1][1]) > limits.MOST_SHEET_CELLS:
                 raise InputError(
-                    f"A sheet of {name} spans more than {limits.MOST_SHEET_CELLS:,} cells, which is the limit. "
-                    "Delete stray cells far from the table, or save it as CSV."
+                    f"A sheet of {name} spans more than {limits.MOST_SHEET_CELLS:,} cells, "
+                    "which is the limit. Delete stray cells far from the table, or save it as CSV."
                 )
         more = sheet.read(1 << 22)
         block = more and block[-100:] + more
