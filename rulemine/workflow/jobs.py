@@ -12,7 +12,7 @@ import tomli_w
 
 from rulemine.core.errors import InputError, suggest
 from rulemine.core.options import COMPARE_GROUPS, DECLARATIONS, REPORT_GROUPS, Options, parse_options
-from rulemine.engines.address import redact, scheme
+from rulemine.engines.address import is_glob, redact, scheme
 from rulemine.workflow.publishing import check_writable, now, replacing
 
 FORMAT = 1
@@ -55,13 +55,27 @@ def check_savable(path: Path) -> None:
 def save_job(job: Job, path: Path) -> None:
     """Write the options that differ from their defaults, with no password."""
     folder = path.parent.resolve()
-    source = redact(job.source) if scheme(job.source) else Path(job.source).expanduser()
+    source = Path(job.source).expanduser() if _is_path(job.source) else redact(job.source)
     defaults = vars(Options())
     chosen = {name: value for name, value in vars(job.options).items() if value != defaults[name]}
     entries = {"format": FORMAT, "source": source, "model": job.model, **chosen}
     document = {key: _as_toml(value, folder) for key, value in entries.items() if value is not None}
     with replacing(path) as draft:
         draft.write_text(_HEADER + tomli_w.dumps(document), encoding="utf-8")
+
+
+def check_inputs(job: Job, path: Path) -> None:
+    """The readers would name a missing file too, but not where a job's paths start."""
+    table = [Path(job.source).expanduser()] if _is_path(job.source) and not is_glob(job.source) else []
+    for needed in filter(None, [*table, job.model]):
+        if not (path.parent / needed).exists():
+            raise InputError(
+                f"{path}: There is no '{path.parent / needed}'. A job's paths start at the job file's folder."
+            )
+
+
+def _is_path(source: str) -> bool:
+    return source != "-" and not scheme(source)
 
 
 def _read_toml(path: Path) -> dict[str, Any]:

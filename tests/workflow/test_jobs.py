@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from rulemine.core.errors import InputError
 from rulemine.core.options import Options
-from rulemine.workflow.jobs import Job, check_savable, load_job, save_job
+from rulemine.workflow.jobs import Job, check_inputs, check_savable, load_job, save_job
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
 
@@ -78,6 +78,19 @@ def test_saved_paths_start_at_the_job_file(tmp_path):
 )
 def test_no_password_is_saved(address, kept):
     assert saved(Job(address, Options(target="y", table="t")))["source"] == kept
+
+
+def test_standard_input_is_not_saved_as_a_path():
+    assert saved(Job("-", Options(target="y")), "jobs/piped.toml")["source"] == "-"
+
+
+def test_a_missing_table_is_looked_for_beside_the_job():
+    Path("a.csv").touch()
+    Path("jobs").mkdir()
+    for source in ("../a.csv", "*.parquet", "postgresql://localhost/crm"):
+        check_inputs(Job(source, Options()), Path("jobs/job.toml"))
+    with pytest.raises(InputError, match=r"no 'jobs.a\.csv'.*start at the job file's folder"):
+        check_inputs(Job("a.csv", Options()), Path("jobs/job.toml"))
 
 
 def test_saving_replaces_a_job_but_no_other_file():

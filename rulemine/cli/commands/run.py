@@ -31,9 +31,10 @@ def command(path: Path, options: Options) -> None:
       rulemine run monthly.toml
       rulemine run monthly.toml --quiet --fail-on leak
     """
-    from rulemine.workflow.jobs import load_job
+    from rulemine.workflow.jobs import check_inputs, load_job
 
     job = load_job(path)
+    check_inputs(job, path)
     combined = replace(
         job.options, quiet=job.options.quiet or options.quiet, fail_on=job.options.fail_on + options.fail_on
     )
