@@ -45,7 +45,9 @@ def from_sqlite(path, query, target):
         return pd.read_sql(query, database)
 
 
-@pytest.mark.parametrize("name", ["sample", *MARKETING])
+@pytest.mark.parametrize(
+    "name", ["sample", *(pytest.param(name, marks=pytest.mark.slow) for name in MARKETING)]
+)
 def test_every_output_gives_the_same_rows_and_hits_for_every_rule(name, tmp_path, monkeypatch, capsys):
     table, job = (SAMPLE, {"target": "churned"}) if name == "sample" else (real_table(name), MARKETING[name])
     target, excluded = job["target"], [f"--exclude={column}" for column in job.get("exclude", ())]

@@ -157,3 +157,8 @@ def test_a_scorecards_reason_lists_every_item_met():
         ("0", "no rule applies"),
         ("-1", "plan is plus (-1)"),
     ]
+
+
+def test_reasons_come_in_portuguese_under_the_same_column_names():
+    assert score("--top 1 --lang pt-BR") == 0
+    assert (column("group"), column("reason")) == (["contact"], ["age é no máximo 30 e plan é basic"])

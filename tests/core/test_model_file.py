@@ -37,7 +37,7 @@ DATED = Model(
         "variance",
     ),
 )
-WRONG = [None, True, -1, 0, 7, 0.5, 1e300, 10**30, "", "age", [], {}]
+WRONG = [None, True, -1, 0, 7, 0.5, 1e200, 10**30, "", "age", [], {}]
 
 
 def load(tmp_path, content):
