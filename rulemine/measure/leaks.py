@@ -76,7 +76,7 @@ def find_leaks(examples: Examples) -> list[str]:
 
 def dominant_columns(learning: Examples) -> tuple[Notice, ...]:
     """`learning` is in random order, so its first rows are a fair sample."""
-    if len(learning) < FEWEST_ROWS_TO_CHECK / 2 or len(learning.columns) < 2:
+    if len(learning.columns) < 2:
         return ()
     sample = learning.take(np.arange(min(len(learning), _DOMINANCE_ROWS)))
     outcome = _quantile_bins(sample.outcome.astype(float), 4) if sample.target.is_numeric else sample.outcome

@@ -13,6 +13,8 @@ FONT_SIZE, LINE_HEIGHT, PADDING = 8.5, 10, 4
 COLUMN_GAP, ROW_GAP = 14, 5
 WIDEST, _NARROWEST, _LONGEST_UNBROKEN = 140, 44, 78
 _BOLD = 1.05
+# Enough to keep "Group 100" on one line.
+_SHORT_TAG = 45
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,9 @@ class Box:
 
     @property
     def narrowest(self) -> float:
-        bold = longest_piece(f"{self.tag} {self.figures}", FONT_SIZE) * _BOLD
+        bold = (
+            max(min(width(self.tag, FONT_SIZE), _SHORT_TAG), longest_piece(self.figures, FONT_SIZE)) * _BOLD
+        )
         return max(
             min(max(longest_piece(self.text, FONT_SIZE), bold), _LONGEST_UNBROKEN) + 2 * PADDING + 1,
             _NARROWEST,

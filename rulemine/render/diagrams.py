@@ -17,7 +17,8 @@ from rulemine.render.tree_parts import MOST_SHRINKING, PAGE_HEIGHT, PAGE_WIDTH, 
 from rulemine.render.typeface import FAMILY, font_faces
 from rulemine.report.words import Words
 
-MOST_PARTS = 30
+# A tree that needs more parts than this is past reading, and only its heaviest few are drawn.
+MOST_PARTS, PARTS_OF_A_HUGE_TREE = 40, 8
 MOST_NODES_IN_SVG, MOST_LEVELS_IN_SVG = 2_000, 100
 _MOST_NODES_IN_ONE = 50
 
@@ -72,7 +73,8 @@ def draw(words: Words, look: Look) -> Diagrams:
 
 def _tree(tree: Tree, words: Words, look: Look) -> _Sources:
     graph = TreeGraph(tree, words, look)
-    numbered = list(enumerate(cut_into_parts(tree, graph.box, MOST_PARTS), 1))
+    cut = cut_into_parts(tree, graph.box, MOST_PARTS + 1)
+    numbered = list(enumerate(cut if len(cut) <= MOST_PARTS else cut[:PARTS_OF_A_HUGE_TREE], 1))
     starts = {part.root: number for number, part in reversed(numbered)}
     drawn_in = {
         child: number for number, part in numbered for below in part.children.values() for child in below

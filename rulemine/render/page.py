@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Sequence
+from pathlib import PurePath
 from urllib.parse import quote
 
 import jinja2
@@ -25,6 +26,12 @@ from rulemine.report.types import Part
 from rulemine.report.words import Words
 from rulemine.wording.language import Language
 from rulemine.wording.phrasebook import Phrasebook
+
+
+class _Sandbox(ImmutableSandboxedEnvironment):
+    def is_safe_attribute(self, obj: object, attr: str, value: object) -> bool:
+        # The options hold paths, whose methods would let a template read any file.
+        return not isinstance(obj, PurePath) and super().is_safe_attribute(obj, attr, value)
 
 
 def report_page(words: Words, look: Look, diagrams: Diagrams) -> str:
@@ -75,11 +82,10 @@ def index_page(
 def _render(name: str, language: Language, look: Look, **context: object) -> str:
     own = jinja2.PackageLoader("rulemine_templates", ".")
     theirs = [jinja2.FileSystemLoader(look.template_dir)] if look.template_dir else []
-    environment = ImmutableSandboxedEnvironment(
+    environment = _Sandbox(
         loader=jinja2.ChoiceLoader([*theirs, own, jinja2.PrefixLoader({"default": own})]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )

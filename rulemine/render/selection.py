@@ -8,7 +8,9 @@ from rulemine.report.story import Story
 from rulemine.report.types import Group
 from rulemine.report.words import Words
 
-MOST_CARDS, MOST_LOW_GROUPS, MOST_IN_A_CHART, MOST_LISTED = 5, 4, 12, 300
+MOST_CARDS, MOST_LOW_GROUPS, MOST_IN_A_CHART = 5, 4, 12
+# Of more rules than the first number, the appendix lists only the second.
+MOST_LISTED, LISTED_OF_MORE = 300, 100
 VALUES_ON_FIRST_PAGE = 5
 
 # These change how to read the finding. The other warnings are listed in the appendix.
@@ -67,7 +69,11 @@ def select(words: Words, story: Story) -> Selection:
         cards=[] if report.bands or report.baseline is None else _cards(words),
         low=[] if report.bands else _in_order(sorted(low, key=lambda group: -group.excess)[:MOST_LOW_GROUPS]),
         leading=_in_order(_by_interest(words, report.rules)[:MOST_IN_A_CHART]),
-        listed=_in_order(_by_interest(words, report.rules)[:MOST_LISTED]),
+        listed=_in_order(
+            _by_interest(words, report.rules)[
+                : MOST_LISTED if len(report.rules) <= MOST_LISTED else LISTED_OF_MORE
+            ]
+        ),
     )
 
 

@@ -117,4 +117,5 @@ class TreeGraph:
                     sum(each.coverage for each in below),
                     sum(each.support for each in below),
                 )
-        return totals
+        # Rows in an empty leaf belong to no rule, but they are part of everyone.
+        return [replace(totals[0], rows=self._words.report.origin.rows), *totals[1:]]

@@ -40,7 +40,7 @@ def longest_piece(text: str, size: float) -> float:
 
 def wrap(text: str, size: float, room: float) -> list[str]:
     lines = [""]
-    for word in re.findall(r"\S+ *", text):
+    for word in re.findall(r"[^ ]+ *", text):
         for piece in _pieces(word, size, room):
             if lines[-1] and width(lines[-1] + piece.rstrip(), size) > room:
                 lines.append("")

@@ -55,6 +55,8 @@ def card_sentence(words: Words, group: Group) -> str:
     if figures.interval is None or group.holdout is None:
         return say("{claim}; not checked.", claim=claim)
     low, high = map(words.in_crowd, figures.interval)
+    if low == high:
+        low, high = (words.in_crowd(end, 1) for end in figures.interval)
     evidence = {"claim": claim, "low": low, "high": high, "n": figures.rows, "rows": words.rows}
     if words.report.comparison:
         return say("{claim}; likely range {low} to {high}, measured on {n} {rows} in this table.", **evidence)

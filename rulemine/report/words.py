@@ -188,9 +188,9 @@ class Words:
         """The 100 of "69 in 100", or more for a rare outcome."""
         return 100 if self._usual >= 0.05 else 1_000 if self._usual >= 0.005 else 10_000
 
-    def in_crowd(self, value: float) -> str:
+    def in_crowd(self, value: float, digits: int = 0) -> str:
         """The 69 of "69 in 100", or a mean."""
-        return self.rate(value) if self.is_numeric else self.language.out_of(value, self.crowd)
+        return self.rate(value) if self.is_numeric else self.language.out_of(value, self.crowd, digits)
 
     def rate_in_words(self, value: float) -> str:
         if self.is_numeric:
@@ -200,7 +200,11 @@ class Words:
     def span(self, interval: Interval | None) -> str:
         if interval is None:
             return NO_FIGURE
-        return self.language.say("{low} to {high}", low=self.rate(interval[0]), high=self.rate(interval[1]))
+        finer = next(
+            (digits for digits in range(3) if len({self.rate(end, digits) for end in interval}) > 1), 3
+        )
+        low, high = (self.rate(end, finer) for end in interval)
+        return self.language.say("{low} to {high}", low=low, high=high)
 
     def share(self, value: float | None, digits: int = 0) -> str:
         return NO_FIGURE if value is None else self.language.percent(value, digits)

@@ -17,7 +17,7 @@ from rulemine.learn.fitting import Fitted, fit
 from rulemine.learn.stability import stability
 from rulemine.measure.leaks import dominant_columns
 from rulemine.measure.performance import Performance, performance, performance_of_scores
-from rulemine.measure.source import Source, Study
+from rulemine.measure.source import FEWEST_ROWS_TO_CHECK, Source, Study
 from rulemine.measure.tally import tally
 from rulemine.report.first import Assessment
 from rulemine.report.types import Contender, Origin, Report
@@ -83,7 +83,8 @@ def report_on(source: Source, options: Options, progress: Progress) -> Report:
         conventions=study.survey.conventions,
     )
     model = _model(fitted.form, target, study.survey.profiles, options)
-    notices = [*study.survey.notices, *dominant_columns(study.learning)]
+    dominant = dominant_columns(study.learning) if origin.rows >= FEWEST_ROWS_TO_CHECK else ()
+    notices = [*study.survey.notices, *dominant]
     report = Assessment(model, learning, unseen).report(origin, options, notices)
     return replace(
         _with_stability(report, study.learning, growth),

@@ -1,5 +1,6 @@
 """A finished job: its reports, what the terminal says of them, and the files that they become."""
 
+import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -23,6 +24,7 @@ from rulemine.workflow.publishing import publish, safe_name
 
 _SKIPPED_PART = translatable("There is no report for {column} = {value}. {reason}")
 _PARTS_AT_ONCE = 4
+_EXTENSION = re.compile(r"\.(csv|tsv|txt|xls[xmb]?|ods|parquet|pq|duckdb)?(\.?gz)?$", re.IGNORECASE)
 
 
 @dataclass
@@ -51,7 +53,7 @@ class Result:
         with ThreadPoolExecutor(_PARTS_AT_ONCE) as pool:
             made = list(pool.map(lambda words: report_files(words, self.look), self.words))
         self.notices = distinct([*self.notices, *(notice for files in made for notice in files.notices)])
-        default = Path("reports") / safe_name(self.name.split(".")[0] or self.name)
+        default = Path("reports") / safe_name(_EXTENSION.sub("", self.name))
         paths = publish(
             folder or self.options.out or default, made[0].contents if self.report else self._with_index(made)
         )

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from rulemine.core.counts import Counts
+from rulemine.measure.change import share_of
+from rulemine.measure.inference import holm, interval, p_higher
+
+hits_of_rows = st.integers(1, 400).flatmap(lambda rows: st.tuples(st.integers(0, rows), st.just(rows)))
+
+
+def counts_of(values, weights=None):
+    values = np.asarray(values, dtype=float)
+    w = np.ones(len(values)) if weights is None else np.asarray(weights, dtype=float)
+    return Counts(len(values), 0, w.sum(), w @ w, w @ values, w @ values**2)
+
+
+@given(hits_of_rows)
+def test_a_rates_interval_is_wilsons(sample):
+    expected = stats.binomtest(*sample).proportion_ci(method="wilson")
+    assert interval(share_of(*sample), numeric=False) == pytest.approx(tuple(expected), abs=1e-9)
+
+
+def test_a_means_interval_is_students():
+    values = [3, 9, 4, 12, 7, 5]
+    expected = stats.ttest_1samp(values, 0).confidence_interval()
+    assert interval(counts_of(values), numeric=True) == pytest.approx(tuple(expected))
+
+
+def test_the_scale_of_the_weights_does_not_narrow_an_interval():
+    values = [1, 0, 0, 1, 1, 0, 0, 0]
+    assert interval(counts_of(values, [500] * 8), False) == pytest.approx(interval(share_of(3, 8), False))
+
+
+@given(hits_of_rows, hits_of_rows)
+def test_the_test_of_two_rates_is_fishers(group, other):
+    table = [[hits, rows - hits] for hits, rows in (group, other)]
+    expected = stats.fisher_exact(table, alternative="greater").pvalue
+    assert p_higher(share_of(*group), share_of(*other), numeric=False) == pytest.approx(expected, abs=1e-9)
+
+
+def test_fishers_test_holds_on_millions_of_rows():
+    expected = stats.hypergeom.sf(1_002_000 - 1, 30_000_000, 3_002_000, 10_000_000)
+    found = p_higher(share_of(1_002_000, 10_000_000), share_of(2_000_000, 20_000_000), numeric=False)
+    assert found == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_small_group_that_spent_nothing_is_not_a_finding():
+    rest = counts_of([0] * 990 + [100] * 10)
+    assert p_higher(rest, counts_of([0] * 40), numeric=True) > 0.2
+
+
+def test_holms_correction_by_hand():
+    assert holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
+    assert holm([0.01, 0.01], weights=[3, 1]) == pytest.approx([0.04 / 3, 0.04 / 3])

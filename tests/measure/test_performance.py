@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn import metrics
+
+from rulemine.core.target import Examples, Target
+from rulemine.measure.performance import performance_of_scores
+
+seeds = st.integers(0, 10**6)
+
+
+@given(seeds, st.booleans(), st.sampled_from([2, 3]))
+def test_class_figures_agree_with_scikit_learn(seed, weighted, classes):
+    random = np.random.default_rng(seed)
+    outcome = np.concatenate([np.arange(classes), random.integers(0, classes, 60)])
+    scores = random.dirichlet(np.ones(classes), 5)[random.integers(0, 5, len(outcome))]
+    weights = random.uniform(0.2, 3, len(outcome)) if weighted else None
+    target = Target("y", tuple("abc"[:classes]), 1 if classes == 2 else None)
+
+    found = performance_of_scores(scores, Examples((), target, outcome, weights))
+
+    ranked = scores[:, 1] if classes == 2 else scores
+    assert found.auc == pytest.approx(
+        metrics.roc_auc_score(outcome, ranked, sample_weight=weights, multi_class="ovr")
+    )
+    assert found.accuracy == pytest.approx(
+        metrics.accuracy_score(outcome, scores.argmax(1), sample_weight=weights)
+    )
+    assert np.array_equal(found.confusion, metrics.confusion_matrix(outcome, scores.argmax(1)))
+
+
+@given(seeds)
+def test_number_figures_agree_with_scikit_learn(seed):
+    outcome, scores = np.random.default_rng(seed).normal(5, 2, (2, 40))
+    found = performance_of_scores(scores[:, None], Examples((), Target("y"), outcome))
+    assert found.r_squared == pytest.approx(metrics.r2_score(outcome, scores))
+    assert found.rmse == pytest.approx(metrics.root_mean_squared_error(outcome, scores))
+
+
+def test_gains_and_costs_by_hand():
+    rate = np.array([0.8, 0.8, 0.3, 0.3, 0.1])
+    target = Target("y", ("no", "yes"), 1, costs=((0, 1), (4, 0)))
+    found = performance_of_scores(
+        np.column_stack([1 - rate, rate]), Examples((), target, np.array([1, 1, 0, 1, 1]))
+    )
+    assert found.gains == ((0, 0), (0.4, 0.5), (0.8, 0.75), (1, 1))
+    # Above a rate of 0.2 a row is called yes: one false alarm at 1, and one miss at 4.
+    assert found.total_cost == 5

@@ -1,0 +1,122 @@
+import numpy as np
+import pytest
+
+from rulemine.core.errors import InputError
+from rulemine.workflow import comparing
+from tests.reports import TRUE_RATES, codes, compared, document, matching, mined, shoppers
+
+BY_PLAN = {"prune": "none", "max_rules": 3}
+
+
+@pytest.fixture(scope="module")
+def first():
+    return mined(shoppers(6_000), **BY_PLAN)
+
+
+def statuses(result, key=lambda change: change["status"]):
+    return {rule["text"]: key(rule["change"]) for rule in document(result)["rules"]}
+
+
+def test_random_halves_raise_change_in_at_most_1_run_of_20(monkeypatch):
+    # Growing fresh rules has no part in this warning, and would take most of the time.
+    monkeypatch.setattr(comparing, "_fresh_performance", lambda *arguments: None)
+    frame, alarms = shoppers(3_000), 0
+    for seed in range(20):
+        half = np.random.default_rng(seed).random(len(frame)) < 0.5
+        alarms += "change" in codes(compared(mined(frame[half], prune="none"), frame[~half]))
+    assert alarms <= 1
+
+
+def test_a_rise_in_one_group_is_flagged_there_alone(first):
+    later = shoppers(6_000, 1, TRUE_RATES | {"plus": 0.45})
+    result = compared(first, later)
+    report = document(result)
+    assert statuses(result) == {"plan is basic": "same", "plan is plus": "up", "plan is max": "same"}
+    assert "change" in codes(result)
+    for before, now in zip(document(first)["rules"], report["rules"], strict=True):
+        assert (now["id"], now["change"]["before"]) == (before["id"], before["holdout"]["confidence"])
+        assert now["change"]["after"] == pytest.approx(
+            (later["bought"] == "yes")[matching(later, now["conditions"])].mean()
+        )
+    overall, causes = report["comparison"]["overall"], report["comparison"]["causes"]
+    assert causes["mix"] + causes["rates"] == pytest.approx(overall["after"] - overall["before"])
+    assert causes["rates"] == pytest.approx(0.05, abs=0.025)
+
+
+def test_a_change_of_mix_is_not_blamed_on_the_rates(first):
+    later = shoppers(9_000, 2)
+    result = compared(first, later[(later["plan"] != "max") | (later.index % 4 == 0)])
+    causes = document(result)["comparison"]["causes"]
+    assert set(statuses(result).values()) == {"same"}
+    assert statuses(result, lambda change: change["size"]["status"])["plan is max"] == "down"
+    assert causes["mix"] > 0.05 > abs(causes["rates"]) * 2
+
+
+def test_without_the_outcome_sizes_and_columns_are_still_compared(first):
+    later = shoppers(3_000, 3).drop(columns="bought")
+    later["age"] += 15
+    later.loc[:900, "income"] = np.nan
+    later.loc[:300, "region"] = "overseas"
+    result = compared(first, later)
+    found = {(notice.code, notice.column) for notice in result.notices}
+    assert {
+        ("drift", "age"),
+        ("more_blanks", "income"),
+        ("new_category", "region"),
+        ("change", None),
+    } <= found
+    assert set(statuses(result).values()) == {None}
+    assert sum(rule["all"]["rows"] for rule in document(result)["rules"]) == 3_000
+    assert "no outcome yet" in result.page()
+
+
+def test_it_says_when_fresh_rules_would_be_clearly_better(first):
+    later = shoppers(3_000, 4)
+    assert "stale" not in codes(compared(first, later))
+    later["bought"] = np.where(np.random.default_rng(0).random(3_000) < later["age"] / 80 - 0.15, "yes", "no")
+    assert "stale" in codes(compared(first, later))
+
+
+def test_history_charts_each_table_once_in_order_of_date(first, tmp_path, monkeypatch):
+    paths, rates = [], []
+    for month in (2, 1, 1):
+        monkeypatch.setenv("SOURCE_DATE_EPOCH", str(2_000_000_000 + month * 2_600_000))
+        result = compared(first, shoppers(900, month), formats="csv")
+        result.write(tmp_path / str(len(paths)))
+        paths.append(tmp_path / str(len(paths)) / "report.json")
+        rates.append(document(result)["rules"][0]["change"]["after"])
+    result = compared(first, shoppers(900, 9), history=paths)
+    change = document(result)["rules"][0]["change"]
+    assert [point["rate"] for point in change["history"]] == [
+        change["before"],
+        rates[1],
+        rates[0],
+        change["after"],
+    ]
+    assert "Over time" in result.page()
+
+
+def test_another_models_history_is_refused(first, tmp_path):
+    mined(shoppers(400), exclude="plan", formats="csv", **BY_PLAN).write(tmp_path)
+    with pytest.raises(InputError, match="none of this model's rules"):
+        compared(first, shoppers(400), history=tmp_path)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"form": "scorecard", "value": 90, "contact_cost": 30},
+        {"target": "plan", **BY_PLAN},
+        {"target": "income", **BY_PLAN},
+    ],
+    ids=["scorecard", "classes", "number"],
+)
+def test_every_kind_of_model_finds_no_change_in_its_own_table(options):
+    frame = shoppers(900)
+    original = mined(frame, **options)
+    result = compared(original, frame)
+    assert "change" not in codes(result)
+    assert [rule["all"] for rule in document(result)["rules"]] == [
+        rule["all"] for rule in document(original)["rules"]
+    ]
+    assert "Nothing has really changed." in result.page()

@@ -1,0 +1,102 @@
+"""Verdicts, intervals and warnings, on tables whose truth is known."""
+
+import numpy as np
+import pytest
+
+from rulemine.core.conditions import describe
+from rulemine.core.model import Model, Profile
+from rulemine.core.options import Options
+from rulemine.data.reading import read_grid
+from rulemine.learn.fitting import fit
+from rulemine.measure.inference import interval
+from rulemine.report.cautions import is_sensitive
+from rulemine.report.first import Assessment
+from rulemine.workflow.local import LocalSource
+from tests.reports import PLAIN, TRUE_RATES, codes, document, matching, mined, shoppers
+
+
+def assess(frame, **chosen):
+    """The rules and their verdicts, without the rest of a report."""
+    options = Options(target="bought", **chosen)
+    study = LocalSource(read_grid(frame, options)).study(options)
+    form = fit(study.learning, options).form
+    return Assessment(
+        Model(study.learning.target, "entropy", study.survey.profiles, form), *study.count(form)
+    )
+
+
+@pytest.mark.parametrize("options", [{}, {"form": "scorecard"}, {"prune": "none"}], ids=str)
+def test_a_shuffled_outcome_gives_no_solid_rule_in_19_runs_of_20(options):
+    frame, alarms = shoppers(600), 0
+    for seed in range(20):
+        shuffled = frame.assign(bought=np.random.default_rng(seed).permutation(frame["bought"]))
+        alarms += any(rule.verdict == "solid" for rule in assess(shuffled, **options).rules)
+    assert alarms <= 1
+
+
+def test_with_no_solid_rule_page_one_says_so():
+    result = mined(shoppers(rates=dict.fromkeys(TRUE_RATES, 0.3)), prune="none", value=100, contact_cost=30)
+    assert document(result)["headline"] == "No reliable pattern was found."
+    assert "no_pattern" in codes(result)
+
+
+@pytest.mark.parametrize("form", ["tree", "scorecard"])
+def test_a_planted_rule_is_solid_and_stable(form):
+    frame = shoppers(3_000, rates={"basic": 0.6, "plus": 0.1, "max": 0.1})
+    report = document(mined(frame, form=form))
+    basic = frame["plan"] == "basic"
+    found = [
+        rule
+        for rule in report["rules"]
+        if abs(np.corrcoef(matching(frame, rule["conditions"]), basic)[0, 1]) > 0.99
+    ]
+    assert {rule["verdict"] for rule in found} == {"solid"}
+    assert min(rule["stability"] for rule in found) >= 0.8
+    assert report["finding"]["capture"] == pytest.approx(0.75, abs=0.06)
+
+
+def test_a_rare_outcome_is_found_where_it_is_less_rare():
+    frame = shoppers(8_000, rates={"basic": 0.15, **dict.fromkeys("abcdefghijk", 0.008)})
+    top = document(mined(frame))["rules"][0]
+    assert (top["text"], top["then"], top["verdict"]) == ("plan is basic", "no", "solid")
+
+
+def test_95_percent_intervals_hold_the_true_rate_93_to_97_times_in_100():
+    held = []
+    for seed in range(100):
+        frame = shoppers(1_500, seed)
+        truth = frame["plan"].map(TRUE_RATES)
+        for rule in assess(frame, prune="none", min_rows=50).rules:
+            low, high = interval(rule.unseen.group, numeric=False)
+            held.append(low <= truth[matching(frame, map(describe, rule.what.conditions))].mean() <= high)
+    assert len(held) > 1_000
+    assert 0.93 <= np.mean(held) <= 0.97
+
+
+def test_too_few_cases_are_pointed_out():
+    assert "few_cases" in codes(mined(shoppers(220), **PLAIN))
+    assert "few_cases" not in codes(mined(shoppers(600), **PLAIN))
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "sensitive"),
+    [
+        ("CustomerGender", (), True),
+        ("cor_raça", (), True),
+        ("Religião", (), True),
+        ("c17", ("Masculino", "Feminino"), True),
+        ("trace_id", (), False),
+        ("Essex", (), False),
+        ("department", ("Men", "Toys", "Garden"), False),
+    ],
+)
+def test_what_looks_sensitive(name, values, sensitive):
+    assert is_sensitive(Profile(name, "category", 9, 0, 3, values=dict.fromkeys(values, 3))) == sensitive
+
+
+def test_a_sensitive_column_is_reported_only_when_a_rule_rests_on_it():
+    frame = shoppers()
+    assert "sensitive" in codes(mined(frame.rename(columns={"plan": "ethnicity"}), prune="none", max_rules=2))
+    assert "sensitive" not in codes(
+        mined(frame.rename(columns={"region": "ethnicity"}), prune="none", max_rules=2)
+    )

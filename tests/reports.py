@@ -1,0 +1,67 @@
+"""Synthetic tables, and reports on them as the tests read them."""
+
+import json
+
+import numpy as np
+import pandas as pd
+
+from rulemine.core.options import COMPARE_GROUPS, parse_options
+from rulemine.export.report_json import report_json
+from rulemine.workflow import comparing, mining
+
+# A plain greedy tree, for tests that are not about how strong the rules are.
+PLAIN = {"prune": "none", "max_rules": 4}
+TRUE_RATES = {"basic": 0.55, "plus": 0.3, "max": 0.1}
+
+
+def shoppers(rows=2_000, seed=0, rates=TRUE_RATES):
+    """Whether they bought depends on their plan alone."""
+    random = np.random.default_rng(seed)
+    plan = random.choice(list(rates), rows)
+    return pd.DataFrame(
+        {
+            "plan": plan,
+            "age": random.integers(18, 80, rows),
+            "income": np.where(random.random(rows) < 0.1, np.nan, random.normal(50, 12, rows).round(1)),
+            "region": random.choice(["north", "south", "east", "west"], rows),
+            "bought": np.where(random.random(rows) < pd.Series(plan).map(rates), "yes", "no"),
+        }
+    )
+
+
+def mined(frame, target="bought", **options):
+    return mining.mine(frame, parse_options({"target": target, **options}))
+
+
+def compared(result, frame, **options):
+    return comparing.compare(result.report.model, frame, parse_options(options, COMPARE_GROUPS))
+
+
+def document(result):
+    return json.loads(report_json(result.words[0]))
+
+
+def codes(result):
+    return {notice.code for notice in result.notices}
+
+
+def matching(frame, conditions):
+    """The rows that meet a report.json rule, worked out with pandas alone."""
+    mask = pd.Series(True, frame.index)
+    for condition in conditions:
+        cells = frame[condition["column"]]
+        if "in" in condition or "not_in" in condition:
+            listed = (
+                cells.astype(str)
+                .str.lower()
+                .isin([v.lower() for v in condition.get("in", condition.get("not_in"))])
+            )
+            meets = listed if "in" in condition else ~listed
+        else:
+            meets = pd.Series(True, frame.index)
+            if condition["above"] is not None:
+                meets &= cells > condition["above"]
+            if condition["at_most"] is not None:
+                meets &= cells <= condition["at_most"]
+        mask &= meets.where(cells.notna(), condition["missing"]).astype(bool)
+    return mask

@@ -1,0 +1,105 @@
+import inspect
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import rulemine
+from tests.reports import PLAIN, shoppers
+
+
+def test_the_public_surface():
+    def public(owner):
+        return {name for name in dir(owner) if not name.startswith("_")}
+
+    errors = {"RulemineError", "InputError", "MachineError", "RulemineWarning"}
+    assert public(rulemine) == {"mine", "grow", "load", "Model", "Result", *errors}
+    assert public(rulemine.Model) == {"score", "save"}
+    assert public(rulemine.Result) == {"rules", "model", "warnings", "write"}
+    assert list(inspect.signature(rulemine.mine).parameters) == ["source", "target", "options"]
+
+
+def test_mine_writes_nothing_until_asked(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shoppers().to_csv("june.sales.csv", index=False)
+    result = rulemine.mine(Path("june.sales.csv"), target="bought", formats=["html", "csv"], **PLAIN)
+    assert list(tmp_path.iterdir()) == [tmp_path / "june.sales.csv"]
+    assert "hold" in repr(result)
+    assert "&lt;h1&gt;" in result._repr_html_()
+
+    assert {path.as_posix() for path in result.write()} == {
+        f"reports/june-sales/{name}" for name in ("report.html", "rules.csv", "report.json", "model.json")
+    }
+    pd.testing.assert_frame_equal(
+        pd.read_csv("reports/june-sales/rules.csv"), result.rules, check_dtype=False
+    )
+
+
+def test_a_saved_model_scores_as_before(tmp_path):
+    frame = shoppers().set_axis(range(5, 2_005))
+    model = rulemine.grow(frame, target="bought", positive="yes", **PLAIN)
+    model.save(tmp_path / "model.json")
+    scored = rulemine.load(tmp_path / "model.json").score(frame)
+    pd.testing.assert_frame_equal(scored, model.score(frame))
+    assert list(scored.columns[:3]) == ["rule", "score", "prediction"]
+    rates = (frame["bought"] == "yes").groupby(scored["rule"]).transform("mean")
+    assert scored["score"].to_numpy() == pytest.approx(rates.to_numpy(), abs=0.02)
+
+
+def test_warnings_reach_python_and_fail_on_raises():
+    frame = shoppers(400).assign(paid=lambda f: f["bought"])
+    with pytest.warns(rulemine.RulemineWarning, match="'paid' gives the outcome away"):
+        result = rulemine.mine(frame, "bought", **PLAIN)
+    assert ("leak", "paid") in [(each["code"], each["column"]) for each in result.warnings]
+    with pytest.raises(rulemine.InputError, match="leak"):
+        rulemine.mine(frame, "bought", fail_on="leak", **PLAIN)
+
+
+@pytest.mark.parametrize(
+    ("call", "advice"),
+    [
+        (lambda: rulemine.mine(shoppers(50), "bougth"), "Did you mean 'bought'"),
+        (lambda: rulemine.mine(shoppers(50), "bought", max_rule=3), "Did you mean 'max_rules'"),
+        (lambda: rulemine.mine(shoppers(50)), "--target"),
+        (lambda: rulemine.mine([1, 2], "y"), "DataFrame or a path"),
+        (lambda: rulemine.grow(shoppers(50), "bought", lang="en"), "does not apply"),
+    ],
+)
+def test_a_wrong_call_names_its_fix(call, advice):
+    with pytest.raises(rulemine.InputError, match=advice):
+        call()
+
+
+def test_by_writes_a_safe_folder_for_each_value_and_an_index(tmp_path):
+    frame = shoppers(1_600)
+    frame["region"] = frame["region"].map(
+        {"north": "../N/A&B", "south": "N A B", "east": None, "west": "CON"}
+    )
+    frame.loc[:4, ["region", "bought"]] = ["tiny", "no"]
+    result = rulemine.mine(frame, "bought", by="region", formats="html", quiet=True, **PLAIN)
+    result.write(tmp_path)
+
+    reports = {path.parent.name: json.loads(path.read_text()) for path in tmp_path.glob("*/report.json")}
+    assert set(reports) == {"N-A-B", "N-A-B-2", "CON_", "blank"}
+    for report in reports.values():
+        value = report["part"]["value"]
+        assert (
+            report["rows"]["total"]
+            == (frame["region"].isna() if value is None else frame["region"] == value).sum()
+        )
+    index = (tmp_path / "index.html").read_text("utf-8")
+    assert all(f'href="{folder}/report.html"' in index for folder in reports)
+    assert "skipped_part" in [each["code"] for each in result.warnings]
+    assert result.rules.groupby("part", dropna=False)["rows"].sum().sum() == 1_595
+
+
+def test_every_part_reports_the_same_class():
+    frame = shoppers(800).assign(
+        side=lambda f: f["bought"].map({"yes": "left", "no": "right"}).where(f["age"] > 20, "left")
+    )
+    rules = rulemine.mine(frame.drop(columns="bought"), "side", by="plan", quiet=True, **PLAIN).rules
+    assert (
+        rules.groupby("part")["hits"].sum().to_dict()
+        == (frame["side"] == "left").groupby(frame["plan"]).sum().to_dict()
+    )
