@@ -15,6 +15,8 @@ from rulemine.data.numbers import UNIT, read_numbers
 
 _MOST_FOOT_ROWS = 20
 _TOTAL = re.compile(r"(grand |sub-?)?(totals?|totais|soma|sum|average|mean|média)\b( geral| general)?:?")
+# Database consoles draw a line under the header.
+_UNDERLINE = re.compile(r" *([-=+:]+ *)?")
 NOTE = re.compile(r"[#`*(©].*|.*: .*|\S+ \S+ \S.*|\d+ \w+", re.DOTALL)
 
 
@@ -34,6 +36,8 @@ def tidy_body(frame: pd.DataFrame, header: Sequence[str]) -> tuple[pd.DataFrame,
     if len(empty):
         frame = frame.drop(index=empty.tolist()).reset_index(drop=True)
 
+    if len(frame) and all(_UNDERLINE.fullmatch(spell(cell)) for cell in frame.iloc[0]):
+        frame = frame.iloc[1:].reset_index(drop=True)
     if len(frame) > 1 and _starts_with_units(frame):
         notices.append(Notice("layout", translatable("A row of units under the header was left out.")))
         frame = frame.iloc[1:].reset_index(drop=True)

@@ -17,6 +17,7 @@ _COLUMNS_JUDGED = 100
 
 UNNAMED = re.compile(r"column \d+|Unnamed: \d+")
 FIGURE = re.compile(r"[-+(]?(R?\$|€|£)? ?[-+]?[.,]?\d[\d.,:/\sT-]*([eE][-+]?\d+)?[%)€]?")
+_DATE = re.compile(r"\d+[-/]\d")
 _PERIOD = re.compile(r"(19|20)\d\d(-\d\d)?")
 
 
@@ -34,15 +35,16 @@ def find_header(rows: Sequence[Row], wanted: Sequence[str]) -> int | None:
     def wanted_in(index: int) -> int:
         return count_wanted(rows[index], wanted) and count_wanted(_unrepeated(rows[index], rows), wanted)
 
-    candidates = []
+    candidates: list[int] = []
     for index in wide:
-        if _is_unlike_data(rows, index) and not any(map(_is_value, rows[index])):
+        # To displace a row above it, a row must have nothing at all in common with the data.
+        if _is_unlike_data(rows, index, 1 if candidates else 2 / 3) and not any(map(_is_value, rows[index])):
             candidates.append(index)
         elif filled[index] >= usual and not _is_caption(rows[index]):
             break
     # A row with a wanted name may be the header even if it holds figures, or stands under another table.
     candidates = (candidates or wide[:1]) + [
-        index for index in wide if wanted_in(index) and _is_unlike_data(rows, index)
+        index for index in wide if wanted_in(index) and _is_unlike_data(rows, index, 2 / 3)
     ]
 
     def merit(index: int) -> tuple[int, bool, int, bool, int]:
@@ -65,21 +67,19 @@ def count_wanted(row: Row, wanted: Sequence[str]) -> int:
 
 
 def check_header(header: Row, below: Sequence[Row], wanted: Sequence[str], name: str) -> None:
-    """Refuse a first row that is data: it has a figure over every column of figures."""
-    over_figures = [
-        cell.strip()
-        for place, cell in enumerate(header[:_COLUMNS_JUDGED])
-        if (column := [row[place].strip() for row in below if place < len(row) and row[place].strip()])
-        and all(map(FIGURE.fullmatch, column))
-        and cell.strip()
-    ]
-    numbered = len(over_figures) > 1 and over_figures in (
-        [str(start + step) for step in range(len(over_figures))] for start in (0, 1)
-    )
+    """Refuse a first row that is data: over every column of figures, it has a figure of the same sort."""
+    over_figures = []
+    for place, cell in enumerate(map(str.strip, header[:_COLUMNS_JUDGED])):
+        column = [row[place].strip() for row in below if place < len(row) and row[place].strip()]
+        if cell and column and all(map(FIGURE.fullmatch, column)):
+            if not _is_value(cell) or bool(_DATE.match(cell)) != bool(_DATE.match(column[0])):
+                return
+            over_figures.append(cell)
+    # pandas calls unnamed columns 0, 1, 2.
+    places = ([str(start + step) for step in range(len(over_figures))] for start in (0, 1))
     if (
         over_figures
-        and all(map(_is_value, over_figures))
-        and not numbered
+        and (len(over_figures) == 1 or over_figures not in places)
         and not count_wanted(header, wanted)
     ):
         raise InputError(
@@ -124,9 +124,9 @@ def _is_value(cell: str) -> bool:
     return bool(FIGURE.fullmatch(cell)) and not _PERIOD.fullmatch(cell)
 
 
-def _is_unlike_data(rows: Sequence[Row], index: int) -> bool:
+def _is_unlike_data(rows: Sequence[Row], index: int, share: float) -> bool:
     """Names do not come again down their columns, as values do."""
-    return len(_unrepeated(rows[index], rows[index + 1 :])) * 3 >= sum(map(bool, rows[index])) * 2
+    return len(_unrepeated(rows[index], rows[index + 1 :])) >= share * sum(map(bool, rows[index]))
 
 
 def _unrepeated(row: Row, rows: Sequence[Row]) -> list[str]:

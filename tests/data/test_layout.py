@@ -35,6 +35,7 @@ SAME = {
     "empty rows": "\n,,\n" + HEADER + "\n" + ROWS.replace("Yes\n", "Yes\n,,\n   \n") + " , ,\n\n",
     "empty columns": "".join(f",{line},,\n" for line in TEXT.splitlines()),
     "separator ends rows only": HEADER + ROWS.replace("\n", ",\n"),
+    "underlined header": HEADER + "----,-----,-\n" + ROWS,
     "end-of-file mark": TEXT + "\x1a",
 }
 SAME_WITH_WARNING = {
@@ -92,7 +93,7 @@ def test_repeated_and_missing_names(read):
     assert codes(table) == ["layout"]
 
 
-@pytest.mark.parametrize("header", ["region,2023,2024", "0,1,2"])
+@pytest.mark.parametrize("header", ["region,2023,2024", "0,1,2", "2024-01-31,2024-02-29,2024-03-31"])
 def test_years_and_places_can_be_names(read, header):
     assert list(read(f"{header}\n7,5,6\n8,7,9\n").columns) == header.split(",")
 
@@ -184,3 +185,20 @@ def test_limits(read, monkeypatch, limit, content):
 def test_a_large_gzip_file_is_measured_and_then_read(read, monkeypatch):
     monkeypatch.setattr(limits, "UNPACKED_ON_TRUST", 1)
     assert contents(read(SAME["gzip"])) == TABLE
+
+
+def test_a_long_file_with_an_irregular_foot(read):
+    long = HEADER + ROWS * 5000
+    table = read(long + "Total,325000\nSource: the CRM\n")
+    assert contents(table) == {name: cells * 5000 for name, cells in TABLE.items()}
+    with pytest.raises(InputError, match="Line 15,002 "):
+        read(long + "Rio,1,5,No\n")
+
+
+def test_a_quote_left_open_early_in_a_long_file(read):
+    with pytest.raises(InputError, match=r"Line 5 .* quote"):
+        read(TEXT + 'Rio,1,"No\n' + ROWS * 5000)
+
+
+def test_an_empty_row_under_the_header_does_not_make_it_a_title(read):
+    assert read("plan,city,churn\n\nplus,Rio,no\nbasic,Recife,yes\nbasic,Natal,no\n").rows == 3
