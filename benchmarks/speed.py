@@ -146,9 +146,8 @@ def main() -> None:
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(sorted(unknown))}")
     frame = synthetic_table(arguments.rows)
-    print(
-        f"{len(frame):,} rows; {os.cpu_count()} cores, {platform.machine()}; Python {platform.python_version()}\n"
-    )
+    machine = f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
+    print(f"{len(frame):,} rows; {machine}\n")
     print("| Work | rulemine | Peer | Peer's time | Ratio, clock | Ratio, processor |")
     print("| --- | ---: | --- | ---: | ---: | ---: |")
     for part in arguments.parts or PARTS:

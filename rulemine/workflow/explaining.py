@@ -144,6 +144,10 @@ class _TreeWords(_Words):
             counts = zip(self.classes, node.weights, node.scores, strict=True)
             rows = [[name, _weight(weight), f"{share:.1%}"] for name, weight, share in counts]
             blocks.append(TextTable([self.target.column, unit, "Share"], rows))
+        if self.target.costs:
+            costs = zip(self.classes, np.array(node.scores) @ np.array(self.target.costs), strict=True)
+            calls = ", ".join(f"{name} {_figure(cost)}" for name, cost in costs)
+            blocks.append(f"Expected cost a row of each call: {calls}.")
         blocks += self._competition(number)
         return [*blocks, [self._line(child) for child in node.children]] if node.children else blocks
 
@@ -185,10 +189,10 @@ class _TreeWords(_Words):
         if not node.candidates:
             return [f"{fate} {impurity}"]
         tested = ["Chi-square", "Adjusted p"] * any(each.log_p is not None for each in node.candidates)
-        table = TextTable(
-            ["Column", "Best split", "Gain", "Gain ratio", *tested],
-            list(map(self._candidate, node.candidates)),
-        )
+        # Four decimals, or as many as show three digits of the largest gain.
+        decimals = max(4, 2 - math.floor(math.log10(max(each.gain for each in node.candidates) or 1)))
+        rows = [self._candidate(each, min(decimals, 12)) for each in node.candidates]
+        table = TextTable(["Column", "Best split", "Gain", "Gain ratio", *tested], rows)
         return [f"{fate} {impurity}", table, *self._ranking(node)]
 
     def _ranking(self, node: Node) -> list[str]:
@@ -202,13 +206,13 @@ class _TreeWords(_Words):
             "and a split is also chosen for the splits that it allows below it, within the limit on rules."
         ]
 
-    def _candidate(self, candidate: Candidate) -> list[str]:
+    def _candidate(self, candidate: Candidate, decimals: int) -> list[str]:
         profile = self.profiles.get(candidate.column)
         shown = [self.phrases.branch(each, profile) for each in candidate.branches if profile]
         if len(shown) > _BRANCHES_SHOWN:
             shown[_BRANCHES_SHOWN - 1 :] = [f"{len(shown) - _BRANCHES_SHOWN + 1} more"]
         row = [candidate.column, " | ".join(shown) or "a branch for each value"]
-        row += [_figure(candidate.gain), _figure(candidate.gain_ratio)]
+        row += [f"{candidate.gain:,.{decimals}f}", f"{candidate.gain_ratio:,.{decimals}f}"]
         if candidate.log_p is not None:
             row += [f"{candidate.chi_square or 0:,.2f}", _p_value(candidate.log_p)]
         return row

@@ -44,6 +44,7 @@ def test_the_tree_as_text_with_the_roots_competition(explain):
     assert "Node 0 splits on contract. Entropy: 1.0000 bits." in lines
     assert "contract is Monthly | is Yearly 0.4591 0.5000" in lines
     assert "complained is yes | is no 0.0817 0.0817" in lines
+    assert "months is at most 5 | is above 5 0.0271 0.0334" in lines
 
 
 def test_a_node_shows_its_path_counts_and_impurity(explain):
@@ -51,6 +52,12 @@ def test_a_node_shows_its_path_counts_and_impurity(explain):
     assert lines[0] == "Node 1: contract is Monthly. 8 rows learned from."
     assert {"no 6 75.0%", "yes 2 25.0%"} <= set(lines)
     assert any(line.endswith("Gini impurity: 0.3750.") for line in lines)
+
+
+def test_with_costs_a_node_shows_what_each_call_would_cost(explain):
+    model = model_of(max_depth=1)
+    lines = explain(replace(model, target=replace(model.target, costs=((0, 1), (4, 0)))), "--node", "1")
+    assert "Expected cost a row of each call: no 1.0000, yes 0.7500." in lines
 
 
 @pytest.mark.parametrize(("node", "reason"), [("1", "--max-depth"), ("2", "the same outcome")])

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from rulemine.core.conditions import Blank, Condition, Range, Values
 from rulemine.core.table import Column, Floats, NumberColumn, TextColumn
+from rulemine.data.cells import count_codes
 from rulemine.learn.growth.rounding import day_digits, digits_in, midpoint, roundest, roundest_day
 
 Slots = NDArray[np.unsignedinteger[Any]]
@@ -134,12 +135,16 @@ def code_column(column: Column, binning: Binning) -> Coded:
 
 def _code_categories(column: TextColumn, most: int | None) -> CodedCategories:
     # Only the values that these rows hold get a slot: the labels also list those of held-out rows.
-    rows = np.bincount(np.add(column.codes, 1, dtype=np.intp), minlength=len(column.labels) + 1)[1:]
+    rows = count_codes(column.codes, len(column.labels))
     kept = present = np.flatnonzero(rows)
     if most is not None and len(present) > min(most, _FEW_VALUES):
         commonest = np.argsort(-rows, kind="stable")[: most - 1]
         kept = np.sort(commonest[rows[commonest] >= _RARE_ROWS])
-    slot_of_code = np.full(len(rows) + 1, len(kept) + 1, dtype=np.min_scalar_type(len(kept) + 1))
+    kind = np.min_scalar_type(len(kept) + 1)
+    if len(kept) == len(rows):
+        # The blank code, -1, wraps round and so lands on slot 0.
+        return CodedCategories(column.name, column.codes.astype(kind) + 1, column.labels, pooled=False)
+    slot_of_code = np.full(len(rows) + 1, len(kept) + 1, dtype=kind)
     slot_of_code[kept] = np.arange(1, len(kept) + 1)
     slot_of_code[-1] = BLANK
     labels = tuple(column.labels[code] for code in kept.tolist())

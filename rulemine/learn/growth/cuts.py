@@ -59,8 +59,8 @@ def best_cuts(
 ) -> Cuts:
     """`sums` is sums x ... x columns x slots. Categories are cut in order of their level.
 
-    Each cut competes with its gain, less the share `discounts` of it and less `charges`; setting blanks
-    alone is free. Ties go to the lowest cut.
+    Each cut competes with its gain, less the share `discounts` of it and less `charges`. Setting blanks
+    alone is a single try, so it is let off if it gains more than that. Ties go to the lowest cut.
     """
     blank, known = sums[..., :1], sums[..., 1:]
     order = np.empty(known.shape[1:], dtype=np.intp)
@@ -73,7 +73,7 @@ def best_cuts(
     gains, blank_left = split_gains(left, whole, blank, terms)
     gains[known[ROWS] <= 0] = -np.inf
     alone = left[ROWS] >= whole[ROWS]
-    last = first_best(np.where(alone, gains, gains * (1 - discounts) - charges))
+    last = first_best(np.where(alone & (gains > charges), gains, gains * (1 - discounts) - charges))
     at = (*np.indices(last.shape, sparse=True), last)
     allowed = np.count_nonzero(gains > -np.inf, axis=-1)
     return Cuts(gains[at], order, last, blank_left[at], alone[at], left[:, *at], np.asarray(allowed))

@@ -49,6 +49,9 @@ def _best(
     gains, blank_left = split_gains(left, known, blank, terms)
     nat = chance.nat(node, node.rows / len(places)) if chance else 0.0
     charges = nat * luck_of_choosing(len(places), sizes)
+    if len(places) <= EXHAUSTIVE:
+        # Among a few values the best gain wins, whatever the size of its groups.
+        charges[(sizes < len(places)) | (gains <= charges.max())] = charges.max()
     best = int(first_best(gains - charges))
     if gains[best] == -np.inf:
         return None

@@ -9,6 +9,7 @@ from itertools import count
 import numpy as np
 from msgspec.structs import replace
 
+from rulemine.core.errors import InputError
 from rulemine.core.target import Examples
 from rulemine.core.tree import StopReason
 from rulemine.learn.growth.coding import Branches
@@ -20,6 +21,7 @@ from rulemine.learn.growth.outcomes import Outcome, Sample
 from rulemine.learn.growth.proposals import Proposal, Ranking, Search
 from rulemine.learn.growth.routing import Router
 
+MOST_LEAVES = 100_000
 _PROPOSALS_KEPT = 50
 # Below this many rows, counting both children costs less than keeping the parent's histograms.
 _SUBTRACT_FROM = 2000
@@ -77,6 +79,11 @@ class Grower:
             parent = heapq.heappop(queue)[2]
             fresh = self._split(parent, room=self.limits.rules - leaves + 1)
             leaves += max(len(fresh) - 1, 0)
+            if leaves > MOST_LEAVES:
+                raise InputError(
+                    f"The tree passed {MOST_LEAVES:,} leaves, which is the limit. Set --max-rules, "
+                    "--max-depth or --min-rows, or --exclude the columns with very many values."
+                )
 
     def recount(self, root: Bud, sample: Sample) -> None:
         """Send other rows down a subtree, keeping its tests."""

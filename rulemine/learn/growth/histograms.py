@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from rulemine.core.table import Column, Floats, Ints
+from rulemine.data.threads import each_column
 from rulemine.learn.growth.coding import (
     BLANK,
     Binning,
@@ -19,7 +20,6 @@ from rulemine.learn.growth.coding import (
     code_column,
 )
 from rulemine.learn.growth.outcomes import Adder
-from rulemine.learn.growth.parallel import each_of
 
 # Slots that fit in a byte. Up to here, a full histogram costs less than finding the slots in use.
 NARROW = 256
@@ -53,17 +53,17 @@ class Encoded:
         return roughness
 
     @cached_property
-    def bundles(self) -> list["Bundle"]:
-        """Each of the widest columns, with as many of the narrowest as fit."""
+    def bundles(self) -> dict[str, "Bundle"]:
+        """Each of the widest columns, by name, with as many of the narrowest as fit."""
         waiting = sorted(range(len(self.columns)), key=lambda i: self.columns[i].size)
-        bundles = []
+        bundles = {}
         while waiting:
             members = [waiting.pop()]
             size = self.columns[members[0]].size
             while waiting and len(members) < 8 and size * self.columns[waiting[0]].size <= _BUNDLE_SLOTS:
                 members.append(waiting.pop(0))
                 size *= self.columns[members[-1]].size
-            bundles.append(Bundle.of(self.columns, members))
+            bundles[self.columns[members[0]].name] = Bundle.of(self.columns, members)
         return bundles
 
 
@@ -101,7 +101,9 @@ def histogram(encoded: Encoded, rows: Ints, add: Adder) -> Floats:
     """Sums x columns x slots, for these rows. A sibling's is the parent's minus this."""
     if len(rows) >= _BUNDLE_FROM and add.count * _BUNDLE_SLOTS <= 4 * len(rows):
         sums = np.zeros((add.count, len(encoded.columns), encoded.width))
-        each_of(lambda bundle: bundle.add_up(rows, add, sums), encoded.bundles, len(rows))
+        each_column(
+            lambda name: encoded.bundles[name].add_up(rows, add, sums), list(encoded.bundles), len(rows)
+        )
         return sums
     step = max(_CELLS // max(len(rows), 1), 1)
     starts = range(0, len(encoded.columns), step)

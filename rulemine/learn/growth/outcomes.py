@@ -10,15 +10,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rulemine.core.errors import InputError
 from rulemine.core.table import Floats, Ints, Mask
 from rulemine.core.target import Examples
 
 Positions = NDArray[np.integer[Any]]
 
+# Beyond this, the square of a weighted total could overflow.
+_LARGEST = 1e50
+
 
 @dataclass(frozen=True, eq=False)
 class Adder:
-    """Adds up `count` sums of some rows: from positions (columns x rows) and their bound, to sums x positions."""
+    """Takes some rows' positions (columns x rows) and their bound. Gives `count` sums x positions."""
 
     count: int
     add: Callable[[Positions, int], Floats]
@@ -76,7 +80,8 @@ def summable(values: Floats) -> Floats:
 
     Every sum of them is then exact, so it depends on no order of rows, and siblings subtract cleanly.
     """
-    step = max(math.ldexp(1.0, math.frexp(float(np.abs(values).sum()))[1] - 52), 5e-324)
+    # Shares total 1 give or take rounding, which must not decide the exponent: hence the margin.
+    step = max(math.ldexp(1.0, math.frexp(1.1 * float(np.abs(values).sum()))[1] - 53), 5e-324)
     return np.asarray(np.rint(values / step) * step)
 
 
@@ -220,4 +225,13 @@ class Numbers(Outcome):
 
 
 def outcome_of(examples: Examples, weights_are_rows: bool = False) -> Outcome:
+    if (largest := float(np.abs(examples.outcome).max())) > _LARGEST:
+        raise InputError(
+            f"'{examples.target.column}' holds {largest:.3g}, which is too large to work with. "
+            "If it stands for a missing value, make those cells blank."
+        )
+    if examples.weights is not None and not 1 / _LARGEST <= (largest := examples.weights.max()) <= _LARGEST:
+        raise InputError(
+            f"--weight: the largest weight is {largest:.3g}. Rescale the weights to be nearer 1."
+        )
     return (Numbers if examples.target.is_numeric else Classes)(examples, weights_are_rows)

@@ -59,8 +59,8 @@ def by_validation(grower: Grower, options: Options, squared: bool = False) -> Bu
     growing, checking = set_aside(grower.examples, options.validation, options.seed, "validation")
     if not len(growing) or not len(checking):
         raise InputError(
-            f"--prune validation cannot set aside {100 * options.validation:g}% of {len(grower.examples):,} rows. "
-            "Change --validation, or prune another way."
+            f"--prune validation cannot set aside {100 * options.validation:g}% of "
+            f"{len(grower.examples):,} rows. Change --validation, or prune another way."
         )
     root = grower.grow(Sample(np.sort(growing)))
     held_out = Loss(grower, squared).held_out(root, Sample(np.sort(checking)))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from rulemine.core.target import Examples
+from rulemine.data.threads import each_column
 from rulemine.learn.growth.binary import propose_cuts, propose_quinlan_cuts
 from rulemine.learn.growth.chance import Chance
 from rulemine.learn.growth.coding import Binning, Coded, CodedCategories, code_column
@@ -14,7 +15,6 @@ from rulemine.learn.growth.histograms import NARROW, Encoded, Histogram
 from rulemine.learn.growth.merging import propose_merged
 from rulemine.learn.growth.multiway import propose_every_value
 from rulemine.learn.growth.outcomes import Outcome, Summary
-from rulemine.learn.growth.parallel import each_of
 from rulemine.learn.growth.proposals import Proposal, Search
 
 SearchMaker = Callable[[Examples, Outcome, Terms], list[Search]]
@@ -82,7 +82,8 @@ def merged_values(examples: Examples, outcome: Outcome, terms: Terms) -> list[Se
 
 
 def _coded(examples: Examples, binning: Binning) -> list[Coded]:
-    return each_of(partial(code_column, binning=binning), examples.columns, len(examples))
+    columns = examples.by_name
+    return each_column(lambda name: code_column(columns[name], binning), list(columns), len(examples))
 
 
 def _parted(columns: Sequence[Coded], test: Callable[[Coded], bool]) -> tuple[list[Coded], list[Coded]]:

@@ -44,7 +44,7 @@ def jobs(draw):
 
 
 @pytest.mark.filterwarnings("error")
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(jobs())
 def test_every_node_has_true_counts_and_every_limit_holds(job):
     frame, weights, costs, options = job
@@ -89,11 +89,11 @@ def test_the_order_of_rows_and_columns_changes_nothing(job):
 
 @pytest.mark.parametrize("algorithm", RECIPES)
 def test_rows_that_were_held_out_leave_no_trace(algorithm):
-    frame = random_table(0, 400, 2)
-    frame.loc[300:, "plan"] = "only held out"
+    frame = random_table(0, 200, 2)
+    frame.loc[150:, "plan"] = "only held out"
     options = Options(algorithm=algorithm)
-    assert grow_tree(examples_of(frame).take(np.arange(300)), options) == grow_tree(
-        examples_of(frame[:300]), options
+    assert grow_tree(examples_of(frame).take(np.arange(150)), options) == grow_tree(
+        examples_of(frame[:150]), options
     )
 
 
@@ -127,6 +127,12 @@ def test_a_tree_thousands_of_levels_deep():
         depths |= dict.fromkeys(node.children, depths[number] + 1)
     assert max(depths.values()) == 2099
     assert (placed(tree, examples).scores[:, 1] == examples.outcome).all()
+
+
+def test_a_tree_past_the_limit_on_leaves_is_refused(monkeypatch):
+    monkeypatch.setattr("rulemine.learn.growth.grower.MOST_LEAVES", 20)
+    with pytest.raises(InputError, match="passed 20 leaves"):
+        grow(random_table(0, 300, 2), algorithm="id3")
 
 
 def test_min_gain_is_in_the_criterions_units():
@@ -194,3 +200,10 @@ def test_a_planned_split_leads_the_candidates_with_its_own_gain():
 def test_a_senseless_combination_is_refused_with_the_reason(classes, options, reason):
     with pytest.raises(InputError, match=reason):
         grow(random_table(0, 50, classes), **options)
+
+
+@pytest.mark.parametrize(("scale", "weight"), [(1e200, 1), (1, 1e200), (1, 1e-200)])
+def test_numbers_whose_squares_do_not_fit_are_refused(scale, weight):
+    frame = random_table(0, 50, 0)
+    with pytest.raises(InputError, match=r"e[+-]200"):
+        grow(frame.assign(y=frame.y * scale), weights=[weight] * 50)

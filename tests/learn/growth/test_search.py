@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from rulemine.core.conditions import Blank
 from rulemine.core.options import Options
 from rulemine.learn.growth.criteria import Entropy
 from rulemine.learn.growth.cuts import Terms, best_cuts, two_branches
@@ -37,6 +38,7 @@ def cost(rows, criterion):
 
 
 def gain_of(left, rows, criterion):
+    left = left.tolist()
     sides = [[row for row, goes in zip(rows, left, strict=True) if goes == side] for side in (True, False)]
     return (cost(rows, criterion) - sum(cost(side, criterion) for side in sides)) / sum(w for _, w in rows)
 
@@ -59,12 +61,25 @@ def test_each_columns_best_split_is_the_best_of_all(seed, classes, criterion, we
     weights = np.random.default_rng(seed).uniform(0.2, 3, 30) if weighted else np.ones(30)
     examples = examples_of(frame, weights=weights if weighted else None)
     tree = grow_tree(examples, Options(algorithm="cart", criterion=criterion, max_depth=1, prune="none"))
-    rows, matcher = list(zip(frame.y, weights, strict=True)), Matcher(examples.by_name, 30)
+    rows, matcher = list(zip(frame.y, weights.tolist(), strict=True)), Matcher(examples.by_name, 30)
     assert {each.column for each in tree.nodes[0].candidates} == set(frame) - {"y"}
     for candidate in tree.nodes[0].candidates:
         best = max(gain_of(left, rows, criterion) for left in every_split(frame[candidate.column], 1))
         assert candidate.gain == pytest.approx(best, abs=1e-9)
         assert gain_of(matcher.meets(candidate.branches[0]), rows, criterion) == pytest.approx(best, abs=1e-9)
+
+
+@given(seeds, st.sampled_from([0, 2, 3]))
+def test_the_default_finds_the_best_of_all_unless_blanks_alone_are_as_good(seed, classes):
+    frame = random_table(seed, 30, classes)
+    rows, criterion = [(y, 1) for y in frame.y], "entropy" if classes else "variance"
+    for candidate in grow_tree(examples_of(frame), Options(min_rows=1, max_depth=1)).nodes[0].candidates:
+        splits = every_split(frame[candidate.column], 1)
+        if isinstance(candidate.branches[1], Blank):
+            splits = [frame[candidate.column].isna()]
+        assert candidate.gain == pytest.approx(
+            max(gain_of(left, rows, criterion) for left in splits), abs=1e-9
+        )
 
 
 @given(seeds, st.integers(1, 8))
