@@ -74,6 +74,8 @@ class Model(Struct, frozen=True):
     weight: str | None = None
     stakes: Stakes = Stakes()
     record: Record | None = None
+    # How the table's dates were written, where they were text: "day first" or "month first".
+    date_order: str | None = None
 
     def __post_init__(self) -> None:
         kinds = {profile.name: profile.kind for profile in self.columns}

@@ -4,7 +4,8 @@ import pandas as pd
 
 from rulemine.export.spreadsheets import Block, Cell, Sheet
 from rulemine.measure.money import Money, Plan
-from rulemine.report.story import decision, tell
+from rulemine.report.decision import decision
+from rulemine.report.story import tell
 from rulemine.report.types import Figures, Group
 from rulemine.report.words import Words
 from rulemine.rules.extract import Rule

@@ -17,9 +17,9 @@ from rulemine.measure.source import FEWEST_ROWS_TO_CHECK
 
 # A leak is right on this share of every class.
 LEAK_ACCURACY = 0.99
-# A column dominates if it alone removes this much of the uncertainty, or if it removes the smaller
-# share and still twice what any other column does.
-OVERWHELMING_SHARE, DOMINANT_SHARE, DOMINANT_LEAD = 0.5, 0.15, 2.0
+# A column dominates if it alone removes half of the uncertainty about the outcome. It also does with a
+# smaller share, if that is twice any other column's and its values move the odds twentyfold.
+OVERWHELMING_SHARE, DOMINANT_SHARE, DOMINANT_LEAD, DOMINANT_ODDS = 0.5, 0.15, 2.0, 20.0
 
 # Fewer rows of a class can be told apart by luck.
 _FEWEST_IN_CLASS = 3
@@ -80,10 +80,14 @@ def dominant_columns(learning: Examples) -> tuple[Notice, ...]:
         return ()
     sample = learning.take(np.arange(min(len(learning), _DOMINANCE_ROWS)))
     outcome = _quantile_bins(sample.outcome.astype(float), 4) if sample.target.is_numeric else sample.outcome
-    shares = {column.name: _information_share(column, outcome.astype(np.intp)) for column in sample.columns}
-    runner_up = sorted(shares.values())[-2]
-    bar = min(OVERWHELMING_SHARE, max(DOMINANT_SHARE, DOMINANT_LEAD * runner_up))
-    return tuple(Notice("dominant", _DOMINANT, column=name) for name in sorted(shares) if shares[name] >= bar)
+    tables = {column.name: _by_outcome(column, outcome.astype(np.intp)) for column in sample.columns}
+    shares = {name: _information_share(table) for name, table in tables.items()}
+    bar = max(DOMINANT_SHARE, DOMINANT_LEAD * sorted(shares.values())[-2])
+    return tuple(
+        Notice("dominant", _DOMINANT, column=name)
+        for name, share in sorted(shares.items())
+        if share >= OVERWHELMING_SHARE or (share >= bar and _odds_spread(tables[name]) >= DOMINANT_ODDS)
+    )
 
 
 def _accuracy(column: Column, by_class: list[Ints]) -> float:
@@ -122,14 +126,24 @@ def _worst_recall(table: Floats) -> float:
     return float(((table * ((table - 1) / sizes > rival)).sum(axis=0) / sizes).min())
 
 
-def _information_share(column: Column, outcome: Ints) -> float:
-    """Mutual information as a share of the outcome's entropy, less what chance gives so many values."""
+def _by_outcome(column: Column, outcome: Ints) -> Floats:
     codes = (
         column.codes + 1 if isinstance(column, TextColumn) else _quantile_bins(column.values, _DOMINANCE_BINS)
     )
-    table = _crosstab(_pool_rare(codes), outcome)
+    return _crosstab(_pool_rare(codes), outcome)
+
+
+def _odds_spread(table: Floats) -> float:
+    """How many times higher a class's odds are at one value of the column than at another."""
+    odds = (table + 1) / (table.sum(axis=1, keepdims=True) - table + 1)
+    odds = odds[table.any(axis=1)]
+    return float((odds.max(axis=0) / odds.min(axis=0)).max())
+
+
+def _information_share(table: Floats) -> float:
+    """Mutual information as a share of the outcome's entropy, less what chance gives so many values."""
     values, classes = table.sum(axis=1), table.sum(axis=0)
-    chance = (np.count_nonzero(values) - 1) * (np.count_nonzero(classes) - 1) / (2 * len(outcome))
+    chance = (np.count_nonzero(values) - 1) * (np.count_nonzero(classes) - 1) / (2 * table.sum())
     information = _entropy(values) + _entropy(classes) - _entropy(table.ravel())
     return float((information - chance) / max(_entropy(classes), 1e-12))
 

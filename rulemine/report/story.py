@@ -1,21 +1,11 @@
 """The sentences that state a report's finding, for the first page, the terminal and the workbook."""
 
 from dataclasses import dataclass
-from datetime import datetime
 
-from rulemine.core.notices import translatable
-from rulemine.measure.groups import Band
-from rulemine.measure.money import Money
-from rulemine.report.types import Comparison, Group
+from rulemine.report.decision import decision, for_everyone, grounds
+from rulemine.report.news import change_basis, change_headline, change_lead
+from rulemine.report.types import Group
 from rulemine.report.words import Words
-
-_COUNTED_GROUPS = (
-    translatable("One group"),
-    translatable("Two groups"),
-    translatable("Three groups"),
-    translatable("Four groups"),
-    translatable("Five groups"),
-)
 
 
 @dataclass(frozen=True)
@@ -29,13 +19,16 @@ class Story:
 def tell(words: Words) -> Story:
     report = words.report
     if report.comparison:
-        return _change_story(words, report.comparison)
+        lead = change_lead(words, report.comparison)
+        return Story(
+            change_headline(words, report.comparison), tuple(lead), _with_weights(words, change_basis(words))
+        )
     finding, lead = _finding(words), _contrast(words)
     if report.money is None:
         return Story(finding, tuple(lead), _basis(words))
     if report.finding.kind == "none":
-        return Story(finding, (*lead, _everyone(words, report.money)), _basis(words))
-    return Story(decision(words, report.money), (*_grounds(words, report.money), finding), _basis(words))
+        return Story(finding, (*lead, for_everyone(words, report.money)), _basis(words))
+    return Story(decision(words, report.money), (*grounds(words, report.money), finding), _basis(words))
 
 
 def card_sentence(words: Words, group: Group) -> str:
@@ -63,57 +56,6 @@ def card_sentence(words: Words, group: Group) -> str:
     return say("{claim}; likely range {low} to {high}, checked on {n} {rows} set aside.", **evidence)
 
 
-def decision(words: Words, money: Money) -> str:
-    language, plan = words.language, money.plan
-    if not plan.ids:
-        return language.say("No group pays for its contacts: contact no one.")
-    if not money.pays:
-        return language.say("The groups that seemed to pay did not when checked: contact no one.")
-    values = {"contacts": round(plan.contacts), "rows": words.rows, "gain": words.money(plan.profit)}
-    if len(plan.ids) == len(money.steps):
-        return language.say("Contact all {contacts} {rows}, for an expected net gain of {gain}.", **values)
-    if (points := _lowest_points(words, set(plan.ids))) is not None:
-        return language.say(
-            "Contact the {contacts} {rows} with {points}, for an expected net gain of {gain}.",
-            points=points,
-            **values,
-        )
-    groups = _counted(words, len(plan.ids)).lower()
-    return language.say(
-        "Contact {groups}, {contacts} {rows}, for an expected net gain of {gain}.", groups=groups, **values
-    )
-
-
-def _grounds(words: Words, money: Money) -> list[str]:
-    say, plan, sentences = words.language.say, money.plan, []
-    if money.pays:
-        low, high = map(words.money, plan.interval)
-        sentences.append(
-            say(
-                "The likely range is {low} to {high}, if a contact sways {effect} of outcomes, as assumed.",
-                low=low,
-                high=high,
-                effect=words.typed_share(money.stakes.effect),
-            )
-        )
-        if plan.interval[0] < 0:
-            sentences.append(say("A loss is possible."))
-    else:
-        sentences.append(say("A group pays only above {rate}.", rate=words.rate(money.break_even, 1)))
-    return (
-        sentences
-        if len(plan.ids) == len(money.steps) and money.pays
-        else [*sentences, _everyone(words, money)]
-    )
-
-
-def _everyone(words: Words, money: Money) -> str:
-    amount = words.money(abs(money.everyone.profit))
-    if money.everyone.profit > 0:
-        return words.language.say("Contacting everyone would gain {amount}.", amount=amount)
-    return words.language.say("Contacting everyone would lose {amount}.", amount=amount)
-
-
 def _finding(words: Words) -> str:
     language, finding = words.language, words.report.finding
     if finding.kind == "none":
@@ -126,7 +68,7 @@ def _finding(words: Words) -> str:
         )
     count, plural = len(finding.groups), language.plural
     values = {
-        "groups": _counted(words, count),
+        "groups": words.counted_groups(count),
         "share": words.share(finding.coverage),
         "capture": words.share(finding.capture),
         "rows": words.rows,
@@ -162,7 +104,7 @@ def _finding(words: Words) -> str:
             count,
             **values,
         )
-    if (points := _lowest_points(words, {group.id for group in finding.groups})) is not None:
+    if (points := words.top_points({group.id for group in finding.groups})) is not None:
         return language.say(
             "The {share} of {rows} with {points} include {capture} of those who {outcome}.",
             points=points,
@@ -249,93 +191,3 @@ def _with_weights(words: Words, basis: str) -> str:
         "Rates and shares are weighted by {column}; counts are not.", column=words.phrasebook.column(weight)
     )
     return f"{basis} {note}"
-
-
-def _change_story(words: Words, comparison: Comparison) -> Story:
-    say, report, lead = words.language.say, words.report, []
-    record = report.model.record
-    assert record is not None
-    if (overall := comparison.overall) is not None:
-        rates = {"before": words.rate(overall.before, 1), "after": words.rate(overall.after, 1)}
-        if overall.moved:
-            lead.append(
-                say("Overall, the figure moved from {before} to {after}, which is more than chance.", **rates)
-            )
-        elif any(group.change and group.change.rate.moved for group in (*report.rules, *report.bands)):
-            lead.append(say("Overall, the figure went from {before} to {after}.", **rates))
-        else:
-            lead.append(
-                say("Overall, the figure went from {before} to {after}, which is within noise.", **rates)
-            )
-    if report.baseline is None:
-        lead.append(
-            say("This table has no outcome yet, so only the groups' sizes and the columns are compared.")
-        )
-    if changed := [words.phrasebook.column(drift.column) for drift in comparison.drifts if drift.is_real]:
-        names = words.language.all_of(
-            changed[:4] + [say("{n} others", n=len(changed) - 4)] * (len(changed) > 4)
-        )
-        lead.append(say("Columns that changed: {names}.", names=names))
-    if report.money:
-        lead.append(decision(words, report.money))
-    basis = say(
-        "The groups were fixed on {date}, from {table}, and counted again, unchanged, "
-        "on the {n} {rows} of this table.",
-        date=words.language.date(datetime.fromisoformat(record.date).date(), long=True),
-        table=record.table,
-        n=report.origin.rows,
-        rows=words.rows,
-    )
-    return Story(_change_headline(words, comparison), tuple(lead), _with_weights(words, basis))
-
-
-def _change_headline(words: Words, comparison: Comparison) -> str:
-    language, report = words.language, words.report
-    changes = [(group, group.change) for group in report.rules if group.change]
-    if not any(change.rate.moved for _, change in changes):
-        changes += [(group, group.change) for group in report.bands if group.change]
-    moved = [(group, change.rate) for group, change in changes if change.rate.moved]
-    resized = sum(change.size.moved for _, change in changes)
-    if len(moved) == 1:
-        [(group, shift)] = moved
-        values = {
-            "name": words.name(group),
-            "before": words.rate(shift.before),
-            "after": words.rate(shift.after),
-        }
-        if shift.status == "up":
-            return language.say("One group really changed: {name} rose from {before} to {after}.", **values)
-        return language.say("One group really changed: {name} fell from {before} to {after}.", **values)
-    if moved:
-        up = sum(shift.status == "up" for _, shift in moved)
-        return language.say(
-            "{groups} really changed: {up} up and {down} down.",
-            groups=_counted(words, len(moved)),
-            up=up,
-            down=len(moved) - up,
-        )
-    if comparison.overall and comparison.overall.moved:
-        return language.say("The overall figure changed, though no single group clearly did.")
-    if resized:
-        return language.plural(
-            "{groups} changed in size.", "{groups} changed in size.", resized, groups=_counted(words, resized)
-        )
-    if any(drift.is_real for drift in comparison.drifts):
-        return language.say("The groups held steady, but some columns have changed.")
-    if report.baseline is None:
-        return language.say("The groups' sizes and the columns have not really changed.")
-    return language.say("Nothing has really changed.")
-
-
-def _counted(words: Words, count: int) -> str:
-    if count <= len(_COUNTED_GROUPS):
-        return words.language.say(_COUNTED_GROUPS[count - 1])
-    return words.language.say("{n} groups", n=count)
-
-
-def _lowest_points(words: Words, ids: set[str]) -> str | None:
-    """Such as "12 points or more", if these groups are a scorecard's top bands."""
-    top = [group.what for group in words.report.bands[: len(ids)] if isinstance(group.what, Band)]
-    if not top or {band.id for band in top} != ids:
-        return None
-    return words.language.plural("{n} point or more", "{n} points or more", top[-1].lowest)

@@ -27,7 +27,9 @@ def summarise(words: Words) -> Summary:
             :_MOST_ROWS
         ]
     else:
-        shown = list(report.rules[: _MOST_ROWS if report.bands else _TOP_RULES])
+        shown = list(
+            report.rules[: _MOST_ROWS if report.bands or len(report.rules) <= _TOP_RULES + 2 else _TOP_RULES]
+        )
     rows = [_row(words, group) for group in shown]
     notes = [" ".join([*story.lead, story.basis])]
     if (hidden := len(report.rules) - len(shown)) > 0:

@@ -39,6 +39,13 @@ _REASONS = {
     "empty": translatable("no values at all"),
     "leak": translatable("gives the outcome away"),
 }
+_COUNTED_GROUPS = (
+    translatable("One group"),
+    translatable("Two groups"),
+    translatable("Three groups"),
+    translatable("Four groups"),
+    translatable("Five groups"),
+)
 _UNUSED_LABELS = translatable("The labels file names what this report does not have: {names}.")
 
 
@@ -119,6 +126,19 @@ class Words:
         if group.what.points is not None:
             return self.language.say("Rule {number}", number=group.number)
         return self.language.say("Group {number}", number=group.number)
+
+    def counted_groups(self, count: int) -> str:
+        say = self.language.say
+        return (
+            say(_COUNTED_GROUPS[count - 1]) if count <= len(_COUNTED_GROUPS) else say("{n} groups", n=count)
+        )
+
+    def top_points(self, ids: set[str]) -> str | None:
+        """Such as "12 points or more", if these groups are a scorecard's top bands."""
+        top = [group.what for group in self.report.bands[: len(ids)] if isinstance(group.what, Band)]
+        if not top or {band.id for band in top} != ids:
+            return None
+        return self.language.plural("{n} point or more", "{n} points or more", top[-1].lowest)
 
     def who(self, group: Group, most: int = MOST_VALUES) -> str:
         if isinstance(group.what, Band):

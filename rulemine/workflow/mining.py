@@ -1,13 +1,12 @@
 """The main job: from a table to a model, and to a report on it."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from msgspec import structs
 
 from rulemine.core.errors import InputError, find_column
-from rulemine.core.model import Form, Model, Profile, Stakes, conditions_in
+from rulemine.core.model import Form, Model, Stakes, conditions_in
 from rulemine.core.notices import Notice, Progress, no_progress
 from rulemine.core.options import Options
 from rulemine.core.target import Examples, Target
@@ -17,7 +16,7 @@ from rulemine.learn.fitting import Fitted, fit
 from rulemine.learn.stability import stability
 from rulemine.measure.leaks import dominant_columns
 from rulemine.measure.performance import Performance, performance, performance_of_scores
-from rulemine.measure.source import FEWEST_ROWS_TO_CHECK, Source, Study
+from rulemine.measure.source import FEWEST_ROWS_TO_CHECK, Source, Study, Survey
 from rulemine.measure.tally import tally
 from rulemine.report.first import Assessment
 from rulemine.report.types import Contender, Origin, Report
@@ -55,9 +54,8 @@ def grow(table: TableLike, options: Options) -> tuple[Model, tuple[Notice, ...]]
     typed = read_table(table, options)
     prepared = prepare(typed, options)
     examples = prepared.examples
-    model = _model(
-        fit(examples, _default_algorithm(options)).form, examples.target, prepared.profiles, options
-    )
+    survey = Survey(len(examples), prepared.profiles, conventions=typed.conventions)
+    model = _model(fit(examples, _default_algorithm(options)).form, examples.target, survey, options)
     counted = tally(place(model.form, model.target, examples.by_name, len(examples)), examples)
     recorded = Assessment(model, counted, None).recorded(typed.name, now().isoformat())
     return recorded, (*typed.notices, *prepared.notices)
@@ -82,7 +80,7 @@ def report_on(source: Source, options: Options, progress: Progress) -> Report:
         sampled_rows=len(study.learning) if len(study.learning) < learning.rows else None,
         conventions=study.survey.conventions,
     )
-    model = _model(fitted.form, target, study.survey.profiles, options)
+    model = _model(fitted.form, target, study.survey, options)
     dominant = dominant_columns(study.learning) if origin.rows >= FEWEST_ROWS_TO_CHECK else ()
     notices = [*study.survey.notices, *dominant]
     report = Assessment(model, learning, unseen).report(origin, options, notices)
@@ -110,7 +108,8 @@ def _default_algorithm(options: Options) -> Options:
     return replace(options, algorithm=ALGORITHMS[0]) if options.algorithm == "all" else options
 
 
-def _model(form: Form, target: Target, profiles: Sequence[Profile], options: Options) -> Model:
+def _model(form: Form, target: Target, survey: Survey, options: Options) -> Model:
+    profiles = survey.profiles
     tested = {condition.column for condition in conditions_in(form)} | {target.column}
     return Model(
         target=target,
@@ -124,6 +123,7 @@ def _model(form: Form, target: Target, profiles: Sequence[Profile], options: Opt
         form=form,
         weight=next((each.name for each in profiles if each.reason == "weight"), None),
         stakes=Stakes(options.value, options.contact_cost, options.effect, options.currency),
+        date_order=survey.conventions.get("dates"),
     )
 
 

@@ -97,7 +97,7 @@ def test_a_branded_portuguese_pdf_has_its_pages_bookmarks_and_tags(tmp_path):
 def test_the_html_is_one_file_without_scripts_and_each_chart_has_a_text():
     page = mined(shoppers(), value=100, contact_cost=40, **PLAIN).page()
     assert not re.findall(r"""(?:src|href)=["'](?!data:|#)|url\((?!data:|#)|<script""", page)
-    assert page.count("<svg") == len(re.findall(r'role="img" aria-label="[^"]{20,}', page)) == 3
+    assert page.count("<svg") == len(re.findall(r'role="img" aria-label="[^"]{20,}', page)) == 4
     ids = re.findall(r' id="([^"]+)"', page)
     assert len(ids) == len(set(ids))
 

@@ -1,0 +1,55 @@
+"""Whom to contact, in sentences."""
+
+from rulemine.measure.money import Money
+from rulemine.report.words import Words
+
+
+def decision(words: Words, money: Money) -> str:
+    language, plan = words.language, money.plan
+    if not plan.ids:
+        return language.say("No group pays for its contacts: contact no one.")
+    if not money.pays:
+        return language.say("The groups that seemed to pay did not when checked: contact no one.")
+    values = {"contacts": round(plan.contacts), "rows": words.rows, "gain": words.money(plan.profit)}
+    if len(plan.ids) == len(money.steps):
+        return language.say("Contact all {contacts} {rows}, for an expected net gain of {gain}.", **values)
+    if (points := words.top_points(set(plan.ids))) is not None:
+        return language.say(
+            "Contact the {contacts} {rows} with {points}, for an expected net gain of {gain}.",
+            points=points,
+            **values,
+        )
+    groups = words.counted_groups(len(plan.ids)).lower()
+    return language.say(
+        "Contact {groups}, {contacts} {rows}, for an expected net gain of {gain}.", groups=groups, **values
+    )
+
+
+def grounds(words: Words, money: Money) -> list[str]:
+    say, plan, sentences = words.language.say, money.plan, []
+    if money.pays:
+        low, high = map(words.money, plan.interval)
+        sentences.append(
+            say(
+                "The likely range is {low} to {high}, if a contact sways {effect} of outcomes, as assumed.",
+                low=low,
+                high=high,
+                effect=words.typed_share(money.stakes.effect),
+            )
+        )
+        if plan.interval[0] < 0:
+            sentences.append(say("A loss is possible."))
+    else:
+        sentences.append(say("A group pays only above {rate}.", rate=words.rate(money.break_even, 1)))
+    return (
+        sentences
+        if len(plan.ids) == len(money.steps) and money.pays
+        else [*sentences, for_everyone(words, money)]
+    )
+
+
+def for_everyone(words: Words, money: Money) -> str:
+    amount = words.money(abs(money.everyone.profit))
+    if money.everyone.profit > 0:
+        return words.language.say("Contacting everyone would gain {amount}.", amount=amount)
+    return words.language.say("Contacting everyone would lose {amount}.", amount=amount)
