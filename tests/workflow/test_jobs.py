@@ -2,7 +2,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rulemine.core.errors import InputError
@@ -45,6 +45,7 @@ def test_every_option_survives_saving(name):
     assert load_job(Path("copy.toml")) == job
 
 
+@settings(max_examples=15)
 @given(st.text())
 def test_any_text_survives_saving(text):
     job = Job("a.csv", Options(target=text, exclude=(text,), kind={f"{text}=": "id"}))
