@@ -48,6 +48,11 @@ class _Open:
     histograms: list[Histogram] = field(default_factory=list)
 
 
+def _first_usable(bud: Bud, room: float = math.inf) -> Proposal | None:
+    """The best split that may be made and has at most `room` branches."""
+    return next((each for each in bud.proposals if each.usable and each.size <= room), None)
+
+
 class Grower:
     def __init__(
         self,
@@ -163,34 +168,32 @@ class Grower:
         is_full = len(bud.tested) >= self.limits.conditions
         ranked = self._ranking([each for each in offered if not is_full or each.column in bud.tested])
         bud.proposals = ranked[:_PROPOSALS_KEPT] if bud.depth else ranked
-        if self._first_allowed(bud, math.inf):
+        failed_test = bool(ranked) and ranked[0].log_p is not None and not ranked[0].usable
+        least = self._least_gain(bud)
+        for proposal in offered:
+            proposal.usable = proposal.usable and proposal.gain >= least
+        if _first_usable(bud):
             return None
-        if any(self._allows(bud, each) for each in offered if is_full and each.column not in bud.tested):
+        if is_full and any(each.usable and each.column not in bud.tested for each in offered):
             return "max_conditions"
-        return (
-            "not_significant"
-            if ranked and ranked[0].log_p is not None and not ranked[0].usable
-            else "no_gain"
-        )
+        return "not_significant" if failed_test else "no_gain"
 
-    def _allows(self, bud: Bud, proposal: Proposal) -> bool:
-        if not proposal.usable or proposal.gain < self.limits.min_gain:
-            return False
-        impurity = self.terms.criterion.impurity(bud.summary.sums, bud.summary.variance)
-        return not self.limits.needs_gain or proposal.gain > 1e-9 * impurity
-
-    def _first_allowed(self, bud: Bud, room: float) -> Proposal | None:
-        return next((each for each in bud.proposals if each.size <= room and self._allows(bud, each)), None)
+    def _least_gain(self, bud: Bud) -> float:
+        if not self.limits.needs_gain:
+            return self.limits.min_gain
+        # Anything less is rounding.
+        trace = 1e-9 * self.terms.criterion.impurity(bud.summary.sums, bud.summary.variance)
+        return max(self.limits.min_gain, trace)
 
     def _priority(self, bud: Bud) -> float:
         """What the best split gains for each rule that it adds."""
-        best = self._first_allowed(bud, math.inf)
+        best = _first_usable(bud)
         assert best
         return best.net_gain * float(self.terms.criterion.weight(bud.summary.sums)) / (best.size - 1)
 
     def _split(self, leaf: _Open, room: float) -> list[_Open]:
         bud = leaf.bud
-        chosen = self._first_allowed(bud, room)
+        chosen = _first_usable(bud, room)
         if chosen is None:
             bud.stop = "max_rules"
             return []
