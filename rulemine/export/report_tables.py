@@ -130,7 +130,7 @@ def _group_row(words: Words, group: Group) -> dict[str, Entry]:
         say("Name"): words.label(group),
         say("Rule"): words.who(group, ALL_VALUES),
         say("Classed as"): words.assigned(group),
-        say("Points"): group.what.points if isinstance(group.what, Rule) else None,
+        say("Points"): group.points,
         say("Rows"): Cell(every.rows, "count"),
         say("Hits"): Cell(every.hits, "count"),
         say("Coverage"): Cell(every.coverage, "percent"),

@@ -6,7 +6,6 @@ from rulemine.render.boxes import Box, add_box, add_edge, new_graph
 from rulemine.render.look import FAINT, Look
 from rulemine.report.types import Group
 from rulemine.report.words import Words
-from rulemine.rules.extract import Rule
 
 _RULE_WIDTH, _TOTAL_WIDTH, _BAND_WIDTH, _GAP = 262, 52, 96, 36
 _VALUES_IN_A_BOX, _LONGEST_TEXT = 4, 190
@@ -19,7 +18,7 @@ def card_dot(name: str, rules: Sequence[Group], words: Words, look: Look) -> str
         graph, "total", Box("", words.language.say("Add up the points"), border=look.accent), _TOTAL_WIDTH
     )
     for group in rules:
-        points = (group.what.points or 0) if isinstance(group.what, Rule) else 0
+        points = group.points or 0
         text = words.who(group, _VALUES_IN_A_BOX)
         box = Box(
             text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 1] + "…",

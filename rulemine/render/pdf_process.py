@@ -1,4 +1,7 @@
-"""A program of its own: reads HTML, and writes a JSON line of the characters without a font, then the PDF."""
+"""A program of its own: HTML in; out, a JSON line of the characters without a font, and then the PDF.
+
+Its one argument is the CSS that names our fonts.
+"""
 
 import contextlib
 import gc
@@ -30,10 +33,15 @@ def main() -> None:
         sys.exit(NO_PANGO)
     missing = _MissingGlyphs()
     logging.getLogger("weasyprint").addHandler(missing)
-    # Nothing but what is embedded may be fetched: no file and no network.
+    fonts = weasyprint.text.fonts.FontConfiguration()
+    weasyprint.CSS(string=sys.argv[1], font_config=fonts)
+    if not (page := sys.stdin.buffer.read().decode()):
+        return
+    # The page may fetch nothing but what it embeds: no file and no network.
     fetcher = weasyprint.urls.URLFetcher(allowed_protocols={"data"})
-    page = weasyprint.HTML(string=sys.stdin.buffer.read().decode(), url_fetcher=fetcher)
-    document = page.write_pdf(pdf_variant="pdf/ua-1")
+    document = weasyprint.HTML(string=page, url_fetcher=fetcher).write_pdf(
+        pdf_variant="pdf/ua-1", font_config=fonts
+    )
     sys.stdout.buffer.write(json.dumps(sorted(missing.characters)).encode() + b"\n" + document)
 
 

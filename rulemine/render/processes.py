@@ -14,10 +14,10 @@ _PATIENCE_SECONDS = 600
 class Child:
     """Starts at once, so that it loads its library while its input is being made."""
 
-    def __init__(self, program: ModuleType, name: str) -> None:
+    def __init__(self, program: ModuleType, name: str, *arguments: str) -> None:
         self._name = name
         # -P keeps the script's folder off the path, and with it any module that shadows a library's.
-        command = [sys.executable, "-P", str(Path(program.__file__ or ""))]
+        command = [sys.executable, "-P", str(Path(program.__file__ or "")), *arguments]
         pipe = subprocess.PIPE
         self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe)
 

@@ -31,7 +31,7 @@ _MOST_WARNINGS = 4
 _Style = tuple[float, float, float]
 _ROOM = {"A4": 575, "Letter": 525}
 _HEADLINE, _LEAD, _WARNING, _GROUP = (23, 465, 27), (11.5, 493, 16.5), (9, 470, 12.5), (8.8, 232, 11)
-_AIRY_GROUP = (10, 232, 12.5)
+_AIRY_GROUP, _POINTS_RULE, _BANDS_CHART = (10, 232, 12.5), (9, 420, 12), 245
 _GROUP_PADDING, _AIRY_PADDING, _SECTION = 7.5, 15.5, 22
 
 
@@ -41,6 +41,8 @@ class Selection:
     charted: list[Group]
     # Whether the first page has room for larger type.
     airy: bool
+    # A few of a scorecard's rules, so that the first page says where points come from.
+    weightiest: list[Group]
     cards: list[Group]
     low: list[Group]
     leading: list[Group]
@@ -66,6 +68,7 @@ def select(words: Words, story: Story) -> Selection:
         warnings=warnings,
         charted=charted,
         airy=len(_that_fit(words, groups, room, _AIRY_GROUP, _AIRY_PADDING)) == len(charted),
+        weightiest=_weightiest(words, room - _BANDS_CHART) if report.bands and not report.comparison else [],
         cards=[] if report.bands or report.baseline is None else _cards(words),
         low=[] if report.bands else _in_order(sorted(low, key=lambda group: -group.excess)[:MOST_LOW_GROUPS]),
         leading=_in_order(_by_interest(words, report.rules)[:MOST_IN_A_CHART]),
@@ -75,6 +78,16 @@ def select(words: Words, story: Story) -> Selection:
             ]
         ),
     )
+
+
+def _weightiest(words: Words, room: float) -> list[Group]:
+    solid = [group for group in words.report.rules if group.verdict == "solid"]
+    chosen = []
+    for group in sorted(solid, key=lambda group: -abs(group.points or 0))[:MOST_CARDS]:
+        room -= _height(words.who(group, VALUES_ON_FIRST_PAGE), _POINTS_RULE) + _GROUP_PADDING
+        if room > 0:
+            chosen.append(group)
+    return _in_order(chosen)
 
 
 def _cards(words: Words) -> list[Group]:

@@ -3,7 +3,8 @@
 import base64
 import io
 import re
-from functools import cache
+from functools import cache, lru_cache
+from pathlib import Path
 
 from font_source_sans_pro import font_files_ttf
 
@@ -23,17 +24,27 @@ def font_faces() -> str:
         font, packed = TTFont(path, recalcTimestamp=False, recalcBBoxes=False), io.BytesIO()
         font.flavor = "woff"
         font.save(packed)
-        source = f"url(data:font/woff;base64,{base64.b64encode(packed.getvalue()).decode()})"
-        rules.append(f'@font-face{{font-family:"{FAMILY}";font-weight:{weight};src:{source}}}')
+        rules.append(_face(weight, f"data:font/woff;base64,{base64.b64encode(packed.getvalue()).decode()}"))
     return "\n".join(rules)
 
 
+def font_links() -> str:
+    """CSS that points to the fonts' files."""
+    return "\n".join(_face(weight, Path(path).resolve().as_uri()) for weight, path in _FILES.items())
+
+
+def _face(weight: int, address: str) -> str:
+    return f'@font-face{{font-family:"{FAMILY}";font-weight:{weight};src:url({address})}}'
+
+
+@lru_cache(maxsize=4096)
 def width(text: str, size: float) -> float:
     """In points. A character that the typeface lacks is taken to be a full square."""
     advances = _advances()
     return size * sum(advances.get(ord(character), 1.0) for character in text)
 
 
+@lru_cache(maxsize=4096)
 def longest_piece(text: str, size: float) -> float:
     return max(width(piece.rstrip(), size) for piece in _BREAKS.split(text))
 

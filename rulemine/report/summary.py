@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from rulemine.report.story import tell
 from rulemine.report.types import Group, Part
 from rulemine.report.words import Words
-from rulemine.rules.extract import Rule
 from rulemine.wording.phrasebook import Phrasebook
 
 _TOP_RULES, _MOST_ROWS = 5, 12
@@ -64,8 +63,8 @@ def _row(words: Words, group: Group) -> dict[str, str]:
     }
     if words.own_class:
         row[say("Classed as")] = words.assigned(group) or ""
-    if isinstance(group.what, Rule) and group.what.points is not None:
-        row[say("Points")] = words.figure(group.what.points, signed=True)
+    if group.points is not None:
+        row[say("Points")] = words.figure(group.points, signed=True)
     row[say("Rows")] = words.figure(group.all.rows)
     if change:
         figure, shift = (

@@ -94,6 +94,10 @@ class Group:
         return self.what.id
 
     @property
+    def points(self) -> int | None:
+        return self.what.points if isinstance(self.what, Rule) else None
+
+    @property
     def shown(self) -> Figures:
         """The figures that a report leads with."""
         return self.holdout or self.all

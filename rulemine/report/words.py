@@ -157,7 +157,7 @@ class Words:
 
     def consequence(self, group: Group) -> str:
         """What follows THEN."""
-        if isinstance(group.what, Rule) and (points := group.what.points) is not None:
+        if (points := group.points) is not None:
             return self.language.plural(
                 "{signed} point", "{signed} points", points, signed=self.figure(points, signed=True)
             )

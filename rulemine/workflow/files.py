@@ -29,7 +29,7 @@ def report_files(words: Words, look: Look) -> Files:
     wanted, contents = set(report.options.formats), files.contents
     with ExitStack() as stack:
         # Started first, because the PDF engine takes as long to load as the rest takes to make.
-        printer = stack.enter_context(Printer()) if "pdf" in wanted else None
+        printer = stack.enter_context(Printer.take()) if "pdf" in wanted else None
         if wanted & {"html", "pdf", "svg", "dot"}:
             diagrams = draw(words, look)
             page = report_page(words, look, diagrams)
