@@ -26,7 +26,7 @@ from rulemine.data.grid import Grid
 from rulemine.data.typing import type_for_model
 from rulemine.engines.relation import Field, Relation
 from rulemine.export.sql_conditions import any_of, is_among, is_null, meets_range
-from rulemine.export.sql_dialects import Dialect, fill, literal, render, verbatim
+from rulemine.export.sql_dialects import Dialect, date_reading, fill, literal, render, verbatim
 from rulemine.rules.matching import Matcher
 
 # A range of numbers or dates held as text can list half of the column's values.
@@ -75,6 +75,7 @@ class ColumnReader:
 
     def __init__(self, sample: Grid, options: Options, conventions: dict[str, str]) -> None:
         self._sample = sample
+        self._date_order = conventions.get("dates")
         # Alone, a column may not show which way round the table writes its numbers and dates.
         dates = None if options.day_first or options.month_first else conventions.get("dates")
         self._options = replace(
@@ -105,7 +106,7 @@ class ColumnReader:
         if field.is_numeric and profile.kind == "number":
             return Compared(field.value)
         dialect = relation.dialect
-        reading = dialect.date if profile.kind == "date" else dialect.number
+        reading = date_reading(dialect, self._date_order) if profile.kind == "date" else dialect.number
         texts = _one_of_each_shape(self._sample.frame[field.name])
         if len(texts):
             expected = read_values(texts, profile, self._options, self._context(field))

@@ -98,7 +98,8 @@ def _profile_in_bands(
     has_fraction = "ABS(v) < 1e16 AND v <> FLOOR(v)" if sampled.whole and not is_date else "1 = 0"
     answer = relation.engine.fetch(
         f"SELECT MIN(v) AS low, MAX(v) AS high, COUNT(*) AS n, "
-        f"{'COUNT(DISTINCT v)' if is_counted else '0'} AS d, COUNT(CASE WHEN {has_fraction} THEN 1 END) AS fractions "
+        f"{'COUNT(DISTINCT v)' if is_counted else '0'} AS d, "
+        f"COUNT(CASE WHEN {has_fraction} THEN 1 END) AS fractions "
         f"FROM {once(relation.select({'v': column.value}), dialect)} "
         f"GROUP BY CASE WHEN v IS NULL THEN -1{bands} ELSE {len(cuts)} END"
     )

@@ -52,7 +52,7 @@ def where_clause(model: Model, dialect: Dialect, rule_id: str) -> str:
     profiles = {profile.name: profile for profile in model.columns}
     tests = []
     for condition in rules[fold(rule_id)].conditions:
-        reading = Reading(profiles[condition.column], [condition], dialect)
+        reading = Reading(profiles[condition.column], [condition], dialect, model.date_order)
         value = reading.clean(column_named(condition.column, dialect))
         tests.append(render(reading.test(condition, value), dialect))
     return "WHERE " + ("\n  AND ".join(tests) or "1 = 1")
@@ -72,7 +72,8 @@ class _Query:
         if isinstance(model.form, Tree) and model.form.spreads_blanks:
             conditions += [Blank(profile.name) for profile in model.needed]
         for profile in model.needed:
-            reading = Reading(profile, (c for c in conditions if c.column == profile.name), dialect)
+            tested = (condition for condition in conditions if condition.column == profile.name)
+            reading = Reading(profile, tested, dialect, model.date_order)
             name = self._new_name(f"clean {profile.name}")
             self._columns[profile.name] = reading, name
             self.layers[0][name] = reading.clean(column_named(profile.name, dialect, _TABLE))
@@ -159,31 +160,25 @@ def _possible_totals(card: Scorecard) -> list[int]:
 
 def _select(table: exp.Table, layers: list[Layer], results: Layer, dialect: Dialect) -> exp.Select:
     """The table's own columns and the results, without the layers' values."""
-    own = verbatim(f"{_TABLE}.*")
+    source: exp.Expr | None = table if dialect.shape == "except" else None
+    for number, layer in enumerate(layers, 1):
+        values = _projection(layer, source, exp.Star() if source else None)
+        if dialect.sqlglot_name == "postgres":
+            # Without this, PostgreSQL works a value out again for every rule that tests it.
+            values = values.offset(0, copy=False)
+        source = exp.Subquery(this=values, alias=exp.TableAlias(this=exp.to_identifier(f"step_{number}")))
     if dialect.shape == "except":
-        source: exp.Expr = table
-        for number, layer in enumerate(layers, 1):
-            source = _named(_projection(layer, source, exp.Star()), number)
         helpers = [exp.column(name) for layer in layers for name in layer]
         return _projection(results, source, exp.Star(except_=helpers or None))
-    if dialect.shape == "scalar":
-        inner: exp.Expr | None = None
-        for number, layer in enumerate(layers, 1):
-            inner = _named(_projection(layer, inner, exp.Star() if inner else None), number)
-        if inner:
-            results = {
-                name: exp.Subquery(this=exp.Select(expressions=[value], from_=exp.From(this=inner.copy())))
-                for name, value in results.items()
-            }
-        return _projection(results, table, own)
-    query = _projection(results, table, own)
-    for number, layer in enumerate(layers, 1):
-        values = _projection(layer, None, None)
-        if dialect.sqlglot_name == "postgres":
-            # Without this, PostgreSQL cleans a cell again for every rule that tests it.
-            values = values.offset(0, copy=False)
+    if source and dialect.shape == "scalar":
+        results = {
+            name: exp.Subquery(this=exp.Select(expressions=[value], from_=exp.From(this=source.copy())))
+            for name, value in results.items()
+        }
+    query = _projection(results, table, verbatim(f"{_TABLE}.*"))
+    if source and dialect.shape != "scalar":
         applies = dialect.shape == "apply"
-        lateral = exp.Lateral(this=_named(values, number), cross_apply=applies or None)
+        lateral = exp.Lateral(this=source, cross_apply=applies or None)
         query.append("joins", exp.Join(this=lateral, kind=None if applies else "CROSS"))
     return query
 
@@ -195,7 +190,3 @@ def _projection(values: Layer, source: exp.Expr | None, first: exp.Expr | None) 
         for name, value in values.items()
     ]
     return exp.Select(expressions=[first, *named] if first else named, from_=source and exp.From(this=source))
-
-
-def _named(select: exp.Select, number: int) -> exp.Subquery:
-    return exp.Subquery(this=select, alias=exp.TableAlias(this=exp.to_identifier(f"step_{number}")))

@@ -12,12 +12,13 @@ from rulemine.core.table import day_to_date
 from rulemine.core.text import BLANK_WORDS, fold
 from rulemine.data.categories import match_labels
 from rulemine.data.cells import spell
-from rulemine.export.sql_dialects import Dialect, Value, fill, literal, render, verbatim
+from rulemine.export.sql_dialects import Dialect, Value, date_reading, fill, literal, render, verbatim
 
 Test = Callable[[Condition], exp.Expr]
 
 # Parsers limit how deep an expression goes, and a chain of a thousand terms is a thousand deep.
 _LONGEST_CHAIN = 40
+_LINE = 85
 # Loading a file turns these pairs into booleans in DuckDB and BigQuery.
 _TRUTH_WORDS = (("true", "false"), ("verdadeiro", "falso"), ("yes", "no"), ("t", "f"), ("y", "n"))
 _DOTTED_I = fold("İ")
@@ -26,7 +27,14 @@ _DOTTED_I = fold("İ")
 class Reading:
     """One column in SQL, read as `score` reads it: NULL for a blank, and text in its folded spelling."""
 
-    def __init__(self, profile: Profile, conditions: Iterable[Condition], dialect: Dialect) -> None:
+    def __init__(
+        self,
+        profile: Profile,
+        conditions: Iterable[Condition],
+        dialect: Dialect,
+        date_order: str | None = None,
+    ) -> None:
+        self._date_order = date_order
         self._kind = profile.kind
         self._dialect = dialect
         conditions = list(conditions)
@@ -43,8 +51,10 @@ class Reading:
         if self._is_flag:
             truths = "WHEN 'true' THEN 1 WHEN 'false' THEN 0"
             return fill(f"CASE {dialect.text} {truths} ELSE {dialect.number} END", cell, dialect)
-        if self._kind in ("number", "date"):
-            return fill(dialect.number if self._kind == "number" else dialect.date, cell, dialect)
+        if self._kind == "number":
+            return fill(dialect.number, cell, dialect)
+        if self._kind == "date":
+            return fill(date_reading(dialect, self._date_order), cell, dialect)
         folded = self._folded(cell)
         if not self._finds_blanks:
             return folded
@@ -141,6 +151,14 @@ def is_null(value: exp.Expr) -> exp.Expr:
 
 def all_of(tests: Sequence[exp.Expr]) -> exp.Expr:
     return _on_one_line(chain(exp.And, tests)) if tests else verbatim("1 = 1")
+
+
+def all_in_lines(tests: Sequence[exp.Expr]) -> exp.Expr:
+    """A rule's tests, each on a line of its own if they are too long for one."""
+    texts = [test.sql(copy=False) for test in tests]
+    if sum(map(len, texts)) <= _LINE or len(tests) > _LONGEST_CHAIN:
+        return all_of(tests)
+    return exp.Var(this="\n  AND ".join(texts))
 
 
 def any_of(tests: Sequence[exp.Expr]) -> exp.Expr:

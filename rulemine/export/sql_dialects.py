@@ -24,12 +24,16 @@ class Dialect:
     shape: Literal["except", "lateral", "apply", "scalar"]
     number: str
     date: str
+    # Rewrites 31/01/2024 as 2024-01-31. `{month}` and `{day}` are 1 or 2: where in the text they stand.
+    iso_text: str
     # Without padding and in lower case; the second for columns that hold more than ASCII.
     text: str
     accented_text: str | None = None
     has_booleans: bool = True
     # Whether a literal such as 0.1 is a decimal, which loses digits on its way to a double.
     has_decimal_literals: bool = True
+    # How many levels of a large tree may be CASEs within CASEs.
+    most_nesting: int = 12
 
     @property
     def joins_accents(self) -> bool:
@@ -38,18 +42,20 @@ class Dialect:
 
 
 _DIGITS = "[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9][0-9]?[0-9]?)?"
+_LOCAL_DATE = "'^ *([0-9][0-9]?)[-/.]([0-9][0-9]?)[-/.]([0-9]{4})'"
+_SQLITE_AFTER_NUMBER = "SUBSTR(LTRIM({x}, ' 0123456789'), 2)"
 _DUCKDB_PADDING = r"'^[\s\v\pZ\x{200b}\x{feff}]+|[\s\v\pZ\x{200b}\x{feff}]+$'"
 _POSTGRESQL_PADDING = r"E' \t\n\013\f\r\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff'"
 _SQLITE_PADDING = "CHAR(32, 9, 10, 11, 12, 13, 160, 8199, 8201, 8203, 8239, 12288, 65279)"
 
 # Numbers pass through text, so that a 32-bit 0.1 is 0.1 and stays on its side of a cut at 0.1.
-# Adding 0 times a number leaves it alone, but turns an infinity into NaN.
 DIALECTS = {
     "duckdb": Dialect(
         "duckdb",
         "except",
-        number="NULLIF(TRY_CAST({x}::TEXT AS DOUBLE) + 0 * TRY_CAST({x}::TEXT AS DOUBLE), 'NaN')",
+        number="CASE WHEN ISFINITE(TRY_CAST({x}::TEXT AS DOUBLE)) THEN TRY_CAST({x}::TEXT AS DOUBLE) END",
         date="TRY_CAST(REGEXP_EXTRACT({x}::TEXT, '[0-9]{4}-[0-9]+-[0-9]+') AS DATE)",
+        iso_text=rf"REGEXP_REPLACE({{x}}::TEXT, {_LOCAL_DATE}, '\3-\{{month}}-\{{day}}')",
         text=f"LOWER(REGEXP_REPLACE({{x}}::TEXT, {_DUCKDB_PADDING}, '', 'g'))",
         accented_text=f"LOWER(REGEXP_REPLACE(NFC_NORMALIZE({{x}}::TEXT), {_DUCKDB_PADDING}, '', 'g'))",
     ),
@@ -58,6 +64,7 @@ DIALECTS = {
         "lateral",
         number=f"CASE WHEN {{x}}::TEXT ~ '^ *{_DIGITS} *$' THEN {{x}}::TEXT::FLOAT8 END",
         date="SUBSTRING(TO_JSON({x})::TEXT FROM '(?!0000)[0-9]{4}-[0-9]+-[0-9]+')::DATE",
+        iso_text=rf"REGEXP_REPLACE(TO_JSON({{x}}) #>> '{{}}', {_LOCAL_DATE}, '\3-\{{month}}-\{{day}}')",
         text=f'LOWER(BTRIM({{x}}::TEXT, {_POSTGRESQL_PADDING}) COLLATE "C")',
         # The database's own locale may know the case of ASCII letters only.
         accented_text=f'LOWER(BTRIM(NORMALIZE({{x}}::TEXT), {_POSTGRESQL_PADDING}) COLLATE "und-x-icu")',
@@ -68,10 +75,17 @@ DIALECTS = {
         "scalar",
         # The comparison converts text only if all of it is a number, where CAST alone reads 'abc' as 0.
         number="CASE WHEN CAST({x} AS NUMERIC) = {x} AND ABS({x}) < 9e999 THEN CAST({x} AS REAL) END",
-        date="CASE WHEN TRIM({x}) LIKE '____-__-__%' THEN DATE(SUBSTR(TRIM({x}), 1, 10)) END",
+        # With a time after it, a number or the word 'now' is no longer a date.
+        date="DATE(SUBSTR(TRIM({x}), 1, 10) || ' 00:00')",
+        iso_text="CASE WHEN {x} GLOB '*[0-9][-/.]*[0-9][-/.][0-9][0-9][0-9][0-9]*' AND {x} + 0 < 32 "
+        f"THEN PRINTF('%04d-%02d-%02d', SUBSTR(LTRIM({_SQLITE_AFTER_NUMBER}, '0123456789'), 2, 4), "
+        f"IIF({{month}} = 1, {{x}}, {_SQLITE_AFTER_NUMBER}), "
+        f"IIF({{day}} = 1, {{x}}, {_SQLITE_AFTER_NUMBER})) "
+        "ELSE {x} END",
         text=f"LOWER(TRIM({{x}}, {_SQLITE_PADDING}))",
         has_booleans=False,
         has_decimal_literals=False,
+        most_nesting=4,
     ),
     "mysql": Dialect(
         "mysql",
@@ -79,6 +93,7 @@ DIALECTS = {
         number=f"CASE WHEN REGEXP_LIKE(CAST({{x}} AS CHAR), '^ *{_DIGITS} *$') "
         "THEN CAST(CAST({x} AS CHAR) AS DOUBLE) END",
         date="CAST(REGEXP_SUBSTR(CAST({x} AS CHAR), '[0-9]{4}-[0-9]+-[0-9]+') AS DATE)",
+        iso_text=f"REGEXP_REPLACE(CAST({{x}} AS CHAR), {_LOCAL_DATE}, '$3-${{month}}-${{day}}')",
         # The usual collations would take 'e' and 'é' for one letter.
         text="LOWER(REGEXP_REPLACE(CONVERT({x} USING utf8mb4), '^[[:space:]]+|[[:space:]]+$', '')) "
         "COLLATE utf8mb4_bin",
@@ -90,16 +105,22 @@ DIALECTS = {
         # Text keeps only six digits of a FLOAT, so it serves just to tell numbers from '' and words.
         number="CASE WHEN CAST({x} AS NVARCHAR(100)) LIKE '%[0-9]%' THEN TRY_CAST({x} AS FLOAT) END",
         date="CASE WHEN CAST({x} AS NVARCHAR(100)) LIKE '%[0-9]%' THEN TRY_CAST({x} AS DATE) END",
+        iso_text="CASE WHEN CAST({x} AS NVARCHAR(100)) LIKE '%[-/.]%[-/.][0-9][0-9][0-9][0-9]%' "
+        "AND CAST({x} AS NVARCHAR(100)) NOT LIKE '[0-9][0-9][0-9][0-9]%' "
+        "THEN CONVERT(NVARCHAR(10), TRY_CONVERT(DATE, CAST({x} AS NVARCHAR(100)), 99 + 2 * {month}), 23) "
+        "ELSE CONVERT(NVARCHAR(100), {x}, 23) END",
         text="LOWER(TRIM(CONCAT(N' ', NCHAR(9), NCHAR(10), NCHAR(13), NCHAR(160), NCHAR(12288)) "
         "FROM CAST({x} AS NVARCHAR(4000)))) COLLATE Latin1_General_100_BIN2",
         has_booleans=False,
+        most_nesting=4,
     ),
     "bigquery": Dialect(
         "bigquery",
         "except",
         number="CASE WHEN ABS(SAFE_CAST({x} AS FLOAT64)) < CAST('inf' AS FLOAT64) "
         "THEN SAFE_CAST({x} AS FLOAT64) END",
-        date="SAFE_CAST(SUBSTR(TRIM(CAST({x} AS STRING)), 1, 10) AS DATE)",
+        date="SAFE_CAST(REGEXP_EXTRACT(CAST({x} AS STRING), '[0-9]{4}-[0-9]+-[0-9]+') AS DATE)",
+        iso_text=rf"REGEXP_REPLACE(CAST({{x}} AS STRING), {_LOCAL_DATE}, r'\3-\{{month}}-\{{day}}')",
         text="LOWER(TRIM(CAST({x} AS STRING)))",
         accented_text="LOWER(TRIM(NORMALIZE(CAST({x} AS STRING))))",
         has_decimal_literals=False,
@@ -109,14 +130,17 @@ DIALECTS = {
         "except",
         # Text may drop digits of a FLOAT, so it serves just to tell numbers from words.
         number="CASE WHEN ABS(TRY_TO_DOUBLE(TRIM({x}::TEXT))) < 'inf'::DOUBLE THEN {x}::DOUBLE END",
-        date="TRY_TO_DATE(LEFT(TRIM({x}::TEXT), 10), 'YYYY-MM-DD')",
+        date="TRY_TO_DATE(REGEXP_SUBSTR({x}::TEXT, '[0-9]{4}-[0-9]+-[0-9]+'), 'YYYY-MM-DD')",
+        iso_text=rf"REGEXP_REPLACE({{x}}::TEXT, {_LOCAL_DATE}, '\\3-\\{{month}}-\\{{day}}')",
         text=r"LOWER(TRIM({x}::TEXT, ' \t\n\r\u00a0\u3000'))",
     ),
     "spark": Dialect(
         "spark",
         "except",
+        # Adding 0 times a number leaves it alone, but turns an infinity into NaN.
         number="NANVL(TRY_CAST(STRING({x}) AS DOUBLE) + 0 * TRY_CAST(STRING({x}) AS DOUBLE), NULL)",
         date="TRY_CAST(REGEXP_EXTRACT(STRING({x}), '[0-9]{4}-[0-9]+-[0-9]+', 0) AS DATE)",
+        iso_text=f"REGEXP_REPLACE(STRING({{x}}), {_LOCAL_DATE}, '$3-${{month}}-${{day}}')",
         text=r"LOWER(BTRIM(STRING({x}), ' \t\n\u000b\u000c\r\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff'))",
     ),
 }
@@ -145,6 +169,14 @@ def verbatim(text: str) -> exp.Expr:
 
 def fill(reading: str, cell: exp.Expr, dialect: Dialect) -> exp.Expr:
     return verbatim(reading.replace("{x}", render(cell, dialect)))
+
+
+def date_reading(dialect: Dialect, order: str | None) -> str:
+    """The reading of a date, which takes text such as 31/01/2024 if it is known to be "day first" or not."""
+    if order not in ("day first", "month first"):
+        return dialect.date
+    day, month = "12" if order == "day first" else "21"
+    return dialect.date.replace("{x}", dialect.iso_text.replace("{day}", day).replace("{month}", month))
 
 
 def literal(value: Value, dialect: Dialect) -> exp.Expr:

@@ -1,7 +1,7 @@
 """Trees and scorecards as SQL expressions.
 
-A tree is one flat CASE with a branch for each leaf. Nesting would follow the tree more closely, but SQL
-Server stops at ten levels and SQLite soon after.
+A small tree is one flat CASE that reads as its rules do. A large one nests, so that a row meets few tests,
+but only so far: SQL Server stops at ten levels and SQLite soon after.
 """
 
 from collections.abc import Iterator, Mapping
@@ -13,8 +13,10 @@ from sqlglot import exp
 from rulemine.core.conditions import Blank, Condition, both
 from rulemine.core.scorecard import Scorecard
 from rulemine.core.tree import Tree
-from rulemine.export.sql_conditions import Test, all_of, any_of, case, chain
+from rulemine.export.sql_conditions import Test, all_in_lines, any_of, case, chain
 from rulemine.export.sql_dialects import Dialect, literal, verbatim
+
+_MOST_FLAT_LEAVES = 32
 
 
 @dataclass(frozen=True)
@@ -36,19 +38,20 @@ class TreeSql:
         self._tree = tree
         self._test = test
         self._dialect = dialect
-        self._paths = {leaf: list(path.values()) for leaf, path in _leaf_paths(tree)}
+        self._leaves = [1] * len(tree.nodes)
+        for number, node in reversed(list(enumerate(tree.nodes))):
+            self._leaves[number] = sum(self._leaves[child] for child in node.children) or 1
 
-    def by_leaf(self, results: Mapping[int, str | float]) -> exp.Expr:
+    def by_leaf(self, results: Mapping[int, str | float], top: int = 0, depth: int = 0) -> exp.Expr:
         """The result for the leaf that a row reaches, or NULL if that leaf has none."""
-        if len(self._tree.nodes) == 1:
-            return literal(results[0], self._dialect) if results else exp.null()
-        return case(
-            [
-                (all_of([self._test(step.condition) for step in path]), literal(results[leaf], self._dialect))
-                for leaf, path in self._paths.items()
-                if leaf in results and all(step.is_possible for step in path)
-            ]
-        )
+        if not self._tree.nodes[top].children:
+            return literal(results[top], self._dialect) if top in results else exp.null()
+        branches = []
+        for below, path in self._paths(top, depth):
+            result = self.by_leaf(results, below, depth + 1)
+            if not isinstance(result, exp.Null) and all(step.is_possible for step in path):
+                branches.append((all_in_lines([self._test(step.condition) for step in path]), result))
+        return case(branches)
 
     @property
     def mixes(self) -> bool:
@@ -58,13 +61,18 @@ class TreeSql:
         columns = dict.fromkeys(node.condition.column for node in self._tree.nodes if node.condition)
         return any_of([self._test(Blank(column)) for column in columns])
 
-    def mixed_score(self, output: int) -> exp.Expr:
+    def mixed_score(self, output: int, top: int = 0, depth: int = 0) -> exp.Expr:
         """C4.5's prediction: each leaf's score, times the part of the row that reaches it."""
-        terms = [
-            chain(exp.Mul, [literal(score, self._dialect), *map(self._part, path)])
-            for leaf, path in self._paths.items()
-            if (score := self._tree.nodes[leaf].scores[output])
-        ]
+        terms = []
+        for below, path in self._paths(top, depth):
+            node, parts = self._tree.nodes[below], [self._part(step) for step in path]
+            if node.children:
+                # The test saves working out a large branch that the row does not enter.
+                enters = self._test(_or_blank(path[0].condition))
+                inside = exp.Paren(this=self.mixed_score(output, below, depth + 1))
+                terms.append(case([(enters, chain(exp.Mul, [*parts, inside]))], verbatim("0")))
+            elif node.scores[output]:
+                terms.append(chain(exp.Mul, [literal(node.scores[output], self._dialect), *parts]))
         return chain(exp.Add, terms or [verbatim("0")])
 
     def _part(self, step: _Step) -> exp.Expr:
@@ -73,29 +81,38 @@ class TreeSql:
             branches.append((self._test(structs.replace(step.condition, missing=False)), verbatim("1")))
         return case(branches, verbatim("0"))
 
+    def _paths(self, top: int, depth: int) -> Iterator[tuple[int, list[_Step]]]:
+        """The ways from a node to its leaves or, in a large branch, just to its children."""
+        nests = self._leaves[top] > _MOST_FLAT_LEAVES and depth < self._dialect.most_nesting
+        waiting: list[tuple[int, dict[str, _Step]]] = [(top, {})]
+        while waiting:
+            number, path = waiting.pop()
+            node = self._tree.nodes[number]
+            if not node.children or (nests and number != top):
+                yield number, list(path.values())
+                continue
+            splits = zip(node.children, self._tree.branches(node), self._tree.shares(node), strict=True)
+            for child, branch, share in reversed(list(splits)):
+                waiting.append(
+                    (child, {**path, branch.column: _then(path.get(branch.column), branch, share)})
+                )
 
-def _leaf_paths(tree: Tree) -> Iterator[tuple[int, dict[str, _Step]]]:
-    waiting: list[tuple[int, dict[str, _Step]]] = [(0, {})]
-    while waiting:
-        number, path = waiting.pop()
-        node = tree.nodes[number]
-        if not node.children:
-            yield number, path
-            continue
-        splits = zip(node.children, tree.branches(node), tree.shares(node), strict=True)
-        for child, branch, share in reversed(list(splits)):
-            step = _Step(branch, branch.missing, share)
-            if before := path.get(branch.column):
-                merged = both(before.condition, branch)
-                lists_blank = before.lists_blank and branch.missing
-                if not isinstance(merged, Blank):
-                    merged = structs.replace(merged, missing=lists_blank)
-                step = _Step(merged, lists_blank, before.share * share)
-            waiting.append((child, {**path, branch.column: step}))
+
+def _then(before: _Step | None, branch: Condition, share: float) -> _Step:
+    if before is None:
+        return _Step(branch, branch.missing, share)
+    merged, lists_blank = both(before.condition, branch), before.lists_blank and branch.missing
+    if not isinstance(merged, Blank):
+        merged = structs.replace(merged, missing=lists_blank)
+    return _Step(merged, lists_blank, before.share * share)
+
+
+def _or_blank(condition: Condition) -> Condition:
+    return condition if isinstance(condition, Blank) else structs.replace(condition, missing=True)
 
 
 def item_tests(card: Scorecard, test: Test) -> list[exp.Expr]:
-    return [all_of([test(condition) for condition in item.conditions]) for item in card.items]
+    return [all_in_lines([test(condition) for condition in item.conditions]) for item in card.items]
 
 
 def sum_of_items(card: Scorecard, amounts: list[int], test: Test) -> exp.Expr:

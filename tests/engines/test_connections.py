@@ -160,7 +160,8 @@ class TestPostgresql:
         source, table = stored("postgresql", TABLE)
         with open_remote(f"{source}?application_name={table}", Options(table=table), LocalSource) as remote:
             database("postgresql").run(
-                f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE application_name = '{table}'"
+                "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity "
+                f"WHERE application_name = '{table}'"
             )
             with pytest.raises(MachineError, match="connection to PostgreSQL was lost"):
                 remote.survey(Options())

@@ -261,7 +261,7 @@ def test_a_small_table_is_read_as_a_file_is(engine):
 def test_many_numbers_or_dates_as_text_are_parsed_by_the_engine(engine, monkeypatch):
     monkeypatch.setitem(columns._MOST_LISTED, "number", 50)
     monkeypatch.setitem(columns._MOST_LISTED, "date", 50)
-    days = [f"{date(2020, 1, 1) + timedelta(n % 700)} 10:00:00" if n % 9 else "N/A" for n in range(900)]
+    days = [f"{date(2020, 1, 1) + timedelta(n % 700):%d/%m/%Y} 10:00" if n % 9 else "N/A" for n in range(900)]
     table = pa.table({"bill": [f"{n % 500 / 4}" if n % 7 else " " for n in range(900)], "day": days})
     options = Options(sample=200)
     with opened(engine, table, options) as source:

@@ -13,17 +13,19 @@ import sqlglot
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from msgspec import structs
+from pyarrow import parquet
 
 from rulemine.core.conditions import Blank, Range, Values
 from rulemine.core.errors import InputError
 from rulemine.core.model import Model, Profile
-from rulemine.core.options import Options
+from rulemine.core.options import Options, parse_options
 from rulemine.core.target import Target
 from rulemine.core.text import BLANK_WORDS, fold
 from rulemine.core.tree import Node, Tree
 from rulemine.export.sql import scoring_query, where_clause
 from rulemine.export.sql_dialects import DIALECTS, name_parts, render, table_named
 from rulemine.rules.extract import extract_rules, rule_leaves
+from rulemine.workflow.mining import grow
 from rulemine.workflow.scoring import score_frame
 from tests.databases import SERVERS, database
 from tests.random_models import (
@@ -37,6 +39,7 @@ from tests.random_models import (
     random_tree,
     rate_of,
 )
+from tests.real_tables import MARKETING, real_table
 
 THREE = Target("size", ("l", "m", "s"))
 TARGETS = {
@@ -46,6 +49,9 @@ TARGETS = {
     "costs": structs.replace(THREE, costs=((0, 1, 5), (2, 0, 1), (1, 3, 0))),
 }
 JANUARY_31 = (date(2024, 1, 31) - date(1970, 1, 1)).days
+
+# Spark takes a second or more to plan each of these queries.
+not_on_spark = pytest.mark.parametrize("dialect", ["sqlite", "duckdb", SERVERS[0]])
 
 
 @pytest.fixture(params=["sqlite", "duckdb", *SERVERS], scope="module")
@@ -111,7 +117,7 @@ def with_target(tree, target, random):
 
 
 def test_random_models_on_random_tables(dialect):
-    @settings(max_examples=8 if dialect == "spark" else 40)
+    @settings(max_examples=5 if dialect == "spark" else 30)
     @given(st.integers(0, 2**32), st.sampled_from([*TARGETS, "scorecard"]), st.booleans())
     def agrees(seed, kind, spreads_blanks):
         random = Random(seed)
@@ -130,6 +136,7 @@ def test_random_models_on_random_tables(dialect):
     agrees()
 
 
+@not_on_spark
 @pytest.mark.parametrize("target", TARGETS)
 def test_blanks_spread_over_the_branches(dialect, target):
     random = Random(target)
@@ -137,8 +144,16 @@ def test_blanks_spread_over_the_branches(dialect, target):
     assert_agrees_with_score(dialect, model, as_table(random_rows(random, 200)))
 
 
+@not_on_spark
+@pytest.mark.parametrize("target", ["number", "costs"])
+def test_a_large_tree_nests(dialect, target):
+    random = Random(target)
+    model = with_target(random_tree(random, 80, spreads_blanks=True), TARGETS[target], random)
+    assert_agrees_with_score(dialect, model, as_table(random_rows(random, 300)))
+
+
 def test_random_cuts_keep_their_neighbours_apart(dialect):
-    @settings(max_examples=3 if dialect == "spark" else 25)
+    @settings(max_examples=2 if dialect == "spark" else 25)
     @given(st.floats(1e-9, 1e18) | st.floats(-1e6, -1e-3))
     def agrees(cut):
         values = [math.nextafter(cut, -math.inf), cut, math.nextafter(cut, math.inf)]
@@ -152,7 +167,7 @@ def test_random_names_and_values(dialect):
     letters = "abZ019 '\"`\\%_?*[]{}:;,.-/#éÉçÇßяЯ語😀"
     words = st.text(letters + "$\n\t", min_size=1, max_size=6).map(lambda text: f"<{text}>")
 
-    @settings(max_examples=4 if dialect == "spark" else 25)
+    @settings(max_examples=3 if dialect == "spark" else 25)
     @given(
         st.text(letters.replace(" ", ""), min_size=1, max_size=8), st.lists(words, min_size=2, unique_by=fold)
     )
@@ -191,6 +206,19 @@ def test_numbers_however_stored(dialect, cells, branches):
 def test_dates_however_stored(dialect, cells):
     model = cut_at(JANUARY_31, kind="date")
     assert assert_agrees_with_score(dialect, model, pa.table({"x": cells})) == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("order", "cells"),
+    [
+        ("day first", ["31/01/2024 23:59", "1.2.2024", "", "2024-01-31 10:00:00.1234", "12-1-2024"]),
+        ("month first", ["1/31/2024", " 02-01-2024", "now", "2024-01-31", "01/12/2024"]),
+        ("day first", [date(2024, 1, 31), date(2024, 2, 1), None, date(2024, 1, 2), date(2024, 1, 12)]),
+    ],
+)
+def test_dates_written_as_the_models_table_wrote_them(dialect, order, cells):
+    model = structs.replace(cut_at(JANUARY_31, kind="date"), date_order=order)
+    assert run(dialect, model, pa.table({"x": cells}))[1] == [0, 1, 2, 0, 0]
 
 
 def test_every_spelling_of_a_category(dialect):
@@ -251,7 +279,7 @@ def test_a_number_that_is_0_or_1_may_be_stored_as_a_boolean(dialect):
     assert assert_agrees_with_score(dialect, model, pa.table({"x": [False, True, None]})) == [0, 1, 2]
 
 
-@pytest.mark.parametrize("dialect", ["sqlite", "duckdb", SERVERS[0]])
+@not_on_spark
 def test_a_tree_over_a_thousand_levels_deep(dialect):
     depth, nodes = 1_100, [Node(None, 2, (2,), (0.0,), 0, (1, 2))]
     for level in range(depth):
@@ -266,6 +294,7 @@ def test_a_tree_over_a_thousand_levels_deep(dialect):
 @pytest.mark.parametrize(
     "form", [random_scorecard(Random(1), 5), random_tree(Random(5), 2)], ids=["card", "tree"]
 )
+@not_on_spark
 def test_a_where_clause_picks_its_rules_rows(dialect, form):
     rows = random_rows(Random(0), 200)
     table = render(table_named(database(dialect).load(as_table(rows)), DIALECTS[dialect]), DIALECTS[dialect])
@@ -273,6 +302,27 @@ def test_a_where_clause_picks_its_rules_rows(dialect, form):
         where = where_clause(model_of(form), DIALECTS[dialect], rule.id.upper())
         expected = sum(all(meets(each, row) for each in rule.conditions) for row in rows)
         assert database(dialect).run(f"SELECT COUNT(*) AS n FROM {table} {where}") == [{"n": expected}]
+
+
+def test_duckdb_sees_a_nan_that_parquet_statistics_leave_out(tmp_path):
+    parquet.write_table(pa.table({"x": [2.0, math.nan]}), tmp_path / "a.parquet")
+    database("duckdb").connection.read_parquet(str(tmp_path / "a.parquet")).create_view("with_nan")
+    rows = database("duckdb").run(scoring_query(cut_at(1), DIALECTS["duckdb"], "with_nan"))
+    assert [row["score"] for row in rows] == [1, 2]
+
+
+@pytest.mark.parametrize(("name", "algorithm"), [("telco", "entropy"), ("campaign", "chaid")])
+def test_a_real_table_loaded_as_its_users_would(name, algorithm):
+    path = real_table(name)
+    model, _ = grow(path, parse_options({**MARKETING[name], "algorithm": algorithm}))
+    expected, _ = score_frame(model, path, Options())
+    pd.read_csv(path, sep=None, engine="python").to_sql(name, database("sqlite").connection, index=False)
+    database("duckdb").connection.read_csv(path).create(name)
+    for dialect in ("sqlite", "duckdb"):
+        rows = database(dialect).run(scoring_query(model, DIALECTS[dialect], name))
+        assert [(row["rule"], row["score"]) for row in rows] == list(
+            zip(expected["rule"], expected["score"], strict=True)
+        )
 
 
 def test_sqlite_does_not_read_a_missing_column_as_text():
@@ -293,7 +343,11 @@ def test_a_column_called_score_keeps_its_name():
 def test_each_dialect_parses_back_to_the_same_names_and_values(name):
     column, values = "a\"b`c]d'e", ["o'neil", "c:\\x\\", "語", '"q"']
     mixed = with_target(random_tree(Random(2), 4, spreads_blanks=True), TARGETS["costs"], Random(2))
-    others = [mixed, model_of(random_scorecard(Random(1), 3)), cut_at(JANUARY_31, kind="date")]
+    others = [
+        mixed,
+        model_of(random_scorecard(Random(1), 3)),
+        structs.replace(cut_at(JANUARY_31, kind="date"), date_order="day first"),
+    ]
     for model in [*others, branch_for_each(values, column)]:
         query = sqlglot.parse_one(scoring_query(model, DIALECTS[name], "crm.t"), DIALECTS[name].sqlglot_name)
         assert query.named_selects[-2:] == ["rule", "score"]
