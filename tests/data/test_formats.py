@@ -205,3 +205,10 @@ def test_a_frame_keeps_its_rows_and_is_left_untouched(read):
 def test_unusable_sources(read, source, message):
     with pytest.raises(InputError, match=message):
         read(source)
+
+
+def test_float32_reads_as_its_csv_would(read):
+    random = np.random.default_rng(0)
+    anywhere = random.normal(size=20_000) * 10.0 ** random.integers(-12, 12, 20_000)
+    narrow = np.concatenate([anywhere, anywhere.round(2), 2.0 ** np.arange(-40, 40), [0]]).astype("float32")
+    assert contents(read(pd.DataFrame({"x": narrow})))["x"] == [float(str(value)) for value in narrow]
