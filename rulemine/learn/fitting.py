@@ -8,20 +8,63 @@ from rulemine.core.notices import Progress, no_progress
 from rulemine.core.options import Options
 from rulemine.core.table import Column, Floats
 from rulemine.core.target import Examples
+from rulemine.learn.cards.points import build_scorecard, check_request
+from rulemine.learn.ensemble import Ensemble, boost
 from rulemine.learn.growth.recipes import grow_tree
-from rulemine.rules.placement import place
+from rulemine.learn.lesson import lesson_of
+from rulemine.learn.lookahead import improved
+from rulemine.learn.teaching import teacher_of
+
+# Beyond these, the greedy tree stands: it has rows enough, or more branches or classes than a search can weigh.
+MOST_ROWS_SEARCHED = 150_000
+_MOST_RULES_SEARCHED = 32
+_MOST_CLASSES_SEARCHED = 10
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Fitted:
     form: Form
-    examples: Examples
+    _examples: Examples
+    _seed: int
+    _ensemble: Ensemble | None = None
 
     def ensemble_scores(self, columns: Mapping[str, Column], rows: int) -> Floats:
-        """Each row's scores; the form's own until the ensemble is in place."""
-        return place(self.form, self.examples.target, columns, rows).scores
+        """Rows x outputs, from our own ensemble. If the form needed none, it is trained now."""
+        if self._ensemble is None:
+            lesson = lesson_of(self._examples, self.form, self._seed)
+            self._ensemble = boost(lesson, self._seed, hurried=len(self._examples) > MOST_ROWS_SEARCHED)
+        return self._ensemble.scores(columns, rows)
 
 
 def fit(examples: Examples, options: Options, progress: Progress = no_progress) -> Fitted:
+    is_scorecard = options.form == "scorecard"
+    if is_scorecard:
+        check_request(examples.target, options)
     progress("Growing the tree")
-    return Fitted(grow_tree(examples, options), examples)
+    plain = grow_tree(examples, Options() if is_scorecard else options)
+    if not is_scorecard and not _looks_ahead(examples, options):
+        return Fitted(plain, examples, options.seed)
+    progress("Learning from many small trees")
+    ensemble = boost(lesson_of(examples, plain, options.seed), options.seed)
+    progress("Choosing the rules")
+    teacher = teacher_of(ensemble, plain)
+    form = (
+        build_scorecard(examples, options, teacher)
+        if is_scorecard
+        else improved(plain, examples, options, teacher)
+    )
+    return Fitted(form, examples, options.seed, ensemble)
+
+
+def _looks_ahead(examples: Examples, options: Options) -> bool:
+    """An option that says how to choose or prune splits gets exactly that, from the greedy grower."""
+    return (
+        options.algorithm == "entropy"
+        and options.prune == "auto"
+        and options.criterion in (None, "entropy", "variance")
+        and options.missing in (None, "learn")
+        and not options.min_gain
+        and (options.max_rules is None or 1 < options.max_rules <= _MOST_RULES_SEARCHED)
+        and examples.target.outputs <= _MOST_CLASSES_SEARCHED
+        and len(examples) <= MOST_ROWS_SEARCHED
+    )

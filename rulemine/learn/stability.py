@@ -1,26 +1,124 @@
 """How often a rule's customers form a group again when the model is regrown on resamples."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+import numpy as np
+from msgspec import structs
+
+from rulemine.core.conditions import Condition, Range
 from rulemine.core.model import Form
 from rulemine.core.options import Options
+from rulemine.core.scorecard import Scorecard
+from rulemine.core.table import Floats, Ints, Mask
 from rulemine.core.target import Examples
-from rulemine.learn.growth.recipes import grow_tree
-from rulemine.rules.extract import Rule, node_conditions
+from rulemine.core.tree import Tree
+from rulemine.learn.cards.boxes import narrowings
+from rulemine.learn.cards.regression import Regression
+from rulemine.learn.growth.outcomes import Sample
+from rulemine.learn.growth.recipes import assemble, default_min_rows
+from rulemine.learn.lesson import Lesson, draw, lesson_of
+from rulemine.rules.extract import Rule
 from rulemine.rules.matching import Matcher
+
+RESAMPLES = 10
+# Two groups are nearly the same when they share this much of the rows that are in either.
+LEAST_OVERLAP = 0.7
+_MOST_ROWS = 20_000
+_MOST_CELLS = 400_000
+# The classic algorithms try every value, and grow large trees.
+_MOST_CLASSIC_ROWS = 5_000
+_MOST_LEAVES = 40
+# In nats: what an item must gain on a resample to count as chosen.
+_LEAST_GAIN = 3.0
 
 
 def stability(examples: Examples, options: Options, form: Form, rules: Sequence[Rule]) -> list[float]:
-    """For each rule, the share of ten resamples with a node that overlaps it by 0.7 or more (Jaccard)."""
-    from rulemine.data.sampling import set_aside
+    """For each rule, the share of bootstrap resamples in which nearly the same rows form a group."""
+    is_quick = isinstance(form, Tree) and options.algorithm == "entropy"
+    most = max(min(_MOST_ROWS, _MOST_CELLS // max(len(examples.columns), 1)), 1000)
+    most = most if is_quick else min(most, _MOST_CLASSIC_ROWS)
+    if isinstance(form, Scorecard):
+        found = _in_scorecards(lesson_of(examples, form, options.seed, most), options, form, rules)
+    else:
+        found = _in_trees(*draw(examples, most, options.seed), options, form, rules)
+    shares: list[float] = np.mean(list(found), axis=0).tolist()
+    return shares
 
-    matcher = Matcher(examples.by_name, len(examples))
-    masks = [matcher.meets_all(rule.conditions) for rule in rules]
-    found = [0] * len(rules)
-    for number in range(10):
-        _, rows = set_aside(examples, 0.5, options.seed, f"resample {number}")
-        tree = grow_tree(examples.take(rows[:5000]), options)
-        groups = [matcher.meets_all(path) for path in node_conditions(tree)]
-        for i, mask in enumerate(masks):
-            found[i] += any((mask & group).sum() >= 0.7 * (mask | group).sum() for group in groups)
-    return [count / 10 for count in found]
+
+def _resamples(rows: int, seed: int) -> Iterator[Ints]:
+    random = np.random.default_rng(seed)
+    return (np.sort(random.integers(rows, size=rows)) for _ in range(RESAMPLES))
+
+
+def _overlaps(groups: Mask, rows: Ints, sizes: Floats, totals: Floats) -> Mask:
+    """Which of the groups, whose sizes add up to `totals`, are nearly these rows."""
+    shared = groups.take(rows, axis=1) @ sizes.take(rows)
+    return np.asarray((shared > 0) & (shared >= LEAST_OVERLAP * (totals + sizes.take(rows).sum() - shared)))
+
+
+def _in_trees(
+    sample: Examples, sizes: Floats, options: Options, tree: Tree, rules: Sequence[Rule]
+) -> Iterator[Mask]:
+    """Any node of the regrown tree counts: a group that is split further has still formed."""
+    min_rows = options.min_rows and max(round(options.min_rows / sizes.mean()), 1)
+    leaves = min(2 * max(len(tree.leaves), 6), _MOST_LEAVES)
+    grower = assemble(sample, replace(options, min_rows=min_rows, max_rules=leaves))
+    # Rows keep their order unless blanks are spread; a thinned sample's sizes go by class either way.
+    size_of_class = np.ones(sample.target.outputs)
+    classes = np.zeros(len(sample), dtype=np.intp) if sample.target.is_numeric else sample.outcome
+    size_of_class[classes.astype(np.intp)] = sizes
+    sizes = sizes if sample.target.is_numeric else size_of_class[grower.examples.outcome.astype(np.intp)]
+    matcher = Matcher(grower.examples.by_name, len(sample))
+    groups = np.array([matcher.meets_all(rule.conditions) for rule in rules]).reshape(-1, len(sample))
+    totals = groups @ sizes
+    for rows in _resamples(len(sample), options.seed):
+        found = np.zeros(len(rules), dtype=bool)
+        for _, reached in grower.router.visit(grower.grow(Sample(rows)), grower.everything):
+            listed = reached.rows if reached.listed is None else reached.rows[reached.listed]
+            found |= _overlaps(groups, listed, sizes, totals)
+        yield found
+
+
+def _in_scorecards(
+    lesson: Lesson, options: Options, card: Scorecard, rules: Sequence[Rule]
+) -> Iterator[Mask]:
+    """Each item is taken off the card, and each of its tests is chosen afresh from all the columns."""
+    matcher, encoded = Matcher(lesson.examples.by_name, len(lesson)), lesson.encoded
+    items = {item.conditions: matcher.meets_all(item.conditions) for item in card.items}
+    hits = lesson.examples.outcome.astype(float)
+    min_rows = options.min_rows or default_min_rows(round(lesson.sizes.sum()))
+
+    def comes_back(conditions: tuple[Condition, ...], draws: Ints) -> bool:
+        others = np.array([mask for key, mask in items.items() if key != conditions], dtype=float)
+        fit = Regression.of(others.reshape(-1, len(lesson)), hits, lesson.weights * draws)
+        amounts, group = np.vstack([lesson.sizes * draws, fit.leftovers]), items[conditions]
+        for rest in _without_one_test(conditions):
+            within = matcher.meets_all(rest)
+            found = narrowings(encoded, np.flatnonzero(within & (draws > 0)), amounts, min_rows)
+            column = int((found.gains - found.luck).argmax())
+            chosen = found.kept[column].take(encoded.slots[column])
+            # With no other condition, either side of a test is the same item.
+            sides = [within & chosen] if rest else [chosen, ~chosen]
+            totals = group[None] @ lesson.sizes
+            is_same = any(
+                _overlaps(group[None], np.flatnonzero(side), lesson.sizes, totals)[0] for side in sides
+            )
+            if found.gains[column] < _LEAST_GAIN or not is_same:
+                return False
+        return True
+
+    for rows in _resamples(len(lesson), options.seed):
+        draws = np.bincount(rows, minlength=len(lesson))
+        yield np.array([comes_back(rule.conditions, draws) for rule in rules], dtype=bool)
+
+
+def _without_one_test(conditions: tuple[Condition, ...]) -> Iterator[list[Condition]]:
+    """An interval is two tests."""
+    for condition in conditions:
+        rest = [each for each in conditions if each is not condition]
+        if isinstance(condition, Range) and condition.above is not None and condition.at_most is not None:
+            yield [*rest, structs.replace(condition, above=None)]
+            yield [*rest, structs.replace(condition, at_most=None)]
+        else:
+            yield rest

@@ -1,0 +1,1 @@
+"""The scorecard: choosing its items, and giving them points."""

@@ -1,0 +1,129 @@
+"""A bounded sample of the learning rows, coarsely coded: what the ensemble and the searches work on."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from rulemine.core.conditions import Condition, Range
+from rulemine.core.model import Form, conditions_in
+from rulemine.core.table import Column, Floats, Ints, NumberColumn, TextColumn
+from rulemine.core.target import Examples
+from rulemine.core.text import fold
+from rulemine.core.tree import Tree
+from rulemine.data.sampling import shuffled_order
+from rulemine.learn.growth.coding import BLANK, Binning, Coded, CodedNumbers, Slots, code_column
+from rulemine.learn.growth.histograms import NARROW, Encoded
+from rulemine.learn.growth.outcomes import outcome_of
+
+MOST_ROWS = 50_000
+_MOST_COLUMNS = 48
+_BINS = 32
+_MOST_EXTRA_CUTS = 8
+
+# Ordering a large table takes longer than the work on its sample, and a report asks for it twice.
+_orders: WeakKeyDictionary[Examples, dict[int, Ints]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """`sizes` says how many learning rows each row stands for. A weight of 1 is one row's evidence."""
+
+    examples: Examples
+    sizes: Floats
+    weights: Floats
+    encoded: Encoded
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def slots_of(self, columns: Mapping[str, Column]) -> list[Slots]:
+        """Another table's values, in this lesson's slots."""
+        return [_recode(coded, columns[coded.name]) for coded in self.encoded.columns]
+
+
+def draw(examples: Examples, most: int, seed: int) -> tuple[Examples, Floats]:
+    """At most `most` rows in an order of their own, and how many rows each stands for.
+
+    Common classes are thinned first, so a rare outcome keeps its cases. Weights undo the thinning.
+    """
+    orders = _orders.setdefault(examples, {})
+    if seed not in orders:
+        orders[seed] = shuffled_order(examples, seed, "lesson")
+    order = orders[seed]
+    if examples.weights is not None:
+        order = order[examples.weights[order] > 0]
+    sizes = np.ones(len(order))
+    if len(order) > most:
+        strata = np.zeros(len(order)) if examples.target.is_numeric else examples.outcome[order]
+        kept, sizes = _thinned(strata.astype(np.intp), most)
+        order = order[kept]
+    sample = examples.take(order)
+    if sizes.min() < sizes.max():
+        sample = replace(sample, weights=sizes if sample.weights is None else sizes * sample.weights)
+    return sample, sizes
+
+
+def lesson_of(examples: Examples, guide: Form, seed: int, most: int = MOST_ROWS) -> Lesson:
+    """`guide` is a model of the same rows. Its columns, cuts and categories all survive the coding."""
+    sample, sizes = draw(examples, most, seed)
+    weights = np.ones(len(sample))
+    if sample.weights is not None:
+        weights = sample.weights / outcome_of(sample).row_weight
+        sample = replace(sample, weights=weights)
+    conditions, columns = conditions_in(guide), sample.by_name
+    coded = [
+        _code(columns[name], [condition for condition in conditions if condition.column == name])
+        for name in _promising(columns, guide)
+    ]
+    return Lesson(sample, sizes, weights, Encoded(coded))
+
+
+def _thinned(strata: Ints, most: int) -> tuple[Ints, Floats]:
+    counts = np.bincount(strata)
+    rising = np.sort(counts)
+    # The largest cap on a stratum's rows that keeps the total within `most`.
+    cap = max(int(((most - np.cumsum(rising) + rising) / np.arange(len(rising), 0, -1)).max()), 1)
+    kept = np.sort(np.concatenate([np.flatnonzero(strata == each)[:cap] for each in range(len(counts))]))
+    return kept, np.maximum(counts / cap, 1.0)[strata[kept]]
+
+
+def _promising(names: Iterable[str], guide: Form) -> list[str]:
+    """Of a wide table: the columns that the guide tests, then those that did best at its root."""
+    tested = [condition.column for condition in conditions_in(guide)]
+    rivals = [each.column for each in guide.nodes[0].candidates] if isinstance(guide, Tree) else []
+    return sorted(list(dict.fromkeys([*tested, *rivals, *sorted(names)]))[:_MOST_COLUMNS])
+
+
+def _code(column: Column, tests: list[Condition]) -> Coded:
+    # One wide column widens every histogram, so only a column that has proved useful may be wide.
+    coded = code_column(column, Binning(_BINS, values=NARROW - 1 if tests else _BINS))
+    bounds = [bound for test in tests if isinstance(test, Range) for bound in (test.above, test.at_most)]
+    cuts = list(dict.fromkeys(bound for bound in bounds if bound is not None))[:_MOST_EXTRA_CUTS]
+    if cuts and isinstance(coded, CodedNumbers) and isinstance(column, NumberColumn):
+        return _with_cuts(coded, column, cuts)
+    return coded
+
+
+def _with_cuts(coded: CodedNumbers, column: NumberColumn, cuts: list[float]) -> CodedNumbers:
+    """A bin that straddled a sharp change would cost a second split, to fence off the sliver."""
+    ordered = column.ordered
+    ends = np.unique(np.searchsorted(ordered, [*cuts, *coded.high[1:]], side="right"))
+    ends = ends[ends > 0]
+    starts = np.concatenate([[0], ends])[:-1]
+    low, high = np.append(np.nan, ordered[starts]), np.append(np.nan, ordered[ends - 1])
+    finer = replace(coded, low=low, high=high, digits=())
+    return replace(finer, slots=_recode(finer, column))
+
+
+def _recode(coded: Coded, column: Column) -> Slots:
+    if isinstance(coded, CodedNumbers):
+        assert isinstance(column, NumberColumn)
+        edges = [coded.cut(slot, slot + 1) for slot in range(1, coded.size - 1)]
+        return np.where(column.blanks, BLANK, np.searchsorted(edges, column.values) + 1).astype(np.uint8)
+    assert isinstance(column, TextColumn)
+    known = {fold(label): slot for slot, label in enumerate(coded.labels, 1)}
+    other = coded.size - 1 if coded.pooled else BLANK
+    slots = np.array([*(known.get(fold(label), other) for label in column.labels), BLANK], dtype=np.uint8)
+    return slots.take(column.codes)

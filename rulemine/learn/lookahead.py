@@ -1,0 +1,215 @@
+"""The default tree: the one, among thousands, that best follows the ensemble within the limits.
+
+At each node several columns' best splits are each followed to the bottom. Dynamic programming then
+shares the rules out between the branches, so a split is judged by all that it makes possible.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from rulemine.core.options import Options
+from rulemine.core.table import Floats, Ints, Mask
+from rulemine.core.target import Examples
+from rulemine.core.tree import Tree
+from rulemine.learn.growth.chance import Chance, luck_of_groupings
+from rulemine.learn.growth.coding import Branches
+from rulemine.learn.growth.criteria import ROWS, Entropy, Variance
+from rulemine.learn.growth.cuts import Cuts, Terms, best_cuts, two_branches
+from rulemine.learn.growth.histograms import histogram
+from rulemine.learn.growth.outcomes import Sample, Summary, adder, outcome_of, summable
+from rulemine.learn.growth.recipes import RECIPES, Plan, default_min_rows, tree_of_plan
+from rulemine.learn.lesson import Lesson
+from rulemine.learn.objectives import merit_for
+from rulemine.learn.teaching import Teacher
+from rulemine.rules.placement import place
+
+# How many columns are followed at the root, below it, and so on; deeper down, only the best.
+_BREADTH = (6, 4, 2)
+_NARROW_BREADTH = (3, 2)
+_DEEPEST = 12
+# With more of the teacher's mix than this, the greedy tree is already the better model of the two.
+_MOST_TREE_SHARE = 0.55
+# In nats. A last split must show this much in the ensemble's scores, and in the outcomes themselves.
+_LEAST_TAUGHT = 1.5
+_LEAST_SEEN = 2.0
+# A rule must also add this share of what the whole ensemble knows, or it is not worth reading.
+_LEAST_SHARE = 0.002
+_GROUP_CHARGE = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class _Node:
+    rows: Ints
+    sums: Floats
+    seen: Summary
+    depth: int = 0
+    tested: frozenset[int] = frozenset()
+
+
+@dataclass(frozen=True, eq=False)
+class _Subtree:
+    """`worth` is its gain less the price of its rules. A leaf has no children."""
+
+    worth: float = 0.0
+    column: int = 0
+    sums: Floats | None = None
+    goes_left: Mask | None = None
+    children: tuple["_Subtree", ...] = ()
+
+
+# The best subtree found with each number of splits.
+_Front = dict[int, _Subtree]
+
+
+def improved(plain: Tree, examples: Examples, options: Options, teacher: Teacher) -> Tree:
+    """The searched tree, or `plain` where that follows the ensemble as well."""
+    if teacher.tree_share > _MOST_TREE_SHARE or not np.ptp(teacher.scores, axis=1).any():
+        return plain
+    min_rows = options.min_rows or default_min_rows(len(examples))
+    search = _Search(teacher.ensemble.lesson, teacher.scores, options, min_rows)
+    best = search.run(plain)
+    if best.worth <= search.worth_of(plain) + search.price / 2:
+        return plain
+    tree = tree_of_plan(examples, options, search.plan(best))
+    # The search may have seen a sample, whose counts are estimates.
+    while any(node.rows < min_rows for node in tree.nodes[1:]):
+        tree = tree_of_plan(examples, options, _without_small_groups(tree, 0, min_rows))
+    return tree
+
+
+def _without_small_groups(tree: Tree, number: int, min_rows: int) -> Plan | None:
+    node = tree.nodes[number]
+    large = [child for child in node.children if tree.nodes[child].rows >= min_rows]
+    below = [_without_small_groups(tree, child, min_rows) for child in large]
+    return Plan(tuple(tree.branches(node)), below) if len(below) == 2 else next(iter(below), None)
+
+
+class _Search:
+    def __init__(self, lesson: Lesson, taught: Floats, options: Options, min_rows: int) -> None:
+        self.lesson = lesson
+        self.encoded, target = lesson.encoded, lesson.examples.target
+        own = RECIPES["entropy"].limits
+        self.most_splits = int(options.max_rules or own.rules) - 1
+        self.most_columns = options.max_conditions or own.conditions
+        self.deepest = min(options.max_depth or math.inf, _DEEPEST, self.most_splits)
+        load = target.outputs / 2 * len(self.encoded.columns) * self.encoded.width / 1200
+        self.breadth = _BREADTH if load <= 2 and self.most_splits < 20 else _NARROW_BREADTH
+
+        scores, weights = taught, lesson.weights
+        self.merit = merit_for(scores, weights)
+        if target.is_numeric:
+            scores = np.vstack([np.ones(len(lesson)), scores[0] - np.average(scores[0], weights=weights)])
+        self.amounts = np.array([summable(each) for each in (lesson.sizes, *(scores * weights))])
+        self.terms = Terms(self.merit, min_rows)
+        self.outcome = outcome_of(lesson.examples)
+        self.chance = Chance(Variance() if target.is_numeric else Entropy(), 1.0)
+
+        everything = np.arange(len(lesson))
+        self.root = _Node(everything, self._histogram(everything), self.outcome.summary(Sample(everything)))
+        self.known = float(self.merit.cost(self.amounts.sum(axis=1)) - self.merit.cost(self.amounts).sum())
+        # The merit of one nat. For a number, that is set by the noise that the ensemble leaves.
+        self.nat = self.chance.nat(self.root.seen)
+        if target.is_numeric:
+            self.nat = 2 * float(np.average((lesson.examples.outcome - taught[0]) ** 2, 0, weights))
+        share = _LEAST_SHARE * min(own.rules / (self.most_splits + 1), 1)
+        self.price = max(_LEAST_TAUGHT * self.nat, share * self.known)
+        self.floor = self.price
+
+    def run(self, plain: Tree) -> _Subtree:
+        """A quick greedy pass shows how much a split must gain to make the cut, which bounds the search."""
+        breadth, self.breadth = self.breadth, ()
+        cuts = self._cuts([self.root])
+        front = self._front(self.root, cuts, 0)
+        if self.most_splits in front and self.most_splits - 1 in front:
+            last = front[self.most_splits].worth - front[self.most_splits - 1].worth + self.price
+            self.floor = max(self.price, last / 2)
+        self.breadth = breadth
+        return max(self._front(self.root, cuts, 0).values(), key=lambda subtree: subtree.worth)
+
+    def worth_of(self, tree: Tree) -> float:
+        examples = self.lesson.examples
+        leaf = place(tree, examples.target, examples.by_name, len(examples)).cell_of_row
+        sums = adder(list(self.amounts))(leaf[None], len(tree.nodes))
+        gain = self.merit.cost(sums.sum(axis=1)) - self.merit.cost(sums).sum()
+        return float(gain) - self.price * (len(tree.leaves) - 1)
+
+    def plan(self, subtree: _Subtree) -> Plan | None:
+        if subtree.sums is None or subtree.goes_left is None:
+            return None
+        column = self.encoded.columns[subtree.column]
+        branches: Branches = two_branches(column, subtree.sums, subtree.goes_left, self.merit)
+        return Plan(branches, [self.plan(child) for child in subtree.children])
+
+    def _front(self, node: _Node, cuts: Cuts, index: int) -> _Front:
+        front = {0: _Subtree()}
+        splits = [
+            (column, cuts.goes_left((index, column))) for column in self._worth_trying(node, cuts, index)
+        ]
+        if not splits:
+            return front
+        children = [child for column, goes_left in splits for child in self._divide(node, column, goes_left)]
+        below = self._cuts(children)
+        for i, (column, goes_left) in enumerate(splits):
+            lefts, rights = (self._front(children[at], below, at) for at in (2 * i, 2 * i + 1))
+            own = cuts.gain[index, column] - self._charges(node)[column] - self.price
+            sums = node.sums[:, column].copy()
+            stands_alone = self._is_seen(node, children[2 * i : 2 * i + 2], column)
+            for on_left, left in lefts.items():
+                for on_right, right in rights.items():
+                    size, worth = on_left + on_right + 1, own + left.worth + right.worth
+                    if size + node.depth > self.most_splits or (size == 1 and not stands_alone):
+                        continue
+                    if size not in front or worth > front[size].worth + 1e-9 * self.price:
+                        front[size] = _Subtree(worth, column, sums, goes_left, (left, right))
+        return front
+
+    def _worth_trying(self, node: _Node, cuts: Cuts, index: int) -> list[int]:
+        if node.depth >= self.deepest or node.seen.pure:
+            return []
+        gains = cuts.gain[index] - self._charges(node)
+        columns = np.argsort(-gains, kind="stable").tolist()
+        if len(node.tested) >= self.most_columns:
+            columns = [column for column in columns if column in node.tested]
+        # Near the root, a weak split may open the way to strong ones.
+        wide = node.depth < len(self.breadth)
+        count, least = (self.breadth[node.depth], 0.2 * self.floor) if wide else (1, self.floor)
+        return [column for column in columns[:count] if gains[column] > least]
+
+    def _luck(self, node: _Node) -> Floats:
+        values = np.count_nonzero(node.sums[ROWS, :, 1:], axis=-1)
+        return np.asarray(luck_of_groupings(values) * self.encoded.is_category)
+
+    def _charges(self, node: _Node) -> Floats:
+        return _GROUP_CHARGE * self.nat * self._luck(node)
+
+    def _is_seen(self, node: _Node, children: list[_Node], column: int) -> bool:
+        """Whether the two groups' own outcomes differ: a reader sees those, not the ensemble's scores."""
+        cost = self.chance.criterion.cost
+        gain = cost(node.seen.sums) - sum(cost(child.seen.sums) for child in children)
+        return bool(gain >= self.chance.nat(node.seen) * (_LEAST_SEEN + self._luck(node)[column]))
+
+    def _divide(self, node: _Node, column: int, goes_left: Mask) -> list[_Node]:
+        left = goes_left.take(self.encoded.slots[column].take(node.rows))
+        sides = [Sample(node.rows).where(side) for side in (left, ~left)]
+        smaller = min(sides, key=len)
+        sums = self._histogram(smaller.rows)
+        return [
+            _Node(
+                side.rows,
+                sums if side is smaller else node.sums - sums,
+                self.outcome.summary(side),
+                node.depth + 1,
+                node.tested | {column},
+            )
+            for side in sides
+        ]
+
+    def _histogram(self, rows: Ints) -> Floats:
+        return histogram(self.encoded, rows, adder(list(self.amounts.take(rows, axis=1))))
+
+    def _cuts(self, nodes: list[_Node]) -> Cuts:
+        return best_cuts(
+            np.stack([node.sums for node in nodes], axis=1), self.encoded.is_category, self.terms
+        )

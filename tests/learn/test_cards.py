@@ -1,0 +1,121 @@
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+
+from rulemine.core.conditions import Blank, Range, Values
+from rulemine.core.errors import InputError
+from rulemine.core.options import Options
+from rulemine.core.target import Target
+from rulemine.learn.cards.boxes import narrowings
+from rulemine.learn.cards.regression import RIDGE, Regression, gains
+from rulemine.learn.fitting import fit
+from rulemine.learn.growth.histograms import encode
+from rulemine.learn.links import logistic
+from rulemine.rules.matching import Matcher
+from rulemine.rules.placement import place
+from tests.planted import added_up, examples_of, one_rule
+
+CARD = Options(form="scorecard")
+
+
+def rates(card, examples):
+    return place(card, examples.target, examples.by_name, len(examples)).scores[:, 1]
+
+
+@pytest.fixture(scope="module")
+def smooth():
+    examples = examples_of(added_up, 3000)
+    return examples, fit(examples, CARD).form
+
+
+def test_it_keeps_most_of_the_true_rates_edge_and_is_calibrated(smooth):
+    new = examples_of(added_up, 20_000, seed=1)
+    scores, truth = rates(smooth[1], new), added_up(new.by_name)
+    assert roc_auc_score(new.outcome, scores) - 0.5 > 0.95 * (roc_auc_score(new.outcome, truth) - 0.5)
+    for fifth in np.array_split(np.argsort(scores), 5):
+        assert scores[fifth].mean() == pytest.approx(truth[fifth].mean(), abs=0.04)
+
+
+def test_points_are_small_and_no_two_items_are_near_twins(smooth):
+    examples, card = smooth
+    points = [item.points for item in card.items]
+    assert points == sorted(points, reverse=True)
+    assert all(isinstance(each, int) and 0 < abs(each) <= 10 for each in points)
+    matcher = Matcher(examples.by_name, len(examples))
+    for first, second in combinations([matcher.meets_all(item.conditions) for item in card.items], 2):
+        assert (first & second).sum() <= 0.8 * (first | second).sum()
+        assert abs(np.corrcoef(first, second)[0, 1]) <= 0.8
+
+
+def test_planted_items_come_back_with_points_in_proportion():
+    def planted(columns):
+        newcomer = (columns["plan"].codes == 0) & (columns["tenure"].values <= 6)
+        return logistic(-2 + 3 * newcomer + 1.5 * columns["income"].blanks)
+
+    first, second = fit(examples_of(planted, 6000), CARD).form.items
+    assert set(first.conditions) == {
+        Values("plan", ("basic",), False, False),
+        Range("tenure", None, 6, False),
+    }
+    assert second.conditions == (Blank("income"),)
+    assert (first.points, second.points) == (2, 1)
+
+
+def test_a_rule_without_exception_is_one_item():
+    [item] = fit(examples_of(lambda columns: one_rule(columns) > 0.5, 600), CARD).form.items
+    assert {condition.column for condition in item.conditions} == {"plan", "tenure"}
+
+
+def test_rates_follow_the_weights_and_the_positive_class():
+    examples = examples_of(one_rule, 1500)
+    weights = np.where(examples.outcome == 1, 40.0, 10.0)
+    examples = replace(examples, weights=weights, target=Target("y", ("no", "yes"), positive=0))
+    card = fit(examples, CARD).form
+    assert card.items[0].points < 0 < card.slope
+    expected = np.average(examples.outcome, weights=weights)
+    assert np.average(rates(card, examples), weights=weights) == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("target", "options", "message"),
+    [
+        (Target("y"), {}, "'y' is a number"),
+        (Target("y", ("a", "b", "c")), {}, "'y' has 3"),
+        (None, {"algorithm": "c45", "prune": "none"}, "--algorithm c45 or --prune none"),
+        (None, {"max_rules": 31}, "at most 30"),
+    ],
+)
+def test_what_it_cannot_do_is_refused_with_the_reason(target, options, message):
+    examples = examples_of(one_rule, 50)
+    with pytest.raises(InputError, match=message):
+        fit(replace(examples, target=target or examples.target), replace(CARD, **options))
+
+
+def test_the_regression_agrees_with_scikit_learn_and_its_gains_with_a_refit():
+    random = np.random.default_rng(0)
+    features, weights = (random.random((4, 4000)) < 0.4) * 1.0, random.uniform(0.5, 2, 4000)
+    features[3] = np.where(random.random(4000) < 0.5, features[0], features[3])
+    hits = (random.random(4000) < logistic(np.array([1, -2, 0.5, 0.3]) @ features)) * 1.0
+    ours, fewer = Regression.of(features, hits, weights), Regression.of(features[:3], hits, weights)
+    theirs = LogisticRegression(C=1 / RIDGE, tol=1e-9).fit(features.T, hits, weights)
+    assert ours.coefficients == pytest.approx([*theirs.intercept_, *theirs.coef_[0]], abs=1e-3)
+    assert gains(fewer.leftovers @ features[3]) == pytest.approx(fewer.loss - ours.loss, rel=0.03)
+
+
+def test_the_best_cut_of_each_number_agrees_with_trying_them_all():
+    examples = examples_of(added_up, 400)
+    encoded = encode([column for column in examples.columns if column.kind == "number"], bins=8)
+    item = examples.by_name["plan"].codes[None] == 0
+    leftovers = Regression.of(item * 1.0, examples.outcome * 1.0, np.ones(400)).leftovers
+    found = narrowings(encoded, np.arange(400), np.vstack([np.ones(400), leftovers]), 30)
+    for slots, kept, gain in zip(encoded.slots, found.kept, found.gains, strict=True):
+        sides = [side & (slots > 0) for cut in range(9) for side in (slots <= cut, slots > cut)]
+        groups = [*sides, *(side | (slots == 0) for side in sides)]
+        assert gain == pytest.approx(
+            max(gains(leftovers @ each) for each in groups if 30 <= each.sum() <= 370)
+        )
+        assert gain == pytest.approx(gains(leftovers @ kept[slots]))

@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+
+from rulemine.core.conditions import Range, Values
+from rulemine.core.options import Options
+from rulemine.core.scorecard import Item, Scorecard
+from rulemine.learn.growth.recipes import grow_tree
+from rulemine.learn.stability import stability
+from rulemine.rules.extract import Rule, extract_rules
+from tests.planted import YES_NO, added_up, examples_of, one_rule
+
+PLANTED = (Values("plan", ("basic",), False, False), Range("tenure", None, 6, False))
+ARBITRARY = (Range("age", 30, 50, False), Range("noise", None, 0, False))
+
+
+@pytest.mark.parametrize("algorithm", ["entropy", "c45", "cart", "chaid"])
+def test_a_planted_group_comes_back_and_an_arbitrary_one_does_not(algorithm):
+    examples, options = examples_of(one_rule, 2000), Options(algorithm=algorithm)
+    rules = [Rule("a", PLANTED, 1), Rule("b", ARBITRARY, 1)]
+    planted, arbitrary = stability(examples, options, grow_tree(examples, options), rules)
+    assert planted >= (0.5 if algorithm == "chaid" else 0.8)  # CHAID cuts only at deciles.
+    assert arbitrary == 0
+
+
+def test_the_same_holds_for_the_items_of_a_scorecard():
+    card = Scorecard((Item(PLANTED, 5), Item(ARBITRARY, 1)), -2.0, 0.6)
+    shares = stability(
+        examples_of(one_rule, 2000), Options(form="scorecard"), card, extract_rules(card, YES_NO)
+    )
+    assert shares == [1, 0]
+
+
+def test_shares_do_not_depend_on_row_order():
+    examples, options = examples_of(added_up, 800), Options()
+    tree = grow_tree(examples, options)
+    rules = extract_rules(tree, YES_NO)
+    shares = stability(examples, options, tree, rules)
+    assert any(0 < share < 1 for share in shares)
+    assert shares == stability(examples.take(np.arange(800)[::-1]), options, tree, rules)

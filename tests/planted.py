@@ -1,0 +1,43 @@
+"""Synthetic examples whose true rates are known."""
+
+import numpy as np
+
+from rulemine.core.table import NumberColumn, TextColumn
+from rulemine.core.target import Examples, Target
+from rulemine.learn.links import logistic
+
+YES_NO = Target("y", ("no", "yes"), positive=1)
+
+
+def customers(rows, seed):
+    random = np.random.default_rng(seed)
+    income = random.normal(50_000, 15_000, rows).round()
+    income[random.random(rows) < 0.1] = np.nan
+    return {
+        "age": NumberColumn("age", random.integers(18, 80, rows).astype(float)),
+        "tenure": NumberColumn("tenure", random.integers(0, 24, rows).astype(float)),
+        "income": NumberColumn("income", income),
+        "plan": TextColumn("plan", random.integers(0, 3, rows), ("basic", "max", "plus")),
+        "city": TextColumn("city", random.integers(0, 12, rows), tuple(f"c{i:02}" for i in range(12))),
+        "noise": NumberColumn("noise", random.normal(size=rows)),
+    }
+
+
+def flat(columns):
+    return np.full(len(columns["age"].values), 0.25)
+
+
+def one_rule(columns):
+    return np.where((columns["plan"].codes == 0) & (columns["tenure"].values <= 6), 0.7, 0.1)
+
+
+def added_up(columns):
+    """Smooth effects that add up, which no small tree can spell out."""
+    age, tenure, plan = columns["age"].values, columns["tenure"].values, columns["plan"].codes
+    return logistic((age - 50) / 15 - tenure / 7 + 1.2 * (plan == 0) + 1.5 * columns["income"].blanks)
+
+
+def examples_of(rates, rows, seed=0):
+    columns = customers(rows, seed)
+    outcome = np.random.default_rng([seed, 1]).random(rows) < rates(columns)
+    return Examples(tuple(columns.values()), YES_NO, outcome.astype(np.intp))
