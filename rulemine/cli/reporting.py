@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,6 +22,13 @@ ALERT = 3
 
 def deliver(job: "Job", save_as: Path | None = None, shown_from: Path = Path()) -> None:
     """Run a job. `shown_from` is the way from the user's folder to the working one, for printed paths."""
+    from rulemine.render import pdf
+
+    with pdf.warmed_up() if "pdf" in job.options.formats else nullcontext():
+        _deliver(job, save_as, shown_from)
+
+
+def _deliver(job: "Job", save_as: Path | None, shown_from: Path) -> None:
     from rulemine.workflow import jobs, publishing
 
     today = job.for_today()

@@ -58,8 +58,7 @@ class Source(Protocol):
 
     def survey(self, options: Options) -> Survey: ...
 
-    def study(self, options: Options) -> Study:
-        """Ask this last: a source may let go of its raw cells, which can take more room than all else."""
+    def study(self, options: Options) -> Study: ...
 
     def recount(self, model: Model, options: Options) -> Recount:
         """Profiles cover the model's columns that are present, and count numbers between the model's cuts."""

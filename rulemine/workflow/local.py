@@ -41,8 +41,6 @@ class LocalSource:
 
     def study(self, options: Options) -> Study:
         table = self._table(options)
-        del self._grid
-        pa.default_memory_pool().release_unused()
         prepared = prepare(table, options)
         # Leaks go before the split, so that the same rows are held out as in a table that never had them.
         examples, profiles, leaks = drop_leaks(prepared.examples, prepared.profiles, options)
@@ -114,6 +112,16 @@ class LocalSource:
         if key not in self._typed:
             self._typed[key] = type_whole()
         return self._typed[key].take(self._rows)
+
+
+class StudiedOnce(LocalSource):
+    """For a job that asks one thing. It lets go of the raw cells, which take more room than all else."""
+
+    def _table(self, options: Options) -> Table:
+        table = super()._table(options)
+        del self._grid
+        pa.default_memory_pool().release_unused()
+        return table
 
 
 def _comparable(model: Model) -> list[Profile]:

@@ -39,7 +39,7 @@ def mine(table: TableLike, options: Options, progress: Progress = no_progress) -
     _check_call(options)
     presentation = Presentation.from_options(options)
     progress("Reading the table")
-    with open_source(table, options, wanted=[options.target or ""]) as source:
+    with open_source(table, options, wanted=[options.target or ""], once=options.by is None) as source:
         if options.by is None:
             return presentation.of(report_on(source, options, progress))
         sources = split(source, options.by, options)
@@ -63,6 +63,10 @@ def grow(table: TableLike, options: Options) -> tuple[Model, tuple[Notice, ...]]
 
 def report_on(source: Source, options: Options, progress: Progress) -> Report:
     study = source.study(options)
+    if study.held_out is not None:
+        # C4.5 breaks ties by the columns' order. Only a tree of all the rows has to match J48's.
+        columns = tuple(sorted(study.learning.columns, key=lambda column: column.name))
+        study = replace(study, learning=replace(study.learning, columns=columns))
     target, growth = study.learning.target, _default_algorithm(options)
     if options.value is not None and not target.is_numeric and target.positive is None:
         raise InputError("--value needs to know which class is worth it. Name that class with --positive.")

@@ -11,14 +11,19 @@ from rulemine.core.options import Options
 from rulemine.data.reading import read_grid
 from rulemine.engines.address import is_engine_source
 from rulemine.measure.source import Source
-from rulemine.workflow.local import LocalSource
+from rulemine.workflow.local import LocalSource, StudiedOnce
 
 TableLike = str | Path | pd.DataFrame
 
 
 @contextmanager
-def open_source(source: TableLike, options: Options, wanted: Sequence[str] = ()) -> Iterator[Source]:
-    """`wanted` names columns that help to find a workbook's sheet and its header."""
+def open_source(
+    source: TableLike, options: Options, wanted: Sequence[str] = (), once: bool = False
+) -> Iterator[Source]:
+    """`wanted` names columns that help to find a workbook's sheet and its header.
+
+    With `once`, the source answers a single study or survey, and takes less memory.
+    """
     if is_engine_source(source):
         from rulemine.engines.remote import open_remote
 
@@ -29,4 +34,4 @@ def open_source(source: TableLike, options: Options, wanted: Sequence[str] = ())
             "--table and --query apply to a database, not to a file. For a workbook, use --sheet."
         )
     else:
-        yield LocalSource(read_grid(source, options, wanted))
+        yield (StudiedOnce if once else LocalSource)(read_grid(source, options, wanted))
