@@ -44,7 +44,7 @@ _STORAGE: dict[str, Storage] = {
 
 @contextmanager
 def connect(source: str, options: Options) -> Iterator[Engine]:
-    duckdb = driver("duckdb", "duckdb", "a .duckdb file or a large set of Parquet files")
+    duckdb = driver("duckdb", "duckdb", "a .duckdb file, many Parquet files or a very large one")
     path = os.path.expanduser(source)  # noqa: PTH111 - pathlib's version raises on an unknown user
     is_database = path.lower().endswith(DUCKDB_SUFFIXES)
     if is_database and not Path(path).is_file():

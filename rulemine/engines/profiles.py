@@ -10,11 +10,11 @@ from rulemine.core.conditions import Blank
 from rulemine.core.model import Profile
 from rulemine.core.notices import Notice
 from rulemine.core.table import Column, Floats, Ints, NumberColumn, Table, TextColumn, day_to_date
+from rulemine.core.text import BLANK_WORDS
 from rulemine.data.identifiers import repeated_ids
 from rulemine.engines.columns import Compared, RemoteColumn, as_floats
 from rulemine.engines.relation import Field, Relation, cast, once
-from rulemine.export.sql_conditions import Reading
-from rulemine.export.sql_dialects import literal, render, verbatim
+from rulemine.export.sql_dialects import literal, render
 
 # Counting more distinct numbers than this would cost more than the rest of a report, which does not
 # show the figure. Its profile keeps the sample's count.
@@ -83,8 +83,10 @@ def _counted(notice: Notice, count: int) -> Notice:
 
 
 def _folded(relation: Relation, field: Field) -> str:
-    reading = Reading(Profile(field.name, "id", 0, 0, 0), [Blank(field.name)], relation.dialect)
-    return render(reading.clean(verbatim(f"({field.cell})")), relation.dialect)
+    """Good enough to tell keys apart, and many times faster than folding every kind of padding."""
+    text = f"LOWER(TRIM({cast(field.cell, 'text', relation.dialect)}))"
+    words = ", ".join(f"'{word}'" for word in sorted(BLANK_WORDS))
+    return f"CASE WHEN {text} NOT IN ({words}) THEN {text} END"
 
 
 def _profile_in_bands(

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -59,19 +58,19 @@ class RemoteSource:
         return self._relation.engine.name
 
     def survey(self, options: Options) -> Survey:
-        return self._fetched.survey(options) if self._is_small else jobs.survey(self._relation, options)
+        return self._fetched().survey(options) if self._is_small else jobs.survey(self._relation, options)
 
     def study(self, options: Options) -> Study:
-        return self._fetched.study(options) if self._is_small else jobs.study(self._relation, options)
+        return self._fetched().study(options) if self._is_small else jobs.study(self._relation, options)
 
     def recount(self, model: Model, options: Options) -> Recount:
         if self._is_small:
-            return self._fetched.recount(model, options)
+            return self._fetched().recount(model, options)
         return jobs.recount(self._relation, model, options)
 
     def parts(self, column: str, options: Options) -> list[tuple[str | None, Source]]:
         if self._is_small:
-            return self._fetched.parts(column, options)
+            return self._fetched().parts(column, options)
         relation, dialect = self._relation, self._relation.dialect
         field = relation.fields[find_column(column, relation.fields, "--by")]
         values = listed(relation, field, Profile(field.name, "category", 0, 0, 0), options)
@@ -85,19 +84,14 @@ class RemoteSource:
             test = is_among(verbatim(field.value), stored, False, dialect)
             test = any_of([test, is_null(verbatim(field.value))]) if code < 0 else test
             rows = int(np.sum(values.counts[places]))
-            part = _Part(relation.where(render(test, dialect)), rows, self._most_in_memory, self._in_memory)
+            part = RemoteSource(
+                relation.where(render(test, dialect)), rows, self._most_in_memory, self._in_memory
+            )
             parts.append((values.typed.labels[code] if code >= 0 else None, part))
         return parts
 
-    @cached_property
     def _fetched(self) -> Source:
-        return self._in_memory(self._relation.all_rows())
-
-
-class _Part(RemoteSource):
-    @property
-    def _fetched(self) -> Source:
-        # Kept, the parts' rows would add up to the whole table.
+        # Not kept: the rows of all the parts would add up to the whole table.
         return self._in_memory(self._relation.all_rows())
 
 

@@ -221,15 +221,14 @@ def test_identical_rows_fall_on_both_sides(engine):
 @pytest.mark.parametrize("engine", ["parquet", SERVERS[0]])
 def test_a_survey_and_a_recount_are_those_in_memory(engine):
     table = awkward_table()
-    local = in_memory(table)
-    study = local.study(SAMPLED)
+    study = in_memory(table).study(SAMPLED)
     conditions = [Range("price", 1010, None, True), Values(ODD, ("O'Neil",), True, False), Blank("select")]
     card = Scorecard(tuple(Item((each,), 1) for each in conditions), 0.0, 1.0)
     model = Model(study.learning.target, "entropy", study.survey.profiles, card)
     renamed = table.rename_columns([name.upper() for name in table.column_names])
     with opened(engine, table, SAMPLED) as source:
         assert without_cuts(source.survey(Options(sample=400)).profiles) == without_cuts(
-            local.survey(Options()).profiles
+            in_memory(table).survey(Options()).profiles
         )
     for later in (renamed, table.drop_columns("left")):
         with opened(engine, later, SAMPLED) as source:
