@@ -40,8 +40,7 @@ class Effort:
 
 def effort_for(lesson: Lesson, hurried: bool) -> Effort:
     """Small tables get more members, which steadies them. Wide ones and many classes get fewer rounds."""
-    rows, encoded = len(lesson), lesson.encoded
-    load = max(lesson.examples.target.outputs / 2, 1) * max(len(encoded.columns) * encoded.width / 1200, 1)
+    rows, load = len(lesson), lesson.load
     members = int(np.clip(24_000 / (rows * load), 1, 5))
     rounds = int(max((60 if hurried else 200) / max(load / 2, 1), 15))
     rows_a_tree = int(max(10_000 / max(load / 8, 1), 1000))

@@ -15,7 +15,7 @@ from rulemine.learn.lesson import lesson_of
 from rulemine.learn.lookahead import improved
 from rulemine.learn.teaching import teacher_of
 
-# Beyond these, the greedy tree stands: it has rows enough, or more branches or classes than a search can weigh.
+# Beyond these, a search would cost more time than it is worth, and the greedy tree stands.
 MOST_ROWS_SEARCHED = 150_000
 _MOST_RULES_SEARCHED = 32
 _MOST_CLASSES_SEARCHED = 10

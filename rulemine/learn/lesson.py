@@ -38,6 +38,12 @@ class Lesson:
     def __len__(self) -> int:
         return len(self.examples)
 
+    @property
+    def load(self) -> float:
+        """What a split search costs here, beside one on two classes and some thirty ordinary columns."""
+        cells = len(self.encoded.columns) * self.encoded.width
+        return max(self.examples.target.outputs / 2, 1) * max(cells / 1200, 1)
+
     def slots_of(self, columns: Mapping[str, Column]) -> list[Slots]:
         """Another table's values, in this lesson's slots."""
         return [_recode(coded, columns[coded.name]) for coded in self.encoded.columns]

@@ -14,7 +14,6 @@ from rulemine.core.table import Floats, Ints, Mask
 from rulemine.core.target import Examples
 from rulemine.core.tree import Tree
 from rulemine.learn.growth.chance import Chance, luck_of_groupings
-from rulemine.learn.growth.coding import Branches
 from rulemine.learn.growth.criteria import ROWS, Entropy, Variance
 from rulemine.learn.growth.cuts import Cuts, Terms, best_cuts, two_branches
 from rulemine.learn.growth.histograms import histogram
@@ -25,15 +24,21 @@ from rulemine.learn.objectives import merit_for
 from rulemine.learn.teaching import Teacher
 from rulemine.rules.placement import place
 
-# How many columns are followed at the root, below it, and so on; deeper down, only the best.
-_BREADTH = (6, 4, 2)
-_NARROW_BREADTH = (3, 2)
+# How many splits are followed at the root, below it, and so on: each column's best, and further ones
+# that leave `_EVEN_SHARE` of the rows on each side. Deeper down, only the best is.
+_Breadth = tuple[tuple[int, int], ...]
+_BREADTH: _Breadth = ((6, 2), (4, 1), (2, 0))
+_NARROW_BREADTH: _Breadth = ((3, 1), (2, 0))
+_EVEN_SHARE = 0.35
 _DEEPEST = 12
 # With more of the teacher's mix than this, the greedy tree is already the better model of the two.
 _MOST_TREE_SHARE = 0.55
-# In nats. A last split must show this much in the ensemble's scores, and in the outcomes themselves.
-_LEAST_TAUGHT = 1.5
-_LEAST_SEEN = 2.0
+# With many rows, the teacher's bias matters more than the outcomes' noise, so they get this share.
+_FEW_AND_MANY_ROWS = (2000, 5000)
+_TRUTH_SHARE = 0.35
+# In nats. A last split must show this much in the teacher's scores, and in few or many outcomes.
+_LEAST_TAUGHT = 1.0
+_LEAST_SEEN = (1.35, 3.3)
 # A rule must also add this share of what the whole ensemble knows, or it is not worth reading.
 _LEAST_SHARE = 0.002
 _GROUP_CHARGE = 0.25
@@ -61,6 +66,8 @@ class _Subtree:
 
 # The best subtree found with each number of splits.
 _Front = dict[int, _Subtree]
+# A column, its slots that go left, and the gain.
+_Split = tuple[int, Mask, float]
 
 
 def improved(plain: Tree, examples: Examples, options: Options, teacher: Teacher) -> Tree:
@@ -68,7 +75,7 @@ def improved(plain: Tree, examples: Examples, options: Options, teacher: Teacher
     if teacher.tree_share > _MOST_TREE_SHARE or not np.ptp(teacher.scores, axis=1).any():
         return plain
     min_rows = options.min_rows or default_min_rows(len(examples))
-    search = _Search(teacher.ensemble.lesson, teacher.scores, options, min_rows)
+    search = _Search(teacher, options, min_rows)
     best = search.run(plain)
     if best.worth <= search.worth_of(plain) + search.price / 2:
         return plain
@@ -86,36 +93,41 @@ def _without_small_groups(tree: Tree, number: int, min_rows: int) -> Plan | None
     return Plan(tuple(tree.branches(node)), below) if len(below) == 2 else next(iter(below), None)
 
 
+def _amounts(lesson: Lesson, scores: Floats) -> Floats:
+    """What each row adds to a histogram, laid out as the grower's criteria expect."""
+    if lesson.examples.target.is_numeric:
+        scores = np.vstack([np.ones(len(lesson)), scores[0] - np.average(scores[0], weights=lesson.weights)])
+    return np.array([summable(each) for each in (lesson.sizes, *(scores * lesson.weights))])
+
+
 class _Search:
-    def __init__(self, lesson: Lesson, taught: Floats, options: Options, min_rows: int) -> None:
-        self.lesson = lesson
-        self.encoded, target = lesson.encoded, lesson.examples.target
+    def __init__(self, teacher: Teacher, options: Options, min_rows: int) -> None:
+        self.lesson = lesson = teacher.ensemble.lesson
+        self.encoded, self.min_rows, target = lesson.encoded, min_rows, lesson.examples.target
         own = RECIPES["entropy"].limits
         self.most_splits = int(options.max_rules or own.rules) - 1
         self.most_columns = options.max_conditions or own.conditions
         self.deepest = min(options.max_depth or math.inf, _DEEPEST, self.most_splits)
-        load = target.outputs / 2 * len(self.encoded.columns) * self.encoded.width / 1200
-        self.breadth = _BREADTH if load <= 2 and self.most_splits < 20 else _NARROW_BREADTH
+        self.breadth = _BREADTH if lesson.load <= 2 and self.most_splits < 20 else _NARROW_BREADTH
 
-        scores, weights = taught, lesson.weights
-        self.merit = merit_for(scores, weights)
-        if target.is_numeric:
-            scores = np.vstack([np.ones(len(lesson)), scores[0] - np.average(scores[0], weights=weights)])
-        self.amounts = np.array([summable(each) for each in (lesson.sizes, *(scores * weights))])
-        self.terms = Terms(self.merit, min_rows)
+        plenty = float(np.interp(len(lesson), _FEW_AND_MANY_ROWS, (0, 1)))
+        scores = teacher.toward_outcomes(plenty * _TRUTH_SHARE)
+        self.least_seen = float(np.interp(plenty, (0, 1), _LEAST_SEEN))
+        self.merit, self.amounts = merit_for(scores, lesson.weights), _amounts(lesson, scores)
         self.outcome = outcome_of(lesson.examples)
         self.chance = Chance(Variance() if target.is_numeric else Entropy(), 1.0)
-
         everything = np.arange(len(lesson))
         self.root = _Node(everything, self._histogram(everything), self.outcome.summary(Sample(everything)))
-        self.known = float(self.merit.cost(self.amounts.sum(axis=1)) - self.merit.cost(self.amounts).sum())
-        # The merit of one nat. For a number, that is set by the noise that the ensemble leaves.
+
+        # The merit of one nat. For a number, that is set by the noise that the teacher leaves.
         self.nat = self.chance.nat(self.root.seen)
         if target.is_numeric:
-            self.nat = 2 * float(np.average((lesson.examples.outcome - taught[0]) ** 2, 0, weights))
+            errors = lesson.examples.outcome - teacher.scores[0]
+            self.nat = 2 * float(np.average(errors**2, weights=lesson.weights))
+        taught = _amounts(lesson, teacher.scores)
+        known = float(self.merit.cost(taught.sum(axis=1)) - self.merit.cost(taught).sum())
         share = _LEAST_SHARE * min(own.rules / (self.most_splits + 1), 1)
-        self.price = max(_LEAST_TAUGHT * self.nat, share * self.known)
-        self.floor = self.price
+        self.floor = self.price = max(_LEAST_TAUGHT * self.nat, share * known)
 
     def run(self, plain: Tree) -> _Subtree:
         """A quick greedy pass shows how much a split must gain to make the cut, which bounds the search."""
@@ -139,56 +151,63 @@ class _Search:
         if subtree.sums is None or subtree.goes_left is None:
             return None
         column = self.encoded.columns[subtree.column]
-        branches: Branches = two_branches(column, subtree.sums, subtree.goes_left, self.merit)
+        branches = two_branches(column, subtree.sums, subtree.goes_left, self.merit)
         return Plan(branches, [self.plan(child) for child in subtree.children])
 
     def _front(self, node: _Node, cuts: Cuts, index: int) -> _Front:
         front = {0: _Subtree()}
-        splits = [
-            (column, cuts.goes_left((index, column))) for column in self._worth_trying(node, cuts, index)
-        ]
+        splits = self._worth_trying(node, cuts, index)
         if not splits:
             return front
-        children = [child for column, goes_left in splits for child in self._divide(node, column, goes_left)]
+        children = [
+            child for column, goes_left, _ in splits for child in self._divide(node, column, goes_left)
+        ]
         below = self._cuts(children)
-        for i, (column, goes_left) in enumerate(splits):
+        for i, (column, goes_left, gain) in enumerate(splits):
             lefts, rights = (self._front(children[at], below, at) for at in (2 * i, 2 * i + 1))
-            own = cuts.gain[index, column] - self._charges(node)[column] - self.price
             sums = node.sums[:, column].copy()
             stands_alone = self._is_seen(node, children[2 * i : 2 * i + 2], column)
             for on_left, left in lefts.items():
                 for on_right, right in rights.items():
-                    size, worth = on_left + on_right + 1, own + left.worth + right.worth
+                    size, worth = on_left + on_right + 1, gain - self.price + left.worth + right.worth
                     if size + node.depth > self.most_splits or (size == 1 and not stands_alone):
                         continue
                     if size not in front or worth > front[size].worth + 1e-9 * self.price:
                         front[size] = _Subtree(worth, column, sums, goes_left, (left, right))
         return front
 
-    def _worth_trying(self, node: _Node, cuts: Cuts, index: int) -> list[int]:
+    def _worth_trying(self, node: _Node, cuts: Cuts, index: int) -> list[_Split]:
         if node.depth >= self.deepest or node.seen.pure:
             return []
-        gains = cuts.gain[index] - self._charges(node)
+        if node.depth >= len(self.breadth):
+            return self._leading(node, cuts, index, self.floor, 1)
+        # Near the root, a weak split may open the way to strong ones. An even one often does.
+        count, even_count = self.breadth[node.depth]
+        splits = self._leading(node, cuts, index, 0.2 * self.floor, count)
+        if even_count:
+            side = max(_EVEN_SHARE * node.sums[ROWS, 0].sum(), self.min_rows)
+            even = best_cuts(node.sums[:, None], self.encoded.is_category, Terms(self.merit, side))
+            known = {(column, goes_left.tobytes()) for column, goes_left, _ in splits}
+            others = self._leading(node, even, 0, 0.2 * self.floor, count)
+            splits += [each for each in others if (each[0], each[1].tobytes()) not in known][:even_count]
+        return splits
+
+    def _leading(self, node: _Node, cuts: Cuts, index: int, least: float, count: int) -> list[_Split]:
+        gains = cuts.gain[index] - _GROUP_CHARGE * self.nat * self._luck(node)
         columns = np.argsort(-gains, kind="stable").tolist()
         if len(node.tested) >= self.most_columns:
             columns = [column for column in columns if column in node.tested]
-        # Near the root, a weak split may open the way to strong ones.
-        wide = node.depth < len(self.breadth)
-        count, least = (self.breadth[node.depth], 0.2 * self.floor) if wide else (1, self.floor)
-        return [column for column in columns[:count] if gains[column] > least]
+        return [(i, cuts.goes_left((index, i)), float(gains[i])) for i in columns[:count] if gains[i] > least]
 
     def _luck(self, node: _Node) -> Floats:
         values = np.count_nonzero(node.sums[ROWS, :, 1:], axis=-1)
         return np.asarray(luck_of_groupings(values) * self.encoded.is_category)
 
-    def _charges(self, node: _Node) -> Floats:
-        return _GROUP_CHARGE * self.nat * self._luck(node)
-
     def _is_seen(self, node: _Node, children: list[_Node], column: int) -> bool:
         """Whether the two groups' own outcomes differ: a reader sees those, not the ensemble's scores."""
         cost = self.chance.criterion.cost
         gain = cost(node.seen.sums) - sum(cost(child.seen.sums) for child in children)
-        return bool(gain >= self.chance.nat(node.seen) * (_LEAST_SEEN + self._luck(node)[column]))
+        return bool(gain >= self.chance.nat(node.seen) * (self.least_seen + self._luck(node)[column]))
 
     def _divide(self, node: _Node, column: int, goes_left: Mask) -> list[_Node]:
         left = goes_left.take(self.encoded.slots[column].take(node.rows))
@@ -211,5 +230,7 @@ class _Search:
 
     def _cuts(self, nodes: list[_Node]) -> Cuts:
         return best_cuts(
-            np.stack([node.sums for node in nodes], axis=1), self.encoded.is_category, self.terms
+            np.stack([node.sums for node in nodes], axis=1),
+            self.encoded.is_category,
+            Terms(self.merit, self.min_rows),
         )

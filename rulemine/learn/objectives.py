@@ -12,7 +12,7 @@ from rulemine.learn.growth.criteria import TINY, Criterion, Entropy, Variance, i
 _SMOOTHING = 5.0
 _KNOTS = 48
 # The share of a two-class tree's merit that comes from ranking; the rest is information.
-RANKING_SHARE = 0.7
+_RANKING_SHARE = 0.85
 
 
 def main_direction(amounts: Floats, weights: Floats, smoothing: float) -> Floats:
@@ -74,7 +74,7 @@ class RankingEntropy(Entropy):
     def cost(self, sums: Floats) -> Floats:
         weight = sums[1] + sums[2]
         apart = weight * np.interp(sums[2] / np.maximum(weight, TINY), self.rates, self.distances)
-        return np.asarray((1 - RANKING_SHARE) * information(sums[1:]) - RANKING_SHARE * apart)
+        return np.asarray((1 - _RANKING_SHARE) * information(sums[1:]) - _RANKING_SHARE * apart)
 
 
 def merit_for(scores: Floats, weights: Floats) -> Criterion:

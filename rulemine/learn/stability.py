@@ -24,11 +24,12 @@ from rulemine.rules.matching import Matcher
 RESAMPLES = 10
 # Two groups are nearly the same when they share this much of the rows that are in either.
 LEAST_OVERLAP = 0.7
-_MOST_ROWS = 20_000
-_MOST_CELLS = 400_000
+_MOST_ROWS = 15_000
+_MOST_CELLS = 200_000
 # The classic algorithms try every value, and grow large trees.
 _MOST_CLASSIC_ROWS = 5_000
 _MOST_LEAVES = 40
+_SPARE_LEAVES = 4
 # In nats: what an item must gain on a resample to count as chosen.
 _LEAST_GAIN = 3.0
 
@@ -62,7 +63,7 @@ def _in_trees(
 ) -> Iterator[Mask]:
     """Any node of the regrown tree counts: a group that is split further has still formed."""
     min_rows = options.min_rows and max(round(options.min_rows / sizes.mean()), 1)
-    leaves = min(2 * max(len(tree.leaves), 6), _MOST_LEAVES)
+    leaves = min(len(tree.leaves) + _SPARE_LEAVES, _MOST_LEAVES)
     grower = assemble(sample, replace(options, min_rows=min_rows, max_rules=leaves))
     # Rows keep their order unless blanks are spread; a thinned sample's sizes go by class either way.
     size_of_class = np.ones(sample.target.outputs)

@@ -1,4 +1,4 @@
-"""The scores that the readable forms imitate. They carry the outcomes' pattern with far less of their noise."""
+"""The scores that the readable forms imitate: the outcomes' pattern, with far less of their noise."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,8 @@ from rulemine.rules.placement import place
 
 # In nats: how much better a split looks on the rows that chose it than on new ones.
 _OPTIMISM = 4.0
-_TREE_SHARES = np.linspace(0, 1, 11)
+# A small share predicts hardly better, and would still pull the search toward the tree's own splits.
+_TREE_SHARES = np.array([0, 0.5, 0.6, 0.7, 0.8, 0.9, 1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,12 @@ class Teacher:
     ensemble: Ensemble
     scores: Floats
     tree_share: float
+
+    def toward_outcomes(self, share: float) -> Floats:
+        examples = self.ensemble.lesson.examples
+        classes = np.arange(examples.target.outputs)[:, None]
+        truth = examples.outcome if examples.target.is_numeric else examples.outcome == classes
+        return self.scores + share * (truth - self.scores)
 
 
 def teacher_of(ensemble: Ensemble, plain: Tree) -> Teacher:

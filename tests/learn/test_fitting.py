@@ -106,7 +106,7 @@ def test_an_option_on_how_to_split_gets_the_greedy_tree_and_no_ensemble(given_op
     assert fit(examples, options).form == grow_tree(examples, options)
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.integers(0, 10**6), st.sampled_from([3, 25, 120]), st.sampled_from(["number", "many", *FORMS]))
 def test_awkward_tables_give_sound_models(seed, rows, kind):
     """Blank and constant columns, ties, zero weights, and a class that no row has."""

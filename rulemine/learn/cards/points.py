@@ -63,9 +63,8 @@ def build_scorecard(examples: Examples, options: Options, teacher: Teacher) -> S
     )
     positive = examples.target.positive or 0
     hits = (lesson.examples.outcome == positive).astype(float)
-    taught = teacher.scores[positive]
-    chances = taught + _TRUTH_SHARE * (hits - taught)
-    boxes = choose_items(teacher.ensemble, taught, bounds)
+    chances = teacher.toward_outcomes(_TRUTH_SHARE)[positive]
+    boxes = choose_items(teacher.ensemble, teacher.scores[positive], bounds)
     if not boxes:
         return _calibrated([], np.zeros(len(lesson)), hits, lesson.weights)
 

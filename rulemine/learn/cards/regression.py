@@ -9,7 +9,7 @@ from rulemine.core.table import Floats
 from rulemine.learn.links import logistic
 
 # A weak prior on each coefficient, which keeps those of pure groups finite.
-RIDGE = 0.1
+RIDGE = 0.02
 _MOST_STEPS = 30
 _LONGEST_STEP = 2.0
 

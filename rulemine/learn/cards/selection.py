@@ -115,7 +115,8 @@ class _Contest:
     def winner(self, holder: Box | None = None) -> Box | None:
         """The item that adds most, if any is worth its price. `holder` has the place now, and wins ties."""
         field, held = self.field, [] if holder is None else [holder]
-        promise = gains((field.path_rows @ self.fit.leftovers.T.astype(np.float32)).T) - field.path_prices
+        sums = field.path_rows @ self.fit.leftovers.T.astype(np.float32)
+        promise = gains(sums.T.astype(float)) - field.path_prices
         starts = [*held, np.ones_like(field.empty), *self._varied(np.argsort(-promise, kind="stable")[:100])]
         finalists = {box.tobytes(): box for box in [*held, *map(self._climb, starts)] if self._allows(box)}
         best, most = None, 0.0
