@@ -257,6 +257,7 @@ def test_a_small_table_is_read_as_a_file_is(engine):
     assert (found.held_out.outcome == expected.held_out.outcome).all()
 
 
+@pytest.mark.parametrize("engine", ["parquet", SERVERS[0]])
 def test_many_numbers_or_dates_as_text_are_parsed_by_the_engine(engine, monkeypatch):
     monkeypatch.setitem(columns._MOST_LISTED, "number", 50)
     monkeypatch.setitem(columns._MOST_LISTED, "date", 50)
