@@ -8,6 +8,7 @@ FOLDER holds the six public tables that docs/quality.md lists. Needs the `benchm
 import argparse
 import json
 import time
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -23,6 +24,7 @@ from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
 import rulemine
+from rulemine.core.errors import RulemineWarning
 
 SEEDS = range(5)
 TEST_SHARE = 0.3
@@ -150,6 +152,8 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--cache", type=Path, help="a JSON file that keeps the peers' results between runs")
     arguments = parser.parse_args()
+    # Test rows may hold a category that the learning rows lack.
+    warnings.simplefilter("ignore", RulemineWarning)
     if absent := [name for name in TABLES if not (arguments.folder / f"{name}.csv").exists()]:
         parser.error(f"{arguments.folder} lacks " + ", ".join(f"{name}.csv" for name in absent))
     tables = [read(arguments.folder / f"{name}.csv", recipe) for name, recipe in TABLES.items()]

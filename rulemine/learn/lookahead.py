@@ -113,7 +113,7 @@ class _Search:
         plenty = float(np.interp(len(lesson), _FEW_AND_MANY_ROWS, (0, 1)))
         scores = teacher.toward_outcomes(plenty * _TRUTH_SHARE)
         self.least_seen = float(np.interp(plenty, (0, 1), _LEAST_SEEN))
-        self.merit, self.amounts = merit_for(scores, lesson.weights), _amounts(lesson, scores)
+        self.merit, self.amounts = merit_for(teacher.scores, lesson.weights), _amounts(lesson, scores)
         self.outcome = outcome_of(lesson.examples)
         self.chance = Chance(Variance() if target.is_numeric else Entropy(), 1.0)
         everything = np.arange(len(lesson))
