@@ -17,7 +17,8 @@ from rulemine.core.notices import Notice
 from rulemine.core.options import GROW_GROUPS, parse_options
 from rulemine.rules.extract import extract_rules
 from rulemine.wording.phrasebook import Phrasebook
-from rulemine.workflow import mining, publishing, result, scoring
+from rulemine.workflow import mining, publishing, result
+from rulemine.workflow.scoring.apply import score_frame
 
 _Table = pd.DataFrame | str | os.PathLike[str]
 
@@ -33,15 +34,13 @@ class Model:
 
         `options` say how to read a file, as in `mine`.
         """
-        scored, notices = scoring.score_frame(
-            self._model, _checked(source), parse_options(options, ["reading"])
-        )
+        scored, notices = score_frame(self._model, _checked(source), parse_options(options, ["reading"]))
         _warn(notices)
         return scored
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write model.json, whole or not at all."""
-        with publishing.replacing(Path(path)) as draft:
+        with publishing.replacing(Path(path).expanduser()) as draft:
             draft.write_bytes(encode_model(self._model))
 
     def __repr__(self) -> str:

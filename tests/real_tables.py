@@ -1,10 +1,11 @@
 """Public tables that are not ours to commit. A test that asks for one skips when it is absent."""
 
+import os
 from pathlib import Path
 
 import pytest
 
-FOLDER = Path(__file__).resolve().parents[2] / "shared"
+FOLDER = Path(os.environ.get("RULEMINE_TEST_TABLES") or Path(__file__).resolve().parents[2] / "shared")
 
 MARKETING = {
     "bank": {"target": "y", "exclude": ["duration"]},

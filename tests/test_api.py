@@ -103,3 +103,22 @@ def test_every_part_reports_the_same_class():
         rules.groupby("part")["hits"].sum().to_dict()
         == (frame["side"] == "left").groupby(frame["plan"]).sum().to_dict()
     )
+
+
+def test_a_warning_about_one_part_names_it():
+    frame = shoppers(4_000)
+    west = frame["region"] == "west"
+    frame.loc[west, "bought"] = frame.loc[west, "bought"].sample(frac=1, random_state=0).to_numpy()
+    result = rulemine.mine(frame, "bought", by="region", quiet=True, **PLAIN)
+    assert [each["message"][:14] for each in result.warnings if each["code"] == "no_pattern"] == [
+        "region = west:"
+    ]
+
+
+def test_paths_take_a_tilde_and_a_date(tmp_path, monkeypatch):
+    for name, value in {"HOME": tmp_path, "USERPROFILE": tmp_path, "SOURCE_DATE_EPOCH": 86_400}.items():
+        monkeypatch.setenv(name, str(value))
+    result = rulemine.mine(shoppers(400), "bought", out="~/{date}", formats="csv", **PLAIN)
+    result.model.save("~/model.json")
+    assert {path.parent for path in result.write()} == {tmp_path / "1970-01-02"}
+    assert (tmp_path / "model.json").exists()

@@ -4,6 +4,7 @@ These classes, and those they contain, are the layout of model.json: renaming or
 needs a new FORMAT and a migration in `model_file`.
 """
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -37,6 +38,11 @@ class Profile(Struct, frozen=True, omit_defaults=True):
     whole: bool = False
     cuts: tuple[float, ...] = ()
     between_cuts: tuple[int, ...] = ()
+
+
+def read_as(name: str, kind: Kind, reason: LeftOut | None = None, values: Iterable[str] = ()) -> Profile:
+    """A profile that says only how to read a column."""
+    return Profile(name, kind, rows=0, missing=0, distinct=0, reason=reason, values=dict.fromkeys(values, 0))
 
 
 class Stakes(Struct, frozen=True):
@@ -76,6 +82,8 @@ class Model(Struct, frozen=True):
     record: Record | None = None
     # How the table's dates were written, where they were text: "day first" or "month first".
     date_order: str | None = None
+    # The growth options that the user changed, by name, so that a comparison can grow a fair rival.
+    growth: dict[str, int | float | str] = {}
 
     def __post_init__(self) -> None:
         kinds = {profile.name: profile.kind for profile in self.columns}
@@ -92,6 +100,11 @@ class Model(Struct, frozen=True):
                 raise ValueError("a scorecard needs two classes")
         elif any(len(node.scores) != self.target.outputs for node in self.form.nodes):
             raise ValueError("a node's scores do not fit the target")
+
+    @property
+    def comparable(self) -> tuple[Profile, ...]:
+        """The columns that a comparison reads, where the later table has them."""
+        return tuple(profile for profile in self.columns if profile.reason in (None, "target", "weight"))
 
     @property
     def needed(self) -> tuple[Profile, ...]:

@@ -49,6 +49,8 @@ class Notice:
     template: str
     values: Mapping[str, str | int | float] = field(default_factory=dict)
     column: str | None = None
+    # With `--by`, the one part that it concerns, such as "region = West".
+    part: str | None = None
 
     def __post_init__(self) -> None:
         if self.code not in CODES:
@@ -57,7 +59,8 @@ class Notice:
     @property
     def message(self) -> str:
         shown = {key: f"{value:,}" if isinstance(value, int) else value for key, value in self.values.items()}
-        return self.template.format(column=self.column, **shown)
+        message = self.template.format(column=self.column, **shown)
+        return f"{self.part}: {message}" if self.part else message
 
     def describe(self) -> dict[str, str | None]:
         """The warning as report.json gives it."""

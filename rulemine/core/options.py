@@ -286,6 +286,16 @@ REPORT_GROUPS = ("outcome", "growth", "check", "money", "look", "output", "split
 COMPARE_GROUPS = ("history", "look", "output", "reading", "database")
 
 
+def changed_options(options: Options, groups: Collection[str]) -> dict[str, Any]:
+    """The options of these groups that differ from their defaults."""
+    defaults = vars(Options())
+    return {
+        name: value
+        for name, value in vars(options).items()
+        if DECLARATIONS[name].group in groups and value != defaults[name]
+    }
+
+
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 

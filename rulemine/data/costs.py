@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from rulemine.core.errors import InputError, quoted
-from rulemine.core.model import Profile
+from rulemine.core.model import read_as
 from rulemine.core.options import Options
 from rulemine.core.table import NumberColumn
 from rulemine.data.categories import match_labels
@@ -22,7 +22,7 @@ def read_costs(path: Path, classes: Sequence[str]) -> tuple[tuple[float, ...], .
         corner, *across = grid.frame.columns
         rows = _order([spell(cell) for cell in grid.frame[corner]], classes, "first column")
         names = [across[place] for place in _order(across, classes, "header, after its first cell,")]
-        table = type_for_model(grid, Options(), [Profile(name, "number", 0, 0, 0) for name in names])
+        table = type_for_model(grid, Options(), [read_as(name, "number") for name in names])
     except InputError as error:
         raise InputError(f"--costs: {error}") from None
     columns = [column.values[rows] for column in table.columns.values() if isinstance(column, NumberColumn)]

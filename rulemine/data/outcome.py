@@ -7,9 +7,10 @@ import numpy as np
 from rulemine.core.errors import InputError, quoted, suggest
 from rulemine.core.notices import Notice, translatable
 from rulemine.core.options import Options
-from rulemine.core.table import Column, Floats, Ints, Mask, NumberColumn, TextColumn
+from rulemine.core.table import Column, Floats, Ints, NumberColumn, TextColumn
 from rulemine.core.target import Target
 from rulemine.core.text import fold
+from rulemine.data.answers import YES
 from rulemine.data.categories import match_labels
 from rulemine.data.cells import spell
 from rulemine.data.costs import read_costs
@@ -17,8 +18,6 @@ from rulemine.data.profiling import count_distinct, is_whole
 
 MOST_CLASSES = 100
 _MOST_NUMBERED_CLASSES = 10
-_UNKNOWN = {"na", "<na>", "?"}
-_YES = {"yes", "y", "true", "t", "1", "sim", "s", "verdadeiro", "si", "sí", "oui", "ja"}
 # Letters that mean yes only beside their own no: S and M are sizes.
 _NO_BESIDE = {"y": "n", "s": "n", "t": "f", "1": "0"}
 
@@ -79,16 +78,6 @@ def outcome_for(column: Column, target: Target) -> Ints | Floats:
     return np.array(places, dtype=np.intp).take(outcome)
 
 
-def unknown_outcomes(column: Column) -> Mask:
-    """The blanks and, beside a yes and a no, the NA or ? with which other programs write a blank."""
-    if isinstance(column, TextColumn) and len(column.labels) <= 2 + len(_UNKNOWN):
-        keys = [fold(label) for label in column.labels]
-        known = set(keys) - _UNKNOWN
-        if len(known) == 2 < len(keys) and known & _YES:
-            return np.array([*(key in _UNKNOWN for key in keys), True]).take(column.codes)
-    return column.blanks
-
-
 def classes_of(column: Column) -> tuple[tuple[str, ...], Ints]:
     """The values present, in order, and each row's place among them."""
     if isinstance(column, TextColumn):
@@ -112,7 +101,7 @@ def _positive(name: str, classes: tuple[str, ...], outcome: Ints, given: str | N
         return None
     keys = [fold(label) for label in classes]
     for place, (key, other) in enumerate((keys, keys[::-1])):
-        if key in _YES and other not in _YES and other in (_NO_BESIDE.get(key, other), "-1"):
+        if key in YES and other not in YES and other in (_NO_BESIDE.get(key, other), "-1"):
             return place
     # The rarer class; on a tie, the later one.
     return int(2 * outcome.sum() <= len(outcome))

@@ -13,7 +13,7 @@ from rulemine.core.options import Options
 from rulemine.core.table import Column, Floats, NumberColumn, Table, TextColumn
 from rulemine.core.target import Examples
 from rulemine.data.identifiers import repeated_ids
-from rulemine.data.outcome import outcome_for, resolve_target, unknown_outcomes
+from rulemine.data.outcome import outcome_for, resolve_target
 from rulemine.data.profiling import profile
 from rulemine.data.threads import each_column
 
@@ -27,6 +27,8 @@ class Prepared:
     skipped: int
     notices: tuple[Notice, ...]
     weight: str | None
+    # The column that --id names.
+    key: Column | None
 
 
 def prepare(table: Table, options: Options) -> Prepared:
@@ -45,7 +47,8 @@ def prepare(table: Table, options: Options) -> Prepared:
     skipped = table.rows - kept.rows
     notices += [*skipped_notices(skipped, name, weight), *id_notices(kept, options)]
     examples = Examples(used, target, outcome, _weights(kept, weight))
-    return Prepared(examples, profiles, skipped, tuple(notices), weight)
+    key = kept.columns[find_column(options.id, kept.columns, "--id")] if options.id else None
+    return Prepared(examples, profiles, skipped, tuple(notices), weight, key)
 
 
 def examples_for(table: Table, model: Model) -> tuple[Examples, int]:
@@ -105,7 +108,7 @@ def _useless(column: Column, found: Profile) -> LeftOut | None:
 
 
 def _complete_rows(table: Table, target: str, weight: str | None) -> Table:
-    blanks = unknown_outcomes(table.columns[target])
+    blanks = table.columns[target].blanks
     if blanks.all():
         raise InputError(
             f"The target '{target}' is blank in every row. Name a column that holds the outcome."

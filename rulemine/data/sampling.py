@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from rulemine.core.table import Column, Floats, Ints, NumberColumn
+from rulemine.core.table import Column, Floats, Ints, Mask, NumberColumn
 from rulemine.core.target import Examples
 from rulemine.core.text import fold
 
@@ -37,10 +37,24 @@ def shuffled_order(examples: Examples, seed: int, purpose: str) -> Ints:
 def set_aside(examples: Examples, share: float, seed: int, purpose: str) -> tuple[Ints, Ints]:
     """The rows kept and the rows set aside, each in shuffled order, with the same mix of outcomes."""
     order = shuffled_order(examples, seed, purpose)
-    position = _position_by_stratum(examples.outcome[order], examples.target.is_numeric)
-    # Stepping evenly through the strata gives each its share to within a row, and the total exactly.
-    aside = np.floor((position + 1) * share + 0.5) > np.floor(position * share + 0.5)
+    aside = _every_so_often(examples.outcome[order], examples.target.is_numeric, share)
     return order[~aside], order[aside]
+
+
+def set_aside_by_key(examples: Examples, key: Column, share: float, seed: int) -> tuple[Ints, Ints]:
+    """Like `set_aside`, but rows that share a key stay together. A row with a blank key stands alone."""
+    order = shuffled_order(examples, seed, "holdout")
+    keys = np.where(
+        key.blanks[order], _mix(np.arange(len(order), dtype=np.uint64)), row_hashes([key], len(order))[order]
+    )
+    _, first, owner = np.unique(keys, return_index=True, return_inverse=True)
+    if len(first) == len(order):
+        return set_aside(examples, share, seed, "holdout")
+    # Each key is drawn as its first row would be.
+    drawn = np.argsort(first)
+    aside = np.empty(len(first), dtype=bool)
+    aside[drawn] = _every_so_often(examples.outcome[order[first[drawn]]], examples.target.is_numeric, share)
+    return order[~aside[owner]], order[aside[owner]]
 
 
 def fold_numbers(examples: Examples, folds: int, seed: int) -> Ints:
@@ -62,6 +76,12 @@ def row_hashes(columns: Iterable[Column], rows: int) -> Hashes:
             labels = np.array([*(_text_hash(fold(label)) for label in column.labels), 0], dtype=np.uint64)
             hashes += _mix(labels + salt).take(column.codes)
     return hashes
+
+
+def _every_so_often(outcome: Ints | Floats, is_numeric: bool, share: float) -> Mask:
+    # Stepping evenly through the strata gives each its share to within a row, and the total exactly.
+    position = _position_by_stratum(outcome, is_numeric)
+    return np.floor((position + 1) * share + 0.5) > np.floor(position * share + 0.5)
 
 
 def _position_by_stratum(outcome: Ints | Floats, is_numeric: bool) -> Ints:

@@ -9,6 +9,7 @@ from rulemine.core.notices import Notice, translatable
 from rulemine.core.options import Options
 from rulemine.core.table import Table, TextColumn
 from rulemine.core.text import fold
+from rulemine.data.answers import without_unknowns
 from rulemine.data.categories import respell, similar_values
 from rulemine.data.conventions import Conventions
 from rulemine.data.grid import Grid
@@ -58,7 +59,12 @@ def type_table(grid: Grid, options: Options) -> Table:
         typed = replace(typed, column=mark_id(typed.column))
         return replace(typed, strays=0) if fold(name) in excluded else typed
 
-    table = _table(grid, each_column(type_one, names, len(grid.frame)))
+    def type_any(name: str) -> Typed:
+        typed = type_one(name)
+        is_target = options.target is not None and fold(name) == fold(options.target)
+        return replace(typed, column=without_unknowns(typed.column)) if is_target else typed
+
+    table = _table(grid, each_column(type_any, names, len(grid.frame)))
     twins = [similar_values(column) for name, column in table.columns.items() if fold(name) not in excluded]
     return replace(table, notices=(*table.notices, *filter(None, twins)))
 
@@ -87,6 +93,8 @@ def type_for_model(
             if name in required or profile.reason in ("target", "weight"):
                 raise
             return None
+        if profile.reason == "target":
+            typed = replace(typed, column=without_unknowns(typed.column, profile.values))
         if isinstance(typed.column, TextColumn) and profile.values:
             return Typed(respell(typed.column, list(profile.values)))
         return typed

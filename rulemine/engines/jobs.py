@@ -8,9 +8,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
 from rulemine.core.errors import InputError, find_column
-from rulemine.core.model import Form, Model, Profile
+from rulemine.core.model import Form, Model, Profile, read_as
 from rulemine.core.notices import Notice
 from rulemine.core.options import Options
 from rulemine.core.table import Floats, Table
@@ -89,8 +90,7 @@ def study(relation: Relation, options: Options) -> Study:
 def recount(relation: Relation, model: Model, options: Options) -> Recount:
     lottery = Lottery(relation, replace(options, holdout=0.0, id=None))
     sample = lottery.draw(_ROWS_TO_SEE_CONVENTIONS)
-    comparable = [each for each in model.columns if each.reason in (None, "target", "weight")]
-    table = type_for_model(sample.grid, options, model.needed, comparable)
+    table = type_for_model(sample.grid, options, model.needed, model.comparable)
     others = [name for name in relation.fields if name not in table.columns]
     fields = {
         name: relation.fields.get(name) or relation.fields[find_column(name, others, "The model's column")]
@@ -186,11 +186,12 @@ class _Whole:
     def _outcome(self, target: Target) -> RemoteColumn:
         if target.is_numeric:
             return self._amount(target.column)
-        sampled = profile(self._typed.columns[target.column])
+        sampled = profile(self._typed.columns[target.column], "target")
+        sampled = structs.replace(sampled, values=dict.fromkeys(target.classes, 0) | sampled.values)
         return self._reader.listed(self._every_row, self._fields[target.column], sampled)
 
     def _amount(self, name: str) -> RemoteColumn:
-        return self._reader.compared(self._every_row, self._fields[name], Profile(name, "number", 0, 0, 0))
+        return self._reader.compared(self._every_row, self._fields[name], read_as(name, "number"))
 
     @staticmethod
     def _filled(relation: Relation, name: str, column: RemoteColumn) -> Relation:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rulemine.core.errors import InputError, MachineError, find_column
-from rulemine.core.model import Profile
+from rulemine.core.model import read_as
 from rulemine.core.options import Options
 from rulemine.core.table import Floats, Mask, TextColumn
 from rulemine.core.text import fold
@@ -132,7 +132,7 @@ def strata_of(relation: Relation, target: Field, options: Options) -> tuple[list
         known = f"{target.value} IS NOT NULL"
         return [Stratum(known, relation.where(known).count())], False
     values, counts = counted
-    typed = read_values(values, Profile(target.name, "category", 0, 0, 0), options)
+    typed = read_values(values, read_as(target.name, "category", "target"), options)
     assert isinstance(typed, TextColumn)
     codes = typed.codes
     strata = []

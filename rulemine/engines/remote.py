@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from rulemine.core.errors import InputError, find_column
-from rulemine.core.model import Model, Profile
+from rulemine.core.model import Model, read_as
 from rulemine.core.options import Options
 from rulemine.core.table import TextColumn
 from rulemine.data.grid import Grid
@@ -73,7 +73,7 @@ class RemoteSource:
             return self._fetched().parts(column, options)
         relation, dialect = self._relation, self._relation.dialect
         field = relation.fields[find_column(column, relation.fields, "--by")]
-        values = listed(relation, field, Profile(field.name, "category", 0, 0, 0), options)
+        values = listed(relation, field, read_as(field.name, "category"), options)
         assert isinstance(values.typed, TextColumn)
         spellings: dict[int, list[int]] = {}
         for place, code in enumerate(values.typed.codes.tolist()):

@@ -2,7 +2,6 @@
 
 import json
 import math
-from dataclasses import asdict
 from typing import Any
 
 from rulemine.core.conditions import describe
@@ -10,6 +9,8 @@ from rulemine.core.scorecard import Scorecard
 from rulemine.core.tree import Candidate, Tree
 from rulemine.core.version import VERSION
 from rulemine.data import profiling
+from rulemine.measure.change import Shift
+from rulemine.measure.drift import Drift
 from rulemine.measure.groups import Band
 from rulemine.measure.money import Money, Plan
 from rulemine.measure.performance import Performance
@@ -166,10 +167,10 @@ def _change(change: GroupChange | None) -> Json | None:
     if change is None:
         return None
     return {
-        **asdict(change.rate),
+        **_shift(change.rate),
         "interval_before": change.interval_before,
         "rows_before": change.rows_before,
-        "size": asdict(change.size),
+        "size": _shift(change.size),
         "history": [
             {"created": each.when.isoformat(), "rate": each.rate, "interval": each.interval}
             for each in change.history
@@ -177,12 +178,35 @@ def _change(change: GroupChange | None) -> Json | None:
     }
 
 
+def _shift(shift: Shift) -> Json:
+    return {"before": shift.before, "after": shift.after, "status": shift.status}
+
+
+def _drift(drift: Drift) -> Json:
+    return {
+        "column": drift.column,
+        "stability_index": drift.index,
+        "drift": drift.shifted,
+        "blanks": {"before": drift.blanks_before, "after": drift.blanks_after, "rose": drift.more_blanks},
+        "new_values": {"examples": drift.new_values[:20], "rows": drift.new_rows, "many": drift.many_new},
+    }
+
+
 def _performance(performance: Performance | None) -> Json | None:
-    return (
-        None
-        if performance is None
-        else {key: value for key, value in asdict(performance).items() if value not in (None, ())}
-    )
+    if performance is None:
+        return None
+    figures = {
+        "rows": performance.rows,
+        "auc": performance.auc,
+        "accuracy": performance.accuracy,
+        "majority_accuracy": performance.majority_accuracy,
+        "confusion": performance.confusion,
+        "total_cost": performance.total_cost,
+        "r_squared": performance.r_squared,
+        "rmse": performance.rmse,
+        "gains": performance.gains or None,
+    }
+    return {key: value for key, value in figures.items() if value is not None}
 
 
 def _money(money: Money) -> Json:
@@ -223,9 +247,9 @@ def _plan(plan: Plan) -> Json:
 
 def _comparison(comparison: Comparison) -> Json:
     return {
-        "overall": asdict(comparison.overall) if comparison.overall else None,
-        "causes": asdict(comparison.causes) if comparison.causes else None,
-        "columns": [asdict(drift) | {"new_values": drift.new_values[:20]} for drift in comparison.drifts],
+        "overall": _shift(comparison.overall) if comparison.overall else None,
+        "causes": {"mix": causes.mix, "rates": causes.rates} if (causes := comparison.causes) else None,
+        "columns": [_drift(drift) for drift in comparison.drifts],
         "before_was_checked": comparison.before_was_checked,
         "fresh": _performance(comparison.fresh),
         "stale": comparison.is_stale,

@@ -136,7 +136,8 @@ class Reassessment:
             [] if change.rate.before is None else [Point(made, change.rate.before, change.interval_before)]
         )
         last = [] if now.rate is None else [Point(today, now.rate, now.interval)]
-        return (*first, *self.history.get(id, ()), *last)
+        earlier = sorted([*first, *self.history.get(id, ())], key=lambda point: point.when.timestamp())
+        return (*earlier, *last)
 
     def _comparison(
         self, origin: Origin, ranking: Performance | None, fresh: Performance | None

@@ -5,7 +5,7 @@ from dataclasses import replace
 from rulemine.core.errors import InputError
 from rulemine.core.model import Model, Record
 from rulemine.core.notices import Progress, no_progress
-from rulemine.core.options import Options
+from rulemine.core.options import Options, changed_options, parse_options
 from rulemine.core.scorecard import Scorecard
 from rulemine.learn.fitting import fit
 from rulemine.measure.performance import Performance, performance
@@ -54,7 +54,7 @@ def _comparison(model: Model, record: Record, source: Source, options: Options, 
 
 
 def _fresh_performance(model: Model, source: Source, options: Options, origin: Origin) -> Performance | None:
-    """How new rules, from the columns that the model was allowed, do on rows that they have not seen."""
+    """How new rules, with the model's own columns and limits, do on rows that they have not seen."""
     target = model.target
     anew = replace(
         options,
@@ -63,6 +63,9 @@ def _fresh_performance(model: Model, source: Source, options: Options, origin: O
         kind={target.column: "number" if target.is_numeric else "category"},
         weight=model.weight,
         form="scorecard" if isinstance(model.form, Scorecard) else "tree",
+        **changed_options(
+            parse_options({**model.growth, "algorithm": model.algorithm}, ["growth"]), ["growth"]
+        ),
     )
     try:
         study = source.study(anew)

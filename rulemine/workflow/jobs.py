@@ -13,7 +13,7 @@ import tomli_w
 from rulemine.core.errors import InputError, suggest
 from rulemine.core.options import COMPARE_GROUPS, DECLARATIONS, REPORT_GROUPS, Options, parse_options
 from rulemine.engines.address import is_glob, redact, scheme
-from rulemine.workflow.publishing import check_writable, now, replacing
+from rulemine.workflow.publishing import check_writable, dated, replacing
 
 FORMAT = 1
 _OWN_KEYS = ("format", "source", "model")
@@ -31,8 +31,7 @@ class Job:
     def for_today(self) -> "Job":
         """The job with `{date}` filled in, and each pattern in `history` replaced by the files it finds."""
         out = self.options.out or (self.model.parent / "compared-{date}" if self.model else None)
-        if out:
-            out = Path(str(out).replace("{date}", now().date().isoformat()))
+        out = dated(out) if out else None
         history = tuple(path for pattern in self.options.history for path in _earlier_reports(pattern, out))
         return replace(self, options=replace(self.options, out=out, history=history))
 

@@ -6,14 +6,14 @@ import numpy as np
 import pyarrow as pa
 
 from rulemine.core.errors import InputError, find_column
-from rulemine.core.model import Form, Model, Profile
+from rulemine.core.model import Form, Model, read_as
 from rulemine.core.options import Options
 from rulemine.core.table import Column, Floats, Ints, NumberColumn, Table, TextColumn
 from rulemine.core.target import Examples
 from rulemine.data.preparing import examples_for, id_notices, prepare, profile_table, skipped_notices
 from rulemine.data.profiling import profile
 from rulemine.data.reading import Grid
-from rulemine.data.sampling import row_hashes, set_aside
+from rulemine.data.sampling import row_hashes, set_aside, set_aside_by_key
 from rulemine.data.typing import type_for_model, type_table
 from rulemine.measure.leaks import drop_leaks
 from rulemine.measure.source import FEWEST_ROWS_TO_CHECK, Recount, Source, Study, Survey
@@ -45,7 +45,12 @@ class LocalSource:
         # Leaks go before the split, so that the same rows are held out as in a table that never had them.
         examples, profiles, leaks = drop_leaks(prepared.examples, prepared.profiles, options)
         share = options.holdout if len(examples) >= FEWEST_ROWS_TO_CHECK else 0.0
-        kept, aside = set_aside(examples, share, options.seed, "holdout")
+        if prepared.key is None:
+            kept, aside = set_aside(examples, share, options.seed, "holdout")
+        else:
+            kept, aside = set_aside_by_key(examples, prepared.key, share, options.seed)
+        if not len(kept):
+            raise InputError(f"--holdout {share:g} leaves no rows to learn from. Give a smaller share.")
 
         def count(form: Form) -> tuple[Tally, Tally | None]:
             placement = place(form, examples.target, examples.by_name, len(examples))
@@ -63,7 +68,7 @@ class LocalSource:
 
     def recount(self, model: Model, options: Options) -> Recount:
         table = self._own_rows(
-            "model", lambda: type_for_model(self._grid, options, model.needed, _comparable(model))
+            "model", lambda: type_for_model(self._grid, options, model.needed, model.comparable)
         )
         if not table.rows:
             raise InputError(f"{self.name} has no rows to compare.")
@@ -92,8 +97,7 @@ class LocalSource:
 
     def parts(self, column: str, options: Options) -> list[tuple[str | None, Source]]:
         name = find_column(column, self._grid.frame.columns, "--by")
-        as_category = Profile(name, "category", 0, 0, 0)
-        values = type_for_model(self._grid, options, [as_category]).columns[name]
+        values = type_for_model(self._grid, options, [read_as(name, "category")]).columns[name]
         assert isinstance(values, TextColumn)
         order = np.argsort(values.codes, kind="stable")
         codes, starts = np.unique(values.codes[order], return_index=True)
@@ -122,10 +126,6 @@ class StudiedOnce(LocalSource):
         del self._grid
         pa.default_memory_pool().release_unused()
         return table
-
-
-def _comparable(model: Model) -> list[Profile]:
-    return [profile for profile in model.columns if profile.reason in (None, "target", "weight")]
 
 
 def _fingerprint(columns: Sequence[Column], outcome: Ints | Floats) -> str:

@@ -8,7 +8,7 @@ from msgspec import structs
 from rulemine.core.errors import InputError, find_column
 from rulemine.core.model import Form, Model, Stakes, conditions_in
 from rulemine.core.notices import Notice, Progress, no_progress
-from rulemine.core.options import Options
+from rulemine.core.options import Options, changed_options
 from rulemine.core.target import Examples, Target
 from rulemine.data.preparing import prepare
 from rulemine.data.reading import read_table
@@ -127,6 +127,11 @@ def _model(form: Form, target: Target, survey: Survey, options: Options) -> Mode
         form=form,
         weight=next((each.name for each in profiles if each.reason == "weight"), None),
         stakes=Stakes(options.value, options.contact_cost, options.effect, options.currency),
+        growth={
+            name: value
+            for name, value in changed_options(options, ["growth"]).items()
+            if name not in ("algorithm", "form", "seed")
+        },
         date_order=survey.conventions.get("dates"),
     )
 

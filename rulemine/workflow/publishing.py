@@ -90,6 +90,10 @@ def now() -> datetime:
         raise InputError(f"SOURCE_DATE_EPOCH must be whole seconds since 1970, not '{epoch}'.") from None
 
 
+def dated(folder: Path) -> Path:
+    return Path(str(folder).replace("{date}", now().date().isoformat()))
+
+
 def safe_name(text: str) -> str:
     """A file name that any system accepts. Two texts can get the same name."""
     composed = unicodedata.normalize("NFC", text)

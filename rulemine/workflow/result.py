@@ -20,7 +20,7 @@ from rulemine.report.types import Part, Report
 from rulemine.report.words import Words
 from rulemine.wording.phrasebook import Phrasebook
 from rulemine.workflow.files import Files, report_files
-from rulemine.workflow.publishing import publish, safe_name
+from rulemine.workflow.publishing import dated, publish, safe_name
 
 _SKIPPED_PART = translatable("There is no report for {column} = {value}. {reason}")
 _PARTS_AT_ONCE = 4
@@ -55,7 +55,8 @@ class Result:
         self.notices = distinct([*self.notices, *(notice for files in made for notice in files.notices)])
         default = Path("reports") / safe_name(_EXTENSION.sub("", self.name))
         paths = publish(
-            folder or self.options.out or default, made[0].contents if self.report else self._with_index(made)
+            dated(folder or self.options.out or default),
+            made[0].contents if self.report else self._with_index(made),
         )
         if failure := next((files.failure for files in made if files.failure), None):
             raise MachineError(f"{failure} The other files are in {paths[0].parent}.")
@@ -108,7 +109,7 @@ class Presentation:
             replace(part, report=self._finished(part.report, shared)) if part.report else part
             for part in parts
         ]
-        notices = [notice for part in parts if part.report for notice in part.report.notices]
+        notices = _named_by_part(parts)
         notices += [
             Notice(
                 "skipped_part",
@@ -124,6 +125,19 @@ class Presentation:
     def _finished(self, report: Report, shared: Sequence[Notice]) -> Report:
         unused = Words(report, self.phrasebook).unused_labels()
         return replace(report, notices=distinct([*shared, *report.notices, *unused]))
+
+
+def _named_by_part(parts: Sequence[Part]) -> list[Notice]:
+    """A warning that every part has is given once. Any other says which part it is about."""
+    found = [(part, part.report.notices) for part in parts if part.report]
+    shared = set.intersection(*({notice.message for notice in notices} for _, notices in found))
+    return [
+        notice
+        if notice.message in shared
+        else replace(notice, part=f"{part.column} = {part.value or 'blank'}")
+        for part, notices in found
+        for notice in notices
+    ]
 
 
 def distinct(notices: Sequence[Notice]) -> tuple[Notice, ...]:

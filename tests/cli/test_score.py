@@ -12,7 +12,7 @@ from rulemine.core.options import Options
 from rulemine.core.target import Target
 from rulemine.core.tree import Node, Tree
 from rulemine.export import table_files
-from rulemine.workflow.scoring import score_frame
+from rulemine.workflow.scoring.apply import score_frame
 from tests import random_models as slow
 from tests.scoring import TREE, column, save_model, save_table, score, written
 

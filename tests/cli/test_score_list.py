@@ -122,8 +122,9 @@ def test_dropping_refuses_an_unknown_outcome_and_an_empty_result(value, said, ca
     assert said in capsys.readouterr().err
 
 
-def test_a_blank_outcome_is_not_known():
-    save_table("age,plan,left\n20,max,\n21,max,\n")
+@pytest.mark.parametrize("blank", ["", "NA"])
+def test_a_blank_outcome_is_not_known(blank):
+    save_table(f"age,plan,left\n20,max,{blank}\n21,max,{blank}\n")
     assert score("--top 5 --drop-known") == 0
     assert len(written()) == 2
 

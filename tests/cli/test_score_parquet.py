@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from rulemine.export import table_files
-from rulemine.workflow import parquet_stream, pieces
+from rulemine.workflow.scoring import parquet_stream, pieces
 from tests.scoring import column, customers, save_model, score, written
 
 ROWS = customers(120)

@@ -56,7 +56,7 @@ def awkward_table(rows=2_500):
             ODD: some("São Paulo", "São Paulo", " SÃO PAULO", "O'Neil", "C:\\x\\", "${x}", "N/A", " ", None),
             "flag": some(True, False, None),
             "price": some(*(f"R$ 1.{n:03},50" for n in range(30)), "", "unknown"),
-            "left": some("no", "no", "no", "No ", "yes", "yes", "YES", "-", None),
+            "left": some("no", "no", "no", "No ", "yes", "yes", "YES", "-", "NA", None),
         }
     )
 

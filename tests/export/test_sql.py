@@ -26,7 +26,7 @@ from rulemine.export.sql import scoring_query, where_clause
 from rulemine.export.sql_dialects import DIALECTS, name_parts, render, table_named
 from rulemine.rules.extract import extract_rules, rule_leaves
 from rulemine.workflow.mining import grow
-from rulemine.workflow.scoring import score_frame
+from rulemine.workflow.scoring.apply import score_frame
 from tests.databases import SERVERS, database
 from tests.random_models import (
     CATEGORIES,

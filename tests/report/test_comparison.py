@@ -120,3 +120,12 @@ def test_every_kind_of_model_finds_no_change_in_its_own_table(options):
         rule["all"] for rule in document(original)["rules"]
     ]
     assert "Nothing has really changed." in result.page()
+
+
+def test_rules_kept_few_on_purpose_are_not_called_stale():
+    frame = shoppers(6_000, rates={"basic": 0.8, "plus": 0.4, "max": 0.02})
+    assert "stale" not in codes(compared(mined(frame, max_rules=2, prune="none"), frame))
+
+
+def test_an_outcome_that_is_all_na_is_no_outcome_yet(first):
+    assert set(statuses(compared(first, shoppers(900, 5).assign(bought="NA"))).values()) == {None}

@@ -6,6 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rulemine.core.options import Options
+from rulemine.data.reading import read_grid
+from rulemine.workflow.local import LocalSource
 from tests.real_tables import MARKETING, real_table
 from tests.reports import PLAIN, codes, document, matching, mined, shoppers
 
@@ -127,3 +130,17 @@ def test_no_id_reaches_the_model_or_the_report(tmp_path):
     frame = shoppers(400).assign(email=[f"person{n}@example.com" for n in range(400)])
     for path in mined(frame, formats="html,csv,svg", **PLAIN).write(tmp_path):
         assert b"@example.com" not in path.read_bytes()
+
+
+def test_rows_that_share_a_key_are_held_out_together():
+    frame = shoppers(150).assign(customer=[f"c{n}" for n in range(150)], score=np.arange(150) / 7)
+    frame = pd.concat([frame] * 4).sample(frac=1, random_state=0)
+    options = Options(target="bought", id="customer")
+    study = LocalSource(read_grid(frame, options)).study(options)
+    learned, checked = (set(side.by_name["score"].values) for side in (study.learning, study.held_out))
+    assert (len(learned), len(checked), learned & checked) == (105, 45, set())
+
+
+def test_a_key_that_never_repeats_holds_out_the_same_rows_as_none():
+    frame = shoppers(400).assign(customer=[f"c{n}" for n in range(400)])
+    assert document(mined(frame, id="customer", **PLAIN))["rules"] == document(mined(frame, **PLAIN))["rules"]

@@ -12,8 +12,8 @@ from rulemine.cli.reporting import raise_alert
 from rulemine.core.options import Options, Parser, amount, at_least, parse_value, share
 
 if TYPE_CHECKING:
-    from rulemine.workflow.campaign import ContactList
-    from rulemine.workflow.scoring import Scored
+    from rulemine.workflow.scoring.apply import Scored
+    from rulemine.workflow.scoring.campaign import ContactList
 
 _LIST = "A contact list"
 _MOST_RULES_SHOWN = 12
@@ -73,8 +73,8 @@ def command(model: Path, source: str, out: Path, options: Options, **campaign: A
       rulemine score reports/customers today.csv --top 500 --control 0.1 --id customer_id --out calls.xlsx
       rulemine score reports/customers "lake/*.parquet" --budget 2000 --contact-cost 4 --out calls.csv
     """
-    from rulemine.workflow.campaign import Campaign
-    from rulemine.workflow.scoring import score_to_file
+    from rulemine.workflow.scoring.apply import score_to_file
+    from rulemine.workflow.scoring.campaign import Campaign
 
     with terminal.progress(options.quiet) as progress:
         scored = score_to_file(model, source, out, options, Campaign(**campaign), progress)

@@ -22,7 +22,7 @@ from rulemine.engines.address import (
 from rulemine.export.cells import arrow_table, is_text
 from rulemine.export.csv_text import Dialect
 from rulemine.export.table_files import Style
-from rulemine.workflow.parquet_stream import ParquetStream
+from rulemine.workflow.scoring.parquet_stream import ParquetStream
 
 PIECE_CELLS = 4_000_000
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from rulemine.core.conditions import Values
 from rulemine.core.errors import InputError, find_column
-from rulemine.core.model import Model, Profile
+from rulemine.core.model import Model, Profile, read_as
 from rulemine.core.notices import Notice, Progress, translatable
 from rulemine.core.options import Options
 from rulemine.core.table import Kind, Mask, NumberColumn, Table
@@ -19,7 +19,7 @@ from rulemine.data.typing import type_for_model
 from rulemine.export.cells import as_text
 from rulemine.export.keys import SeenKeys, key_hashes
 from rulemine.rules.matching import Matcher
-from rulemine.workflow.pieces import Piece, Pieces
+from rulemine.workflow.scoring.pieces import Piece, Pieces
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +102,11 @@ class TypedPieces:
 
 def _outcome_profile(target: Target) -> Profile:
     kind: Kind = "number" if target.is_numeric else "category"
-    return Profile(target.column, kind, 0, 0, 0, values=dict.fromkeys(target.classes, 0))
+    return (
+        read_as(target.column, kind, "target", target.classes)
+        if target.classes
+        else read_as(target.column, kind)
+    )
 
 
 def _has_outcome(table: Table, target: Target) -> Mask:

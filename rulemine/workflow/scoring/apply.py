@@ -20,10 +20,10 @@ from rulemine.data.reading import read_grid
 from rulemine.data.typing import type_for_model
 from rulemine.export.predictions import Scorer, free_names
 from rulemine.export.table_files import check_format, write_table
-from rulemine.workflow.campaign import Campaign, ContactList, ListMaker
-from rulemine.workflow.pieces import Pieces, input_files, is_parquet
 from rulemine.workflow.publishing import replacing
-from rulemine.workflow.typed_pieces import TypedPieces
+from rulemine.workflow.scoring.campaign import Campaign, ContactList, ListMaker
+from rulemine.workflow.scoring.pieces import Pieces, input_files, is_parquet
+from rulemine.workflow.scoring.typed_pieces import TypedPieces
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,7 +18,7 @@ from rulemine.export.contacts import Shortlist, affordable_rows, hold_back
 from rulemine.export.predictions import Scorer
 from rulemine.rules.extract import Rule
 from rulemine.wording.phrasebook import Phrasebook
-from rulemine.workflow.typed_pieces import TypedPiece
+from rulemine.workflow.scoring.typed_pieces import TypedPiece
 
 
 @dataclass(frozen=True)
