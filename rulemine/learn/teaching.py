@@ -10,7 +10,7 @@ from rulemine.learn.ensemble import Ensemble
 from rulemine.rules.placement import place
 
 # In nats: how much better a split looks on the rows that chose it than on new ones.
-_OPTIMISM = 4.0
+_OPTIMISM = 7.0
 # A small share predicts hardly better, and would still pull the search toward the tree's own splits.
 _TREE_SHARES = np.array([0, 0.5, 0.6, 0.7, 0.8, 0.9, 1])
 
