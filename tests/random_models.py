@@ -75,7 +75,7 @@ def random_scorecard(random, items):
 
 
 def model_of(form, **fields):
-    profiles = [Profile(name, "number", 100, 5, 8, low=-9, high=9) for name in NUMBERS]
+    profiles = [Profile(name, "number", 100, 5, 8, low=-99, high=99) for name in NUMBERS]
     for name, values in CATEGORIES.items():
         profiles.append(Profile(name, "category", 100, 5, len(values), values=dict.fromkeys(values, 5)))
     profiles.append(Profile("left", "category", 100, 0, 2, reason="target", values={"no": 70, "yes": 30}))

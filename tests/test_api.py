@@ -122,3 +122,11 @@ def test_paths_take_a_tilde_and_a_date(tmp_path, monkeypatch):
     result.model.save("~/model.json")
     assert {path.parent for path in result.write()} == {tmp_path / "1970-01-02"}
     assert (tmp_path / "model.json").exists()
+
+
+@pytest.mark.parametrize(("change", "code"), [(float("nan"), "more_blanks"), (365, "drift")])
+def test_scoring_warns_of_a_broken_export(change, code):
+    frame = shoppers().assign(bought=lambda f: f["age"] > 40)
+    model = rulemine.grow(frame, "bought", **PLAIN)
+    with pytest.warns(rulemine.RulemineWarning, match=f"'age'.*{code}"):
+        model.score(frame.assign(age=frame["age"] * change))

@@ -34,6 +34,7 @@ def _deliver(job: "Job", save_as: Path | None, shown_from: Path) -> None:
     today = job.for_today()
     options = today.options
     publishing.check_writable(options.out or Path("reports"))
+    today.check_spares_model()
     if save_as:
         jobs.check_savable(save_as)
 

@@ -28,6 +28,8 @@ def encode_model(model: Model) -> bytes:
 def load_model(path: Path) -> Model:
     """The model in a file, or in the model.json of a report's folder."""
     if path.is_dir():
+        if not (path / "model.json").exists() and (part := min(path.glob("*/model.json"), default=None)):
+            raise InputError(f"{path} has a model for each part. Name one of them, such as {part.parent}.")
         path = path / "model.json"
     try:
         document = msgspec.json.decode(path.read_text(encoding="utf-8-sig"))

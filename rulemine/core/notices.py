@@ -58,7 +58,10 @@ class Notice:
 
     @property
     def message(self) -> str:
-        shown = {key: f"{value:,}" if isinstance(value, int) else value for key, value in self.values.items()}
+        shown = {
+            key: f"{value:,.15g}" if isinstance(value, int | float) else value
+            for key, value in self.values.items()
+        }
         message = self.template.format(column=self.column, **shown)
         return f"{self.part}: {message}" if self.part else message
 

@@ -105,7 +105,20 @@ def _colour(value: Any) -> str:
 
 
 share = number("a share from 0 to below 1, such as 0.3", lambda n: 0 <= n < 1)
-amount = number("an amount of 0 or more, such as 2.50", lambda n: n >= 0)
+
+
+def money(expected: str, allowed: Callable[[float], bool]) -> Parser:
+    def parse(value: Any) -> Any:
+        # In Brazil and much of Europe, that is a thousand and more.
+        if isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", value.strip()):
+            raise ValueError(f"expected either {value.replace('.', '')} or {value.strip()}0")
+        return number(expected, allowed)(value)
+
+    return parse
+
+
+amount = money("an amount of 0 or more, such as 2.50", lambda n: n >= 0)
+positive_amount = money("an amount above 0, such as 120", lambda n: n > 0)
 
 
 @dataclass(frozen=True)
@@ -201,7 +214,7 @@ class Options:
     value: float | None = _option(
         "money",
         "MONEY",
-        number("an amount above 0, such as 120", lambda n: n > 0),
+        positive_amount,
         "What one outcome won or prevented is worth.",
     )
     contact_cost: float | None = _option("money", "MONEY", amount, "What one contact costs.")

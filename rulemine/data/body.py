@@ -15,6 +15,7 @@ from rulemine.data.numbers import UNIT, read_numbers
 
 _MOST_FOOT_ROWS = 20
 _TOTAL = re.compile(r"(grand |sub-?)?(totals?|totais|soma|sum|average|mean|média)\b( geral| general)?:?")
+_SUBTOTAL = re.compile(r"(.+ )?(sub-?)?total:?|(sub-?)?total .+")
 # Database consoles draw a line under the header.
 _UNDERLINE = re.compile(r" *([-=+:]+ *)?")
 NOTE = re.compile(r"[#`*(©].*|.*: .*|\S+ \S+ \S.*|\d+ \w+", re.DOTALL)
@@ -46,7 +47,36 @@ def tidy_body(frame: pd.DataFrame, header: Sequence[str]) -> tuple[pd.DataFrame,
             break
         notices.append(notice)
         frame = frame.iloc[:-1]
+    # A sheet with subtotals ends in a grand total, so no other table pays for this search.
+    if any(notice.code == "totals_row" for notice in notices) and (subtotals := _subtotals(frame)):
+        template = translatable("Rows of subtotals were left out: {count}, such as '{example}'.")
+        notices.append(
+            Notice("totals_row", template, {"count": len(subtotals), "example": min(subtotals.values())[:60]})
+        )
+        frame = frame.drop(index=list(subtotals)).reset_index(drop=True)
     return frame, notices
+
+
+def _subtotals(frame: pd.DataFrame) -> dict[int, str]:
+    """By row, the label of each that holds only figures, gaps and a word such as "South Total"."""
+    found = {}
+    for name, column in frame.items():
+        labels = [
+            each for each in column.unique() if isinstance(each, str) and _SUBTOTAL.fullmatch(fold(each))
+        ]
+        rows = np.flatnonzero(column.isin(labels)).tolist()
+        # A value that many rows share, such as a plan called "Fibra Total", is data.
+        for row in rows if len(rows) <= 3 * len(labels) or all(map(_is_bare_subtotal, labels)) else ():
+            filled = _filled(frame, row)
+            if len(filled) < frame.shape[1] and all(
+                FIGURE.fullmatch(text) for each, text in filled.items() if each != name
+            ):
+                found[row] = filled[str(name)]
+    return found
+
+
+def _is_bare_subtotal(label: str) -> bool:
+    return bool(_TOTAL.fullmatch(fold(label)))
 
 
 def _rows_where(frame: pd.DataFrame, test: Callable[[int, "pd.Series[str]"], "pd.Series[bool]"]) -> Ints:

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rulemine.core.errors import InputError
 from rulemine.core.table import Floats, Mask
 from rulemine.data.cells import LARGEST_EXACT, Cells, Series, is_text, mask, to_arrow
 from rulemine.data.readings import Reading
@@ -18,6 +19,8 @@ _SHAPE = (
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<power>[eE][-+]?\d{1,3})?(?P<shut>\)?)"
     rf"(?P<after> *(?:%|{_CURRENCY})| (?i:{_UNIT}))?(?P<close>[-)]?)$"
 )
+# Excel's accounting format writes zero as a dash after the currency.
+_ACCOUNTING_ZERO = rf"^({_CURRENCY}) *-$"
 UNIT = re.compile(rf"[(\[]?(%|{_CURRENCY}|(?i:{_UNIT}))[)\]]?")
 _LOOK = re.compile(rf"^[\W_]*({_CURRENCY})?\W*\d[^-/:]*([eE]-\d+|-)?$")
 # By decimal mark: a number in which it cannot be a grouping mark.
@@ -66,7 +69,8 @@ def plain_numbers(column: Series) -> tuple[Floats, str | None] | None:
 def read_numbers(cells: Cells, name: str) -> Reading | None:
     if not cells.any_look_like(_LOOK):
         return None
-    parts = pc.extract_regex(_plain_characters(cells.texts), _SHAPE)
+    texts = pc.replace_substring_regex(_plain_characters(cells.texts), _ACCOUNTING_ZERO, r"\1 0")
+    parts = pc.extract_regex(texts, _SHAPE)
     part = {field.name: array.fill_null("") for field, array in zip(parts.type, parts.flatten(), strict=True)}
     signs = _join(part["open"], part["sign"], part["shut"], part["close"])
     sign = np.array([*_SIGNS.values(), np.nan])[
@@ -86,11 +90,27 @@ def read_numbers(cells: Cells, name: str) -> Reading | None:
     values = {mark: sign * _value(part["digits"], power, mark, shaped) + 0.0 for mark in _DIGITS}
     values[","] = np.where(cells.stored, values["."], values[","])
     used = cells.counts > 0
+    if not _NAMED_PERCENT.search(name) and cells.counts[shaped].sum() > 0.9 * cells.counts.sum():
+        large = np.fmin(np.abs(values["."]), np.abs(values[","])) > 1
+        _refuse_mixed_scales(
+            cells,
+            name,
+            used & shaped & mask(pc.equal(unit, "%")),
+            used & large & ~cells.stored & mask(pc.equal(unit, "")),
+        )
     looks = _GROUPED_MONEY.items() if pc.any(pc.not_equal(part["before"], "")).as_py() else ()
     hint = next((mark for mark, look in looks if cells.matching(look).any()), None)
     padded = cells.matching(r"^0\d+$") | ((np.abs(values["."]) >= LARGEST_EXACT) & cells.matching(r"^-?\d+$"))
     has_fractions = np.any((values["."] % 1 > 0) | (values[","] % 1 > 0), where=used)
     return Reading("number", cells, values, hint, bool(padded.any(where=used) and not has_fractions))
+
+
+def _refuse_mixed_scales(cells: Cells, name: str, percents: Mask, bare: Mask) -> None:
+    if percents.any() and bare.any():
+        raise InputError(
+            f"The column '{name}' has both '{cells.example(percents)}' and '{cells.example(bare)}', "
+            "which may or may not be a percentage too. Write them all alike, or --exclude the column."
+        )
 
 
 def _value(digits: pa.Array, power: pa.Array, mark: str, shaped: Mask) -> Floats:

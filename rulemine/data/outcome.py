@@ -58,6 +58,12 @@ def resolve_target(column: Column, options: Options) -> tuple[Target, Ints | Flo
             f"The target '{name}' has {len(classes):,} different values, and the limit is {MOST_CLASSES}. "
             "Group them, or name another column."
         )
+    if len(classes) > 2 and len(alike := [each for each in classes if fold(each) in YES]) > 1:
+        template = translatable(
+            "'{first}' and '{second}' in '{column}' count as two outcomes. "
+            "If both mean yes, spell them alike."
+        )
+        notices.append(Notice("similar_values", template, {"first": alike[0], "second": alike[1]}, name))
     costs = read_costs(options.costs, classes) if options.costs else None
     return Target(name, classes, _positive(name, classes, outcome, options.positive), costs), outcome, notices
 

@@ -31,8 +31,8 @@ _BREADTH: _Breadth = ((6, 2), (4, 1), (2, 0))
 _NARROW_BREADTH: _Breadth = ((3, 1), (2, 0))
 _EVEN_SHARE = 0.35
 _DEEPEST = 12
-# With more of the teacher's mix than this, the greedy tree is already the better model of the two.
-_MOST_TREE_SHARE = 0.55
+# In nats. An ensemble that leads the greedy tree by less has only its own noise to teach.
+_LEAST_LEAD = 3.0
 # With many rows, the teacher's bias matters more than the outcomes' noise, so they get this share.
 _FEW_AND_MANY_ROWS = (2000, 5000)
 _TRUTH_SHARE = 0.35
@@ -72,7 +72,7 @@ _Split = tuple[int, Mask, float]
 
 def improved(plain: Tree, examples: Examples, options: Options, teacher: Teacher) -> Tree:
     """The searched tree, or `plain` where that follows the ensemble as well."""
-    if teacher.tree_share > _MOST_TREE_SHARE or not np.ptp(teacher.scores, axis=1).any():
+    if teacher.lead < _LEAST_LEAD or not np.ptp(teacher.scores, axis=1).any():
         return plain
     min_rows = options.min_rows or default_min_rows(len(examples))
     search = _Search(teacher, options, min_rows)

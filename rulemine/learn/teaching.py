@@ -17,11 +17,12 @@ _TREE_SHARES = np.array([0, 0.5, 0.6, 0.7, 0.8, 0.9, 1])
 
 @dataclass(frozen=True, eq=False)
 class Teacher:
-    """`scores` is outputs x the lesson's rows. `tree_share` of each comes from the greedy tree."""
+    """`scores` is outputs x the lesson's rows."""
 
     ensemble: Ensemble
     scores: Floats
-    tree_share: float
+    # In nats: what an even mix with the ensemble gains, on rows that it has not seen, over the greedy tree.
+    lead: float
 
     def toward_outcomes(self, share: float) -> Floats:
         examples = self.ensemble.lesson.examples
@@ -50,4 +51,5 @@ def teacher_of(ensemble: Ensemble, plain: Tree) -> Teacher:
     optimism = _OPTIMISM * (len(plain.leaves) - 1) * len(rows) / lesson.sizes.sum()
     unseen, seen = ensemble.unseen_scores, by_tree[:, rows]
     share = min(_TREE_SHARES, key=lambda share: loss(unseen + share * (seen - unseen)) + share * optimism)
-    return Teacher(ensemble, ensemble.fitted + share * (by_tree - ensemble.fitted), float(share))
+    lead = loss(seen) - loss((seen + unseen) / 2)
+    return Teacher(ensemble, ensemble.fitted + share * (by_tree - ensemble.fitted), lead)

@@ -1,12 +1,15 @@
 """How a later table's columns differ from those that the model learned from."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from rulemine.core.counts import Counts
 from rulemine.core.model import Profile
+from rulemine.core.notices import Notice, translatable
+from rulemine.core.table import NumberColumn, Table
 from rulemine.core.text import fold
 from rulemine.measure.change import share_of
 from rulemine.measure.inference import p_higher
@@ -18,6 +21,15 @@ SMALLEST_INDEX = 0.1
 SMALLEST_RISE = 0.02
 # Rarer categories are tested together.
 _FEWEST_ROWS = 20
+_GLANCE_ROWS, _FAR_OUTSIDE = 5_000, 0.2
+
+_BLANKS = translatable(
+    "'{column}' is blank in {after}% of rows, up from {before}%. Check how the table was exported."
+)
+_OUTSIDE = translatable(
+    "In {share}% of rows, '{column}' is outside the range that the rules learned from, {low} to {high}. "
+    "Check its unit."
+)
 
 
 @dataclass(frozen=True)
@@ -46,10 +58,45 @@ def drifts(before: Sequence[Profile], after: Sequence[Profile]) -> list[Drift]:
     return [_drift(old, new, LEVEL / len(pairs)) for old, new in pairs]
 
 
+def surprises(profiles: Sequence[Profile], table: Table) -> Iterator[Notice]:
+    """Signs that a table to score was exported otherwise than the model's: many blanks, or another unit."""
+    for known in profiles:
+        # A spread of rows tells, and costs nothing beside the scoring.
+        column = table.columns[known.name].take(np.arange(0, table.rows, max(table.rows // _GLANCE_ROWS, 1)))
+        rows, blanks = len(column.blanks), int(column.blanks.sum())
+        if _rose(share_of(known.missing, known.rows), share_of(blanks, rows), LEVEL / len(profiles)):
+            yield more_blanks_notice(known.name, known.missing / known.rows, blanks / rows)
+        if (
+            isinstance(column, NumberColumn)
+            and known.kind == "number"
+            and known.low is not None
+            and known.high is not None
+        ):
+            outside = share_of(int(((column.values < known.low) | (column.values > known.high)).sum()), rows)
+            if outside.mean >= _FAR_OUTSIDE and _rose(
+                share_of(0, known.rows), outside, LEVEL / len(profiles)
+            ):
+                yield Notice(
+                    "drift",
+                    _OUTSIDE,
+                    {"share": round(outside.mean * 100), "low": known.low, "high": known.high},
+                    known.name,
+                )
+
+
+def more_blanks_notice(column: str, before: float, after: float) -> Notice:
+    return Notice(
+        "more_blanks", _BLANKS, {"before": round(before * 100), "after": round(after * 100)}, column
+    )
+
+
+def _rose(earlier: Counts, later: Counts, level: float) -> bool:
+    return later.mean - earlier.mean >= SMALLEST_RISE and p_higher(later, earlier, False) <= level
+
+
 def _drift(old: Profile, new: Profile, level: float) -> Drift:
     def rose(before: int, after: int) -> bool:
-        earlier, later = share_of(before, old.rows), share_of(after, new.rows)
-        return later.mean - earlier.mean >= SMALLEST_RISE and p_higher(later, earlier, False) <= level
+        return _rose(share_of(before, old.rows), share_of(after, new.rows), level)
 
     index, p_value = _distance(_side_by_side(old, new))
     unseen = _unseen(old, new)

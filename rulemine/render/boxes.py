@@ -61,6 +61,11 @@ class Box:
         return len(self.lines(box_width)) * LINE_HEIGHT + 2 * PADDING
 
 
+def shortened(text: str, longest: int) -> str:
+    """Without its middle, since long names and values often differ only at the end."""
+    return text if len(text) <= longest else f"{text[: longest * 2 // 3]}…{text[-longest // 3 + 1 :]}"
+
+
 def new_graph(name: str, column_gap: float) -> graphviz.Digraph:
     """`name` starts every id in the SVG, so that several can share a page."""
     return graphviz.Digraph(

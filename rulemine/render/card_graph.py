@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rulemine.render.boxes import Box, add_box, add_edge, new_graph
+from rulemine.render.boxes import Box, add_box, add_edge, new_graph, shortened
 from rulemine.render.look import FAINT, Look
 from rulemine.report.types import Group
 from rulemine.report.words import Words
@@ -21,7 +21,7 @@ def card_dot(name: str, rules: Sequence[Group], words: Words, look: Look) -> str
         points = group.points or 0
         text = words.who(group, _VALUES_IN_A_BOX)
         box = Box(
-            text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 1] + "…",
+            shortened(text, _LONGEST_TEXT),
             tag=f"{words.figure(points, signed=True)} · {words.name(group)[:45]}",
             fill=look.tint(0.14) if points > 0 else "#ffffff",
             border=look.accent if points > 0 else FAINT,

@@ -90,7 +90,7 @@ class Charts:
         if report.ensemble and report.ensemble.gains:
             lines.insert(1, Line(report.ensemble.gains, "second", say("Black box")))
         whole = self.shares([1.0])
-        return Plot(whole, whole, lines, say("Share of {rows}, best first", rows=words.rows))
+        return Plot(whole, whole, lines, say("Share of {rows}, top-ranked first", rows=words.rows))
 
     def gains_at(self, share: float) -> float:
         gains = self._words.report.shown.gains if self._words.report.shown else ()

@@ -1,5 +1,6 @@
 """Which groups each page has room for."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -55,7 +56,7 @@ def select(words: Words, story: Story) -> Selection:
         (each for each in report.notices if each.code in _FIRST_PAGE_CODES),
         key=lambda each: _FIRST_PAGE_CODES.index(each.code),
     )
-    warnings = [words.notice(notice) for notice in urgent[:_MOST_WARNINGS]]
+    warnings = [_without_commands(words.notice(notice)) for notice in urgent[:_MOST_WARNINGS]]
     if len(urgent) > len(warnings):
         warnings[-1] = words.language.say(
             "The appendix lists {n} more warnings.", n=len(urgent) - len(warnings) + 1
@@ -78,6 +79,11 @@ def select(words: Words, story: Story) -> Selection:
             ]
         ),
     )
+
+
+def _without_commands(warning: str) -> str:
+    """The first page is for managers. The appendix keeps the advice on what to type."""
+    return re.sub(r"(?<=[.?]) [^.?']*( --\w|`)[^.?']*\.$", "", warning)
 
 
 def _weightiest(words: Words, room: float) -> list[Group]:

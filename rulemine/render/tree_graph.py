@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from rulemine.core.tree import Tree
-from rulemine.render.boxes import Box, add_box, add_edge, new_graph
+from rulemine.render.boxes import Box, add_box, add_edge, new_graph, shortened
 from rulemine.render.look import FAINT, Look
 from rulemine.render.tree_parts import WIDE_GAP, TreePart, column_gap, level_widths
 from rulemine.report.types import Group
 from rulemine.report.words import Words
 from rulemine.rules.extract import Rule, node_conditions
 
-_VALUES_IN_A_BOX, _LONGEST_TEXT = 4, 110
+_VALUES_IN_A_BOX, _LONGEST_TEXT = 4, 64
 
 
 @dataclass(frozen=True)
@@ -65,13 +65,8 @@ class TreeGraph:
         words, branch, totals = self._words, self._tree.nodes[node].condition, self._totals[node]
         # Merged with the earlier tests of its column, as the rule words it.
         condition = next((each for each in self.paths[node] if branch and each.column == branch.column), None)
-        text = (
-            " ".join(words.clause(condition, _VALUES_IN_A_BOX))
-            if condition
-            else words.language.say("Everyone")
-        )
-        if len(text) > _LONGEST_TEXT:
-            text = text[: _LONGEST_TEXT - 1] + "…"
+        clause = words.clause(condition, _VALUES_IN_A_BOX) if condition else [words.language.say("Everyone")]
+        text = " ".join(shortened(each, _LONGEST_TEXT) for each in clause)
         group = self._groups.get(node)
         if not totals.rules:
             return Box(text, words.language.say("empty"), border=FAINT, dashed=True)

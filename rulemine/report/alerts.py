@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from rulemine.core.errors import quoted
 from rulemine.core.notices import Notice, translatable
-from rulemine.measure.drift import Drift
+from rulemine.measure.drift import Drift, more_blanks_notice
 from rulemine.report.types import Comparison, Group
 
 _RATES = translatable("The outcome really changed in these groups: {names}.")
@@ -12,9 +12,6 @@ _OVERALL = translatable("The outcome really changed in the table as a whole.")
 _SIZES = translatable("These groups really changed in size: {names}.")
 _COLUMNS = translatable("These columns really changed: {names}.")
 _DRIFT = translatable("The values of '{column}' have shifted since the rules were made.")
-_BLANKS = translatable(
-    "'{column}' is blank in {after}% of rows, up from {before}%. Check how the table was exported."
-)
 _NEW = translatable("'{column}' has values that the rules have not seen, such as '{example}' (rows: {rows}).")
 _STALE = translatable("Fresh rules would rank this table clearly better. Run `rulemine report` on it.")
 _FLATTERING = translatable(
@@ -44,8 +41,7 @@ def change_notices(comparison: Comparison, groups: Sequence[Group]) -> Iterator[
 
 def _drift_notices(drift: Drift) -> Iterator[Notice]:
     if drift.more_blanks:
-        shares = {"before": round(drift.blanks_before * 100), "after": round(drift.blanks_after * 100)}
-        yield Notice("more_blanks", _BLANKS, shares, drift.column)
+        yield more_blanks_notice(drift.column, drift.blanks_before, drift.blanks_after)
     if drift.new_values:
         yield Notice(
             "new_category", _NEW, {"example": drift.new_values[0], "rows": drift.new_rows}, drift.column

@@ -2,12 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from rulemine.core.model import Model, Profile
 from rulemine.core.notices import Notice, translatable
 from rulemine.core.text import fold
-from rulemine.core.tree import Tree
 from rulemine.measure.source import FEWEST_ROWS_TO_CHECK
 from rulemine.measure.tally import ROWS, Tally
 from rulemine.report.types import Group
@@ -50,7 +49,13 @@ _SENSITIVE = translatable(
 )
 
 
-def cautions(model: Model, rules: Sequence[Group], learning: Tally, unseen: Tally | None) -> Iterator[Notice]:
+def cautions(
+    model: Model,
+    rules: Sequence[Group],
+    importance: Mapping[str, float],
+    learning: Tally,
+    unseen: Tally | None,
+) -> Iterator[Notice]:
     if unseen is None:
         small = learning.rows < FEWEST_ROWS_TO_CHECK
         yield Notice("unchecked", _UNCHECKED_SMALL if small else _UNCHECKED, {"rows": FEWEST_ROWS_TO_CHECK})
@@ -58,7 +63,7 @@ def cautions(model: Model, rules: Sequence[Group], learning: Tally, unseen: Tall
         if all(rule.verdict != "solid" for rule in rules):
             yield Notice("no_pattern", _NO_PATTERN)
         yield from _few_cases(unseen)
-    yield from _pure_groups(model, rules)
+    yield from _pure_groups(rules, importance)
     yield from sensitive_columns(model)
 
 
@@ -87,7 +92,7 @@ def _few_cases(unseen: Tally) -> Iterator[Notice]:
         yield Notice("few_cases", _FEW_CASES, {"value": target.classes[rarest], "cases": int(cases[rarest])})
 
 
-def _pure_groups(model: Model, rules: Sequence[Group]) -> Iterator[Notice]:
+def _pure_groups(rules: Sequence[Group], importance: Mapping[str, float]) -> Iterator[Notice]:
     named = set()
     for group in sorted(rules, key=lambda group: -group.all.rows):
         rule, figures, baseline = group.what, group.all, group.all.baseline or 0.0
@@ -96,9 +101,7 @@ def _pure_groups(model: Model, rules: Sequence[Group]) -> Iterator[Notice]:
         exceptions = figures.rows * (1 - baseline if figures.hits else baseline)
         if figures.rows < _PURE_ROWS or figures.coverage < _PURE_SHARE or exceptions < _PURE_EXCEPTIONS:
             continue
-        # In a tree, the last split is the one that made the group pure.
-        last = model.form.nodes[rule.node or 0].condition if isinstance(model.form, Tree) else None
-        column = (last or rule.conditions[0]).column
+        column = max((each.column for each in rule.conditions), key=lambda name: importance.get(name, 0.0))
         if column not in named:
             named.add(column)
             yield Notice("pure_group", _PURE, {"rows": figures.rows}, column)

@@ -2,15 +2,37 @@
 
 from rulemine.measure.money import Money
 from rulemine.report.words import Words
+from rulemine.rules.extract import Rule
 
 
 def decision(words: Words, money: Money) -> str:
+    advice = _advice(words, money)
+    if not (money.pays and (doubted := _doubted_columns(words, money))):
+        return advice
+    return words.language.say(
+        "Only if {columns} is known beforehand: {advice}",
+        columns=words.language.all_of(doubted),
+        advice=advice[0].lower() + advice[1:],
+    )
+
+
+def _doubted_columns(words: Words, money: Money) -> list[str]:
+    """Those that the plan rests on and that may be filled in only after the outcome."""
+    report = words.report
+    rules = [group.what for group in report.rules if report.bands or group.id in money.plan.ids]
+    tested = {each.column for rule in rules if isinstance(rule, Rule) for each in rule.conditions}
+    doubted = {notice.column for notice in report.notices if notice.code in ("dominant", "pure_group")}
+    return [words.phrasebook.column(column) for column in sorted(tested) if column in doubted]
+
+
+def _advice(words: Words, money: Money) -> str:
     language, plan = words.language, money.plan
     if not plan.ids:
         return language.say("No group pays for its contacts: contact no one.")
     if not money.pays:
         return language.say("The groups that seemed to pay did not when checked: contact no one.")
-    values = {"contacts": round(plan.contacts), "rows": words.rows, "gain": words.money(plan.profit)}
+    rows = language.say("{rows} (weighted)", rows=words.rows) if words.report.model.weight else words.rows
+    values = {"contacts": round(plan.contacts), "rows": rows, "gain": words.money(plan.profit)}
     if len(plan.ids) == len(money.steps):
         return language.say("Contact all {contacts} {rows}, for an expected net gain of {gain}.", **values)
     if (points := words.top_points(set(plan.ids))) is not None:

@@ -35,10 +35,16 @@ def find(groups: Sequence[Group], rules: Sequence[Group]) -> Finding:
     # Of many, those that account for the most outcomes beyond what their size would give.
     weightiest = sorted(chosen, key=lambda group: -group.excess)[:MOST_IN_HEADLINE]
     chosen = sorted(weightiest, key=lambda group: group.number)
-    captures = [group.shown.capture for group in chosen]
+    total = sum(map(_outcomes, groups))
     return Finding(
         kind="high" if high else "low",
         groups=tuple(chosen),
-        coverage=sum(group.shown.coverage for group in chosen),
-        capture=None if None in captures else sum(filter(None, captures)),
+        coverage=sum(group.all.coverage for group in chosen),
+        capture=sum(map(_outcomes, chosen)) / total if total > 0 else None,
     )
+
+
+def _outcomes(group: Group) -> float:
+    """The group's exact size at its checked rate, which does not flatter."""
+    rate = group.shown.rate
+    return group.all.coverage * ((group.baseline or 0.0) if rate is None else rate)

@@ -60,6 +60,7 @@ class Assessment:
         rules, bands = self._groups(self.rules), self._groups(self.bands)
         costs = expected_costs(self._extracted, self.unseen or self.learning)
         rules = tuple(replace(group, expected_cost=costs.get(group.id)) for group in rules)
+        shares = importance(self.model.form, [group.all.coverage for group in rules])
         return Report(
             model=self.recorded(origin.name, origin.created.isoformat()),
             options=options,
@@ -68,8 +69,8 @@ class Assessment:
             rules=rules,
             bands=bands,
             finding=find(bands or rules, rules),
-            importance=importance(self.model.form, [group.all.coverage for group in rules]),
-            notices=(*notices, *cautions(self.model, rules, self.learning, self.unseen)),
+            importance=shares,
+            notices=(*notices, *cautions(self.model, rules, shares, self.learning, self.unseen)),
             learning=performance(self.learning),
             holdout=performance(self.unseen) if self.unseen else None,
             money=self._money(),

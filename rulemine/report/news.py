@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from rulemine.measure.source import FEWEST_ROWS_TO_CHECK
 from rulemine.report.decision import decision
 from rulemine.report.types import Comparison
 from rulemine.report.words import Words
@@ -84,6 +85,8 @@ def change_headline(words: Words, comparison: Comparison) -> str:
         )
     if any(drift.is_real for drift in comparison.drifts):
         return language.say("The groups held steady, but some columns have changed.")
+    if report.origin.rows < FEWEST_ROWS_TO_CHECK:
+        return language.say("This table has too few rows to tell whether anything has changed.")
     if report.baseline is None:
         return language.say("The groups' sizes and the columns have not really changed.")
     return language.say("Nothing has really changed.")

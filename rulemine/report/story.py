@@ -28,7 +28,9 @@ def tell(words: Words) -> Story:
         return Story(finding, tuple(lead), _basis(words))
     if report.finding.kind == "none":
         return Story(finding, (*lead, for_everyone(words, report.money)), _basis(words))
-    return Story(decision(words, report.money), (*grounds(words, report.money), finding), _basis(words))
+    # A scorecard's finding has a bar of points of its own, which would muddle the decision's.
+    lead = [*grounds(words, report.money), *(lead[:1] if report.bands else [finding])]
+    return Story(decision(words, report.money), tuple(lead), _basis(words))
 
 
 def card_sentence(words: Words, group: Group) -> str:
@@ -76,8 +78,8 @@ def _finding(words: Words) -> str:
     }
     if words.own_class:
         return plural(
-            "{groups}, {share} of {rows}, leans clearly toward one value of {outcome}.",
-            "{groups}, {share} of {rows}, each lean clearly toward one value of {outcome}.",
+            "{groups}, {share} of {rows}, has more than its share of one value of {outcome}.",
+            "{groups}, {share} of {rows}, each have more than their share of one value of {outcome}.",
             count,
             **values,
         )
@@ -136,7 +138,7 @@ def _contrast(words: Words) -> list[str]:
             if group.verdict == "solid" and group.shown.rate is not None
         ]
         if len(rates) > 1:
-            highest, lowest = words.in_crowd(max(rates)), words.in_crowd(min(rates))
+            highest, lowest = words.rate(max(rates)), words.rate(min(rates))
             sentences.append(
                 say(
                     "Across the groups that proved solid, that runs from {lowest} to {highest}.",
@@ -165,7 +167,7 @@ def _basis(words: Words) -> str:
     else:
         basis = say(
             "The rules were learned from {learned} {rows} and checked on {checked} others, "
-            "set aside beforehand. The figures come from that check.",
+            "set aside beforehand. The rates come from that check.",
             learned=learned,
             checked=origin.holdout_rows,
             rows=words.rows,

@@ -35,6 +35,12 @@ def summarise(words: Words) -> Summary:
         notes.append(
             words.language.plural("The report has {n} more rule.", "The report has {n} more rules.", hidden)
         )
+    if "=" in words.outcome() and not words.phrasebook.labels.outcome:
+        hint = words.language.say(
+            "A --labels file can put your own words, such as “left”, in place of “{outcome}”.",
+            outcome=words.outcome(),
+        )
+        notes.append(hint)
     return Summary(story.headline, notes, list(rows[0]) if rows else [], [list(row.values()) for row in rows])
 
 
@@ -44,7 +50,15 @@ def summarise_parts(parts: Sequence[Part], phrasebook: Phrasebook) -> Summary:
         if part.report:
             words = Words(part.report, phrasebook)
             figures = [words.figure(part.report.origin.rows), words.rate(part.report.baseline)]
-            rows.append([part.folder, *figures, tell(words).headline])
+            rows.append(
+                [
+                    language.say("blank")
+                    if part.value is None
+                    else phrasebook.value(part.column, part.value),
+                    *figures,
+                    tell(words).headline,
+                ]
+            )
     column = phrasebook.column(parts[0].column)
     headline = language.plural(
         "{n} report, by {column}.", "{n} reports, by {column}.", len(rows), column=column

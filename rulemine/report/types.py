@@ -33,8 +33,6 @@ class Figures:
     rate: float | None = None
     lift: float | None = None
     interval: Interval | None = None
-    # The group's share of all the hits, or of a numeric target's total.
-    capture: float | None = None
 
     @classmethod
     def of(cls, sums: Sums, numeric: bool, has_outcome: bool = True) -> "Figures":
@@ -51,7 +49,6 @@ class Figures:
             rate=None if group.is_empty else group.mean,
             lift=None if group.is_empty or baseline <= 0 else group.mean / baseline,
             interval=interval(group, numeric),
-            capture=group.total / overall.total if overall.total > 0 else None,
         )
 
 
@@ -119,7 +116,7 @@ class Group:
 
 @dataclass(frozen=True)
 class Finding:
-    """The solid groups that make the headline, and their shares of the rows that they were checked on."""
+    """The solid groups that make the headline, with their share of the rows and of the outcomes."""
 
     kind: Literal["high", "low", "none", "unchecked"]
     groups: tuple[Group, ...] = ()

@@ -35,6 +35,19 @@ class Job:
         history = tuple(path for pattern in self.options.history for path in _earlier_reports(pattern, out))
         return replace(self, options=replace(self.options, out=out, history=history))
 
+    def check_spares_model(self) -> None:
+        """A comparison writes files of the same names as the report that it starts from."""
+        out = self.options.out
+        if (
+            self.model
+            and out
+            and out.resolve() in (self.model.resolve(), self.model.resolve().parent)
+            and (out / "report.json").exists()
+        ):
+            raise InputError(
+                f"--out '{out}' holds the report that this comparison starts from. Name another folder."
+            )
+
 
 def load_job(path: Path) -> Job:
     """Read a job file. Its paths stay as written, so run the job from the file's folder."""

@@ -5,11 +5,12 @@ import pandas as pd
 import pytest
 
 from rulemine.core.conditions import Range, Values
-from rulemine.core.model import Stakes
+from rulemine.core.model import Model, Profile, Stakes
+from rulemine.core.model_file import encode_model
 from rulemine.core.scorecard import Item, Scorecard
 from rulemine.core.target import Target
 from rulemine.core.tree import Node, Tree
-from tests.scoring import column, customers, save_model, save_table, score, written
+from tests.scoring import TREE, column, customers, save_model, save_table, score, written
 
 TODAY = pd.DataFrame(customers(400))
 
@@ -163,3 +164,24 @@ def test_a_scorecards_reason_lists_every_item_met():
 def test_reasons_come_in_portuguese_under_the_same_column_names():
     assert score("--top 1 --lang pt-BR") == 0
     assert (column("group"), column("reason")) == (["contact"], ["age é no máximo 30 e plan é basic"])
+
+
+def test_a_reason_is_true_of_a_row_with_a_new_value_or_a_new_blank():
+    columns = (
+        Profile("age", "number", 100, 0, 50, low=18, high=80),
+        Profile("plan", "category", 100, 0, 2, values={"basic": 50, "plus": 50}),
+    )
+    Path("model.json").write_bytes(
+        encode_model(Model(Target("left", ("no", "yes"), 1), "entropy", columns, TREE))
+    )
+    save_table("age,plan\n20,plus\n50,plus\n")
+    assert score("--top 5") == 0
+    assert column("reason") == ["age is at most 30 and plan is plus", "age is above 30"]
+    save_table("age,plan\n20,gold\n,plus\n")
+    assert score("--top 5") == 0
+    assert column("reason") == ["age is at most 30 and plan is not basic", "age is above 30 or blank"]
+
+
+def test_a_budget_that_may_have_a_thousands_mark_is_refused(capsys):
+    assert score("--budget 1.500 --contact-cost 2") == 2
+    assert "either 1500 or 1.5000" in capsys.readouterr().err

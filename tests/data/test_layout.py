@@ -28,7 +28,7 @@ SAME = {
     "utf-16": TEXT.encode("utf-16"),
     "utf-16 without a mark": TEXT.encode("utf-16-le"),
     "windows-1252": TEXT.encode("cp1252"),
-    "gzip": gzip.compress(TEXT.encode()),
+    "gzip": gzip.compress(TEXT.encode(), mtime=0),
     "all quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in TEXT.splitlines()),
     "spaces before quotes": "".join('"' + line.replace(",", '", "') + '"\n' for line in TEXT.splitlines()),
     "padded": TEXT.replace(",", " , "),
@@ -126,7 +126,7 @@ def test_as_typed_keeps_every_cell(saved):
 
 
 def test_standard_input(monkeypatch):
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(TEXT.encode()))))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(TEXT.encode(), mtime=0))))
     assert contents(read_table("-", Options())) == TABLE
 
 
@@ -148,7 +148,7 @@ REFUSED = {
     "web page": ("<html><table><tr><td>1</td></tr></table>", "web page"),
     "json": ('[{"a": 1, "b": 2}]', "JSON"),
     "binary": (bytes(range(256)) * 20, "not text"),
-    "cut gzip": (gzip.compress(TEXT.encode())[:-9], "cut short"),
+    "cut gzip": (gzip.compress(TEXT.encode(), mtime=0)[:-9], "cut short"),
     "cut parquet": (b"PAR1\x15\x04\x15", "Parquet file that is cut short"),
 }
 
@@ -173,7 +173,11 @@ def test_a_wrong_encoding(read, encoding, message):
 
 @pytest.mark.parametrize(
     ("limit", "content"),
-    [("MOST_TEXT_BYTES", TEXT), ("MOST_COLUMNS", TEXT), ("MOST_GZIP_BYTES", gzip.compress(TEXT.encode()))],
+    [
+        ("MOST_TEXT_BYTES", TEXT),
+        ("MOST_COLUMNS", TEXT),
+        ("MOST_GZIP_BYTES", gzip.compress(TEXT.encode(), mtime=0)),
+    ],
 )
 def test_limits(read, monkeypatch, limit, content):
     monkeypatch.setattr(limits, limit, 2)
@@ -202,3 +206,12 @@ def test_a_quote_left_open_early_in_a_long_file(read):
 
 def test_an_empty_row_under_the_header_does_not_make_it_a_title(read):
     assert read("plan,city,churn\n\nplus,Rio,no\nbasic,Recife,yes\nbasic,Natal,no\n").rows == 3
+
+
+def test_subtotals_are_left_out_and_a_plan_called_total_is_not(read):
+    rows = ["North,Total,10", "North,basic,20", "North Total,,30", "Total South,,0", "East,Fibra Total,5"]
+    table = read("\n".join(["region,plan,spend", *rows, "Grand Total,,35"]))
+    assert contents(table)["spend"] == [10, 20, 5]
+    assert "Rows of subtotals were left out: 2, such as 'North Total'." in [
+        each.message for each in table.notices
+    ]

@@ -13,7 +13,7 @@ NUMBERS = [
     (["1.234.567", "1.234"], [1234567, 1234]),
     (["1.234", "0.125"], [1.234, 0.125]),
     (["1,234", "1234,567"], [1.234, 1234.567]),
-    (["R$ 10", "R$ 1.234", "-R$ 5", "R$ -6", "R$ -"], [10, 1234, -5, -6, None]),
+    (["R$ 10", "R$ 1.234", "-R$ 5", "R$ -6", "R$ -"], [10, 1234, -5, -6, 0]),
     (["$10", "$1,234", "($5)", "$(6)"], [10, 1234, -5, -6]),
     (["10 €", "2,5 €"], [10, 2.5]),
     (["12%", "7.3 %", "0"], [0.12, 0.073, 0]),
@@ -193,3 +193,8 @@ def test_kind_overrules(read):
 def test_a_kind_that_cannot_be(read, kind, message):
     with pytest.raises(InputError, match=message):
         read(one_column("abcde"), kind=kind)
+
+
+def test_percentages_beside_bare_numbers_are_refused(read):
+    with pytest.raises(InputError, match=r"'discount' has both '\d+%' and '\d+'"):
+        read("discount,plan\n5%,a\n10%,b\n10,a\n15,b\n")

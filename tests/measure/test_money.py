@@ -54,3 +54,15 @@ def test_when_nothing_pays_it_says_so():
 def test_half_an_offer_is_refused(options, fix):
     with pytest.raises(InputError, match=fix):
         mined(shoppers(300), **options)
+
+
+def test_a_plan_that_rests_on_a_doubted_column_says_so_in_its_headline():
+    frame = shoppers()
+    frame["receipt"] = ((frame["bought"] == "yes") & (frame.index % 2 == 0)).map(
+        {True: "sent", False: "unknown"}
+    )
+    result = mined(frame, value=100, contact_cost=40, **PLAIN)
+    assert document(result)["headline"].startswith("Only if receipt is known beforehand: contact ")
+    first_page, rest = result.page().split("</section>", 1)
+    assert "known before the outcome?" in first_page
+    assert ("--exclude" in first_page, "--exclude" in rest) == (False, True)

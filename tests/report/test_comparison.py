@@ -129,3 +129,7 @@ def test_rules_kept_few_on_purpose_are_not_called_stale():
 
 def test_an_outcome_that_is_all_na_is_no_outcome_yet(first):
     assert set(statuses(compared(first, shoppers(900, 5).assign(bought="NA"))).values()) == {None}
+
+
+def test_a_tiny_table_does_not_claim_that_nothing_changed(first):
+    assert "too few rows" in document(compared(first, shoppers(40, 6)))["headline"]

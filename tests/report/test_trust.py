@@ -52,7 +52,12 @@ def test_a_planted_rule_is_solid_and_stable(form):
     ]
     assert {rule["verdict"] for rule in found} == {"solid"}
     assert min(rule["stability"] for rule in found) >= 0.8
-    assert report["finding"]["capture"] == pytest.approx(0.75, abs=0.06)
+    assert report["finding"]["capture"] == pytest.approx(0.75, abs=0.08)
+
+
+def test_a_table_with_one_sharp_rule_gets_no_padding():
+    tables = (shoppers(3_000, seed, {"basic": 0.6, "plus": 0.1, "max": 0.1}) for seed in range(1, 5))
+    assert [len(assess(frame).rules) for frame in tables] == [2, 2, 2, 2]
 
 
 def test_a_rare_outcome_is_found_where_it_is_less_rare():
@@ -100,3 +105,9 @@ def test_a_sensitive_column_is_reported_only_when_a_rule_rests_on_it():
     assert "sensitive" not in codes(
         mined(frame.rename(columns={"region": "ethnicity"}), prune="none", max_rules=2)
     )
+
+
+def test_two_ways_to_say_yes_in_the_outcome_are_pointed_out():
+    frame = shoppers(300)
+    frame.loc[:100, "bought"] = frame["bought"].replace("yes", "Y")
+    assert "similar_values" in codes(mined(frame, **PLAIN))

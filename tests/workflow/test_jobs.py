@@ -148,3 +148,10 @@ def test_a_history_pattern_finds_earlier_runs_but_not_todays():
         Path("r", day).mkdir(parents=True)
         Path("r", day, "report.json").touch()
     assert [path.parent.name for path in job.for_today().options.history] == ["", "2025-05-01", "2025-06-01"]
+
+
+def test_a_comparison_into_the_models_own_folder_is_refused(tmp_path):
+    (tmp_path / "report.json").write_text("{}")
+    for model in (tmp_path, tmp_path / "model.json"):
+        with pytest.raises(InputError, match="starts from"):
+            Job("today.csv", Options(out=tmp_path), model).check_spares_model()

@@ -20,6 +20,7 @@ from rulemine.data.reading import read_grid
 from rulemine.data.typing import type_for_model
 from rulemine.export.predictions import Scorer, free_names
 from rulemine.export.table_files import check_format, write_table
+from rulemine.measure.drift import surprises
 from rulemine.workflow.publishing import replacing
 from rulemine.workflow.scoring.campaign import Campaign, ContactList, ListMaker
 from rulemine.workflow.scoring.pieces import Pieces, input_files, is_parquet
@@ -46,7 +47,7 @@ def score_frame(
     placement = scorer.place(table)
     scored = scorer.by_cell(placement.cells).to_pandas().take(placement.cell_of_row)
     scored.index = grid.frame.index
-    return scored, (*table.notices, *new_categories(model.needed, table))
+    return scored, (*table.notices, *new_categories(model.needed, table), *surprises(model.needed, table))
 
 
 def score_to_file(

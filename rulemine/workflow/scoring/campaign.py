@@ -13,7 +13,8 @@ from rulemine.core.errors import InputError
 from rulemine.core.model import Model
 from rulemine.core.notices import Notice, translatable
 from rulemine.core.options import Options
-from rulemine.core.table import Floats, Mask
+from rulemine.core.table import Floats, Mask, Table
+from rulemine.data.profiling import new_categories
 from rulemine.export.contacts import Shortlist, affordable_rows, hold_back
 from rulemine.export.predictions import Scorer
 from rulemine.rules.extract import Rule
@@ -75,12 +76,25 @@ class ListMaker:
     def make(self, pieces: Iterable[TypedPiece]) -> ContactList:
         shortlist = Shortlist(self._size, self._seed)
         for piece in pieces:
+            self._allow_for(piece.table)
             placement = self._scorer.place(piece.table)
             met = pa.array(placement.cells.rules, pa.list_(pa.int32()))
             scored = self._scorer.by_cell(placement.cells).append_column("met", met)
             scored = scored.take(placement.cell_of_row).append_column("known", [piece.known])
             shortlist.add(piece.cells, scored, piece.key)
         return self._finish(*shortlist.ranked())
+
+    def _allow_for(self, table: Table) -> None:
+        """A reason must be true of its row, so the wording takes in the blanks and values that are new."""
+        needed = self._scorer.model.needed
+        unseen = {notice.column for notice in new_categories(needed, table)}
+        for known in needed:
+            profile = self._profiles[known.name]
+            self._profiles[known.name] = structs.replace(
+                profile,
+                missing=profile.missing or int(table.columns[known.name].blanks.sum()),
+                distinct=profile.distinct + (known.name in unseen),
+            )
 
     def _finish(self, cells: pa.Table, scored: pa.Table) -> ContactList:
         met = [tuple(rules) for rules in scored["met"].to_pylist()]

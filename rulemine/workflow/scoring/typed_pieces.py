@@ -18,6 +18,7 @@ from rulemine.data.profiling import new_categories
 from rulemine.data.typing import type_for_model
 from rulemine.export.cells import as_text
 from rulemine.export.keys import SeenKeys, key_hashes
+from rulemine.measure.drift import surprises
 from rulemine.rules.matching import Matcher
 from rulemine.workflow.scoring.pieces import Piece, Pieces
 
@@ -66,7 +67,7 @@ class TypedPieces:
     def _typed(self, piece: Piece) -> TypedPiece:
         model, target = self._model, self._model.target
         table = type_for_model(piece.grid, self._options, model.needed, [_outcome_profile(target)])
-        for notice in (*table.notices, *new_categories(model.needed, table)):
+        for notice in (*table.notices, *new_categories(model.needed, table), *surprises(model.needed, table)):
             if notice.column != target.column:
                 self._add_up(notice)
         if (key := self._key_of(piece)) is not None:
