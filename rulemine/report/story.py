@@ -141,7 +141,7 @@ def _contrast(words: Words) -> list[str]:
             highest, lowest = words.rate(max(rates)), words.rate(min(rates))
             sentences.append(
                 say(
-                    "Across the groups that proved solid, that runs from {lowest} to {highest}.",
+                    "The solid groups run from {lowest} to {highest}.",
                     lowest=lowest,
                     highest=highest,
                 )

@@ -18,6 +18,14 @@ MOST_VALUES = 8
 ALL_VALUES = sys.maxsize
 # "Is not No" is short, but has to be read twice.
 _NEGATIVES = (["no"], ["não"], ["nao"], ["none"], ["false"])
+# Months are listed in the calendar's order, in English or Portuguese.
+_MONTHS = tuple(
+    names.split()
+    for names in (
+        "jan feb mar apr may jun jul aug sep oct nov dec",
+        "jan fev mar abr mai jun jul ago set out nov dez",
+    )
+)
 
 
 class Phrasebook:
@@ -107,8 +115,8 @@ class Phrasebook:
         if not values:
             return say("has any value") if condition.missing else say("is not blank")
         shown = [self._listed(condition.column, value, alone=len(values) == 1) for value in values]
-        if len(shown) > most:
-            shown[most - 1 :] = [say("{n} others", n=len(shown) - most + 1)]
+        if len(shown) > most + 1:
+            shown[most:] = [say("{n} others", n=len(shown) - most)]
         if not negated:
             blank = [say("blank")] if condition.missing and profile.missing else []
             return say("is {value}", value=self.language.either(shown + blank))
@@ -137,7 +145,10 @@ def _shorter_side(condition: Values, profile: Profile) -> tuple[list[str], bool]
             values, others, negated = others, values, not negated
         if negated and 0 < len(others) <= 3 and [fold(value) for value in values] in _NEGATIVES:
             values, negated = others, False
-    if len(values) > MOST_VALUES:
+    for year in _MONTHS:
+        if all(fold(value)[:3] in year and value.isalpha() for value in (*profile.values, *values)):
+            return sorted(values, key=lambda value: year.index(fold(value)[:3])), negated
+    if len(values) > MOST_VALUES + 1:
         return sorted(values, key=lambda value: (-profile.values.get(value, 0), fold(value))), negated
     return sorted(values, key=_natural_order), negated
 

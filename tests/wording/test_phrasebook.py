@@ -21,6 +21,7 @@ PROFILES = {
         Profile("payment", "category", 20, 0, 4, values=PAYMENTS),
         Profile("refund", "category", 20, 2, 4, values=PAYMENTS),
         Profile("support", "category", 20, 0, 3, values={"No": 5, "Yes": 5, "Trial": 5}),
+        Profile("month", "category", 9, 0, 12, values={"April": 3, "dec": 3, "Feb": 3}),
         Profile("city", "category", 99, 0, 99, values={f"c{n}": n for n in range(99)}),
     )
 }
@@ -45,10 +46,11 @@ DAY = (date(2024, 3, 5) - date(1970, 1, 1)).days
         (Values("refund", ("Card",), False, True), "refund is Card or blank"),
         (Values("refund", ("Card",), True, False), "refund is neither Card nor blank"),
         (Values("refund", ("Card",), True, True), "refund is not Card (blanks included)"),
+        (Values("month", ("April", "dec", "Feb"), False, False), "month is Feb, April or dec"),
         (Values("support", ("No",), True, False), "support is Trial or Yes"),
         (
             Values("city", tuple(f"c{n}" for n in range(30)), False, False),
-            "city is c29, c28, c27, c26, c25, c24, c23 or 23 others",
+            "city is c29, c28, c27, c26, c25, c24, c23, c22 or 22 others",
         ),
     ],
 )
