@@ -25,9 +25,18 @@ def command(options: Options) -> None:
     """
     from importlib import resources
 
+    from rulemine.wording.language import Language
     from rulemine.workflow.jobs import Job
 
     sample = resources.files("rulemine_samples") / "customers.csv"
-    deliver(Job(str(sample), replace(options, target="churned", out=options.out or Path("reports/demo"))))
+    title = options.title or Language(options.lang, options.template_dir).say(
+        "Who churns, in a synthetic sample"
+    )
+    deliver(
+        Job(
+            str(sample),
+            replace(options, target="churned", title=title, out=options.out or Path("reports/demo")),
+        )
+    )
     if not options.quiet:
         terminal.out("\nThose customers are synthetic. For your own: rulemine report TABLE --target COLUMN")
