@@ -13,8 +13,8 @@ FONT_SIZE, LINE_HEIGHT, PADDING = 8.5, 10, 4
 COLUMN_GAP, ROW_GAP = 14, 5
 WIDEST, _NARROWEST, _LONGEST_UNBROKEN = 140, 44, 78
 _BOLD = 1.05
-# Enough to keep "Group 100" on one line.
-_SHORT_TAG = 45
+# Enough to keep "Group 100" or "27% · 12,684" on one line.
+_SHORT_LINE = 47
 
 
 @dataclass(frozen=True)

@@ -243,7 +243,7 @@ class Words:
         """An estimate is given to three digits, so that it does not look more certain than it is."""
         if not exact and abs(amount) >= 1_000:
             amount = round(amount, 2 - math.floor(math.log10(abs(amount))))
-        cents = abs(amount) < (1_000 if exact else 100) and round(amount, 2) != round(amount)
+        cents = abs(amount) < (1_000 if exact else 10) and round(amount, 2) != round(amount)
         digits = 4 if 0 < abs(amount) < 0.01 and exact else 2 if cents else 0
         return printable(self.language.money(amount, self.report.model.stakes.currency, digits))
 

@@ -49,7 +49,7 @@ class LocalSource:
             kept, aside = set_aside(examples, share, options.seed, "holdout")
         else:
             kept, aside = set_aside_by_key(examples, prepared.key, share, options.seed)
-        if not len(kept):
+        if not len(kept) or (examples.weights is not None and not examples.weights[kept].any()):
             raise InputError(f"--holdout {share:g} leaves no rows to learn from. Give a smaller share.")
 
         def count(form: Form) -> tuple[Tally, Tally | None]:

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rulemine.core.errors import InputError
 from rulemine.core.options import Options
 from rulemine.data.reading import read_grid
 from rulemine.workflow.local import LocalSource
@@ -114,6 +115,12 @@ def test_without_a_hold_out_nothing_is_called_checked(rows, options):
     assert {(rule["holdout"], rule["verdict"]) for rule in report["rules"]} == {(None, "unchecked")}
     assert "unchecked" in codes(result)
     assert "none has been checked" in report["headline"]
+
+
+def test_a_hold_out_that_leaves_no_weight_to_learn_from_is_refused():
+    frame = shoppers(200).assign(w=[1] + [0] * 199)
+    with pytest.raises(InputError, match="--holdout"):
+        mined(frame, weight="w", holdout=0.99)
 
 
 def test_all_five_algorithms_are_measured_on_the_same_rows():
