@@ -31,9 +31,8 @@ class Box:
 
     @property
     def narrowest(self) -> float:
-        bold = (
-            max(min(width(self.tag, FONT_SIZE), _SHORT_TAG), longest_piece(self.figures, FONT_SIZE)) * _BOLD
-        )
+        short = min(max(width(self.tag, FONT_SIZE), width(self.figures, FONT_SIZE)), _SHORT_LINE)
+        bold = max(short, longest_piece(self.figures, FONT_SIZE)) * _BOLD
         return max(
             min(max(longest_piece(self.text, FONT_SIZE), bold), _LONGEST_UNBROKEN) + 2 * PADDING + 1,
             _NARROWEST,
