@@ -13,6 +13,7 @@ CODES = {
     "pure_group": "a large group has no exception; its columns may be known only after the outcome",
     "sensitive": "a rule rests on what looks like a sensitive attribute",
     "repeated_ids": "an id appears on more than one row",
+    "repeated_rows": "many rows are exact copies of others",
     "few_cases": "the outcome has too few cases to check the rules",
     "unchecked": "no rows were held out",
     "no_pattern": "no rule proved solid",

@@ -18,6 +18,8 @@ from rulemine.data.profiling import count_distinct, is_whole
 
 MOST_CLASSES = 100
 _MOST_NUMBERED_CLASSES = 10
+# Spreads come from sums of squares, which hold about 15 digits.
+_NUMBER_SIZES, _LEAST_SPREAD = (1e-24, 1e24), 1e-6
 # Letters that mean yes only beside their own no: S and M are sizes.
 _NO_BESIDE = {"y": "n", "s": "n", "t": "f", "1": "0"}
 
@@ -40,6 +42,7 @@ def resolve_target(column: Column, options: Options) -> tuple[Target, Ints | Flo
         few = distinct <= 2 or (distinct <= _MOST_NUMBERED_CLASSES and is_whole(column))
         if distinct > 1 and (told or not few):
             _refuse_class_options(name, options.positive, options.costs)
+            _refuse_beyond_arithmetic(column)
             return Target(name), column.values, []
         if distinct > 2:
             template = translatable(
@@ -118,4 +121,18 @@ def _refuse_class_options(name: str, positive: str | None, costs: Path | None) -
         raise InputError(
             f"{'--costs' if positive is None else '--positive'} needs a target with classes, "
             f"but '{name}' is a number. Remove the option, or give --kind '{name}=category'."
+        )
+
+
+def _refuse_beyond_arithmetic(column: NumberColumn) -> None:
+    size = float(np.abs(column.values).max())
+    if not _NUMBER_SIZES[0] <= size <= _NUMBER_SIZES[1]:
+        raise InputError(
+            f"The target '{column.name}' reaches {size:g}, which is too extreme to average. "
+            "Correct that value, or change the column's unit."
+        )
+    if column.values.std() < _LEAST_SPREAD * abs(column.values.mean()):
+        raise InputError(
+            f"The values of the target '{column.name}' differ by under a millionth of their size. "
+            f"Subtract {column.values.min():.15g} from them all."
         )

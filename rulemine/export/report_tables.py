@@ -147,7 +147,7 @@ def _group_row(words: Words, group: Group) -> dict[str, Entry]:
         say("Expected cost"): Cell(group.expected_cost, "number"),
         say("Rows before"): Cell(change.rows_before if change else None, "count"),
         say("Before"): _rate(words, change.rate.before if change else None),
-        say("Change"): words.term(change.rate.status) if change and change.rate.status else None,
+        say("Change"): words.term(change.rate.status) if change and change.rate.shown_status else None,
     }
 
 

@@ -30,6 +30,11 @@ class Shift:
     def moved(self) -> bool:
         return self.status in ("up", "down")
 
+    @property
+    def shown_status(self) -> Status | None:
+        """A group with no rows on one side is not "within noise": nothing can be said of it."""
+        return None if self.before is None or self.after is None else self.status
+
 
 @dataclass(frozen=True)
 class Causes:

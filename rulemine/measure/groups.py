@@ -1,6 +1,6 @@
 """Rules, and a scorecard's bands of points, counted on rows and given a verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -122,6 +122,11 @@ def judge(groups: Sequence[Measured], numeric: bool) -> list[Measured]:
         replace(measured, verdict=_verdict(alone, corrected))
         for measured, alone, corrected in zip(groups, p_values, holm(p_values), strict=True)
     ]
+
+
+def found_no_pattern(verdicts: Iterable[Verdict]) -> bool:
+    """Whether the rules were checked, and none proved solid."""
+    return not {"solid", "unchecked"} & set(verdicts)
 
 
 def _verdict(alone: float, corrected: float) -> Verdict:

@@ -22,7 +22,7 @@ LEAK_ACCURACY = 0.99
 OVERWHELMING_SHARE, DOMINANT_SHARE, DOMINANT_LEAD, DOMINANT_ODDS = 0.5, 0.15, 2.0, 20.0
 
 # Fewer rows of a class can be told apart by luck.
-_FEWEST_IN_CLASS = 3
+_FEWEST_IN_CLASS, _FEWEST_IN_INTERVAL = 3, 10
 # A column must be this accurate on a few thousand rows of each class before all rows are tested.
 _GLANCE_ROWS, _GLANCE_ACCURACY = 2_000, 0.9
 _DOMINANCE_ROWS, _DOMINANCE_BINS = 50_000, 16
@@ -61,7 +61,9 @@ def drop_leaks(
 def find_leaks(examples: Examples) -> list[str]:
     if examples.target.is_numeric or len(examples) < FEWEST_ROWS_TO_CHECK:
         return []
-    outcome = examples.outcome.astype(np.intp)
+    positive = examples.target.positive
+    # Where one of many classes is the outcome of interest, a column need only give that one away.
+    outcome = (examples.outcome if positive is None else examples.outcome == positive).astype(np.intp)
     sizes = np.bincount(outcome)
     by_class = [np.flatnonzero(outcome == each) for each in np.flatnonzero(sizes >= _FEWEST_IN_CLASS)]
     if len(by_class) < 2:
@@ -98,7 +100,7 @@ def _accuracy(column: Column, by_class: list[Ints]) -> float:
         readings = [_pool_rare(column.codes + 1)]
     else:
         by_value = np.unique(column.values, return_inverse=True)[1]
-        readings = [_pool_rare(by_value), _between_classes(column, outcome)]
+        readings = [_pool_rare(by_value), _between_classes(column, outcome), _around_classes(column, outcome)]
     return max(
         _worst_recall(_crosstab(codes, outcome)) for codes in [*readings, column.blanks.astype(np.intp)]
     )
@@ -115,6 +117,17 @@ def _between_classes(column: NumberColumn, outcome: Ints) -> Ints:
             ends.append(values[known - 1 - may_miss])
     bins = np.searchsorted(sorted(ends)[:-1], column.values)
     return np.where(column.blanks, len(ends), bins)
+
+
+def _around_classes(column: NumberColumn, outcome: Ints) -> Ints:
+    """Bins that also start where each class's values start, for a class that lies inside another."""
+    edges = []
+    for each in range(outcome.max() + 1):
+        values = np.sort(column.values[(outcome == each) & ~column.blanks])
+        if len(values) >= _FEWEST_IN_INTERVAL:
+            may_miss = int(len(values) * (1 - LEAK_ACCURACY) / 2)
+            edges += [np.nextafter(values[may_miss], -np.inf), values[-1 - may_miss]]
+    return np.where(column.blanks, len(edges) + 1, np.searchsorted(sorted(edges), column.values))
 
 
 def _worst_recall(table: Floats) -> float:

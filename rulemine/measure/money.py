@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rulemine.core.counts import Counts
 from rulemine.core.model import Stakes
@@ -63,7 +63,21 @@ class Money:
         return self.plan.profit > 0
 
 
-def plan_campaign(prospects: Sequence[Prospect], everyone: Prospect, stakes: Stakes, numeric: bool) -> Money:
+def customers_per_weight(table: Counts) -> float:
+    """A row stands for as many as its weight. Weights that average under 1 can only be relative."""
+    return max(table.rows / table.weight, 1.0) if table.weight else 1.0
+
+
+def plan_campaign(
+    prospects: Sequence[Prospect],
+    everyone: Prospect,
+    stakes: Stakes,
+    numeric: bool,
+    no_pattern: bool = False,
+) -> Money:
+    """With `no_pattern`, the groups cannot be told apart, so the choice is everyone or no one."""
+    if no_pattern:
+        prospects = [replace(each, learned_rate=everyone.learned_rate) for each in prospects]
     ranked = sorted((each for each in prospects if each.contacts), key=lambda each: -each.learned_rate)
     pricing = _Pricing(stakes.value or 0.0, stakes.contact_cost or 0.0, everyone.checked, numeric)
     effect = stakes.effect

@@ -22,6 +22,7 @@ _FIRST_PAGE_CODES = (
     "sensitive",
     "few_cases",
     "repeated_ids",
+    "repeated_rows",
     "unchecked",
     "stale",
     "more_blanks",

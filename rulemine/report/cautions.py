@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from rulemine.core.model import Model, Profile
 from rulemine.core.notices import Notice, translatable
 from rulemine.core.text import fold
+from rulemine.measure.groups import found_no_pattern
 from rulemine.measure.source import FEWEST_ROWS_TO_CHECK
 from rulemine.measure.tally import ROWS, Tally
 from rulemine.report.types import Group
@@ -26,6 +27,9 @@ _SENSITIVE_VALUES = re.compile(
     r"(fe)?male|(masculin|feminin)[oa]|(wo)?m[ae]n|homem|mulher|hispanic|caucasian|african.american|pard[oa]"
     r"|indigena|catholic|catolic[oa]|muslim|muculman[oa]|jewish|judeu|evangelic\w+|protestante?|hindu"
 )
+# These mean a sex only as a column's whole set of values: M is also a size.
+_SEX_CODES = {"m", "f"}
+_TITLES = {"mr", "mrs", "ms", "miss", "sr", "sra", "srta"}
 
 _UNCHECKED_SMALL = translatable(
     "The table has under {rows} rows, so none could be set aside and nothing was checked. "
@@ -60,7 +64,7 @@ def cautions(
         small = learning.rows < FEWEST_ROWS_TO_CHECK
         yield Notice("unchecked", _UNCHECKED_SMALL if small else _UNCHECKED, {"rows": FEWEST_ROWS_TO_CHECK})
     else:
-        if all(rule.verdict != "solid" for rule in rules):
+        if found_no_pattern(rule.verdict for rule in rules):
             yield Notice("no_pattern", _NO_PATTERN)
         yield from _few_cases(unseen)
     yield from _pure_groups(rules, importance)
@@ -73,10 +77,10 @@ def sensitive_columns(model: Model) -> Iterator[Notice]:
 
 def is_sensitive(profile: Profile) -> bool:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_\d]+", " ", _without_accents(profile.name)).lower()
-    matching = sum(
-        bool(_SENSITIVE_VALUES.fullmatch(fold(_without_accents(value)))) for value in profile.values
-    )
-    return bool(_SENSITIVE_NAMES.search(words)) or (matching >= 2 and matching * 4 >= len(profile.values))
+    values = {fold(_without_accents(value)).rstrip(".") for value in profile.values}
+    matching = sum(bool(_SENSITIVE_VALUES.fullmatch(value)) or value in _TITLES for value in values)
+    by_values = values == _SEX_CODES or (matching >= 2 and matching * 4 >= len(values))
+    return bool(_SENSITIVE_NAMES.search(words)) or by_values
 
 
 def _without_accents(text: str) -> str:

@@ -75,3 +75,9 @@ def for_everyone(words: Words, money: Money) -> str:
     if money.everyone.profit > 0:
         return words.language.say("Contacting everyone would gain {amount}.", amount=amount)
     return words.language.say("Contacting everyone would lose {amount}.", amount=amount)
+
+
+def for_everyone_as_assumed(words: Words, money: Money) -> str:
+    effect = words.typed_share(money.stakes.effect)
+    assumption = words.language.say("That assumes that a contact sways {effect} of outcomes.", effect=effect)
+    return f"{for_everyone(words, money)} {assumption}"

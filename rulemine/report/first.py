@@ -10,9 +10,18 @@ from rulemine.core.model import GroupRecord, Model, Record
 from rulemine.core.notices import Notice
 from rulemine.core.options import Options
 from rulemine.core.scorecard import Scorecard
-from rulemine.measure.groups import Band, Measured, Sums, choose_bands, count_bands, count_rules, judge
+from rulemine.measure.groups import (
+    Band,
+    Measured,
+    Sums,
+    choose_bands,
+    count_bands,
+    count_rules,
+    found_no_pattern,
+    judge,
+)
 from rulemine.measure.importance import importance
-from rulemine.measure.money import Money, Prospect, plan_campaign
+from rulemine.measure.money import Money, Prospect, customers_per_weight, plan_campaign
 from rulemine.measure.performance import performance
 from rulemine.measure.tally import WEIGHT, Tally
 from rulemine.report.cautions import cautions
@@ -116,16 +125,18 @@ class Assessment:
     def _money(self) -> Money | None:
         if self.model.stakes.value is None:
             return None
+        scale = customers_per_weight(self._everyone.all.group)
         everyone, *prospects = (
             Prospect(
                 each.what.id,
-                each.all.group.weight,
+                each.all.group.weight * scale,
                 each.learning.group.mean,
                 (each.unseen or each.learning).group,
             )
             for each in (self._everyone, *(self.bands or self.rules))
         )
-        return plan_campaign(prospects, everyone, self.model.stakes, self.model.target.is_numeric)
+        no_pattern = found_no_pattern(each.verdict for each in self.rules)
+        return plan_campaign(prospects, everyone, self.model.stakes, self.model.target.is_numeric, no_pattern)
 
 
 def overall_focus(tally: Tally) -> int | None:

@@ -14,10 +14,19 @@ from rulemine.core.scorecard import Scorecard
 from rulemine.core.tree import Tree
 from rulemine.measure.change import OVERALL_LEVEL, RATES_LEVEL, Shift, causes, rate_shifts, size_shifts
 from rulemine.measure.drift import drifts
-from rulemine.measure.groups import Band, Measured, Sums, bands_from, count_bands, count_rules, judge
+from rulemine.measure.groups import (
+    Band,
+    Measured,
+    Sums,
+    bands_from,
+    count_bands,
+    count_rules,
+    found_no_pattern,
+    judge,
+)
 from rulemine.measure.importance import importance
 from rulemine.measure.inference import interval
-from rulemine.measure.money import Money, Prospect, plan_campaign
+from rulemine.measure.money import Money, Prospect, customers_per_weight, plan_campaign
 from rulemine.measure.performance import Performance, performance
 from rulemine.measure.tally import Tally
 from rulemine.report.alerts import change_notices
@@ -161,12 +170,17 @@ class Reassessment:
     def _money(self) -> Money | None:
         if self.model.stakes.value is None or not self.has_outcome:
             return None
+        scale = customers_per_weight(self._overall)
         prospects = [
-            Prospect(each.what.id, _now(each).group.weight, each.learning.group.mean, _now(each).group)
+            Prospect(
+                each.what.id, _now(each).group.weight * scale, each.learning.group.mean, _now(each).group
+            )
             for each, _ in self._bands or self._rules
         ]
-        everyone = Prospect("everyone", self._overall.weight, self._overall.mean, self._overall)
-        return plan_campaign(prospects, everyone, self.model.stakes, self.model.target.is_numeric)
+        learned = _learned(self.record.overall).mean
+        everyone = Prospect("everyone", self._overall.weight * scale, learned, self._overall)
+        no_pattern = found_no_pattern(kept.verdict for kept in self.record.rules.values())
+        return plan_campaign(prospects, everyone, self.model.stakes, self.model.target.is_numeric, no_pattern)
 
 
 def _learned(kept: GroupRecord) -> Counts:

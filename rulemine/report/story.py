@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from rulemine.report.decision import decision, for_everyone, grounds
+from rulemine.report.decision import decision, for_everyone_as_assumed, grounds
 from rulemine.report.news import change_basis, change_headline, change_lead
 from rulemine.report.types import Group
 from rulemine.report.words import Words
@@ -27,7 +27,7 @@ def tell(words: Words) -> Story:
     if report.money is None:
         return Story(finding, tuple(lead), _basis(words))
     if report.finding.kind == "none":
-        return Story(finding, (*lead, for_everyone(words, report.money)), _basis(words))
+        return Story(finding, (*lead, for_everyone_as_assumed(words, report.money)), _basis(words))
     # A scorecard's finding has a bar of points of its own, which would muddle the decision's.
     lead = [*grounds(words, report.money), *(lead[:1] if report.bands else [finding])]
     return Story(decision(words, report.money), tuple(lead), _basis(words))
@@ -122,16 +122,8 @@ def _finding(words: Words) -> str:
 
 def _contrast(words: Words) -> list[str]:
     say, report, sentences = words.language.say, words.report, []
-    if not words.own_class and report.shown_baseline is not None:
-        values = {
-            "rate": words.rate_in_words(report.shown_baseline),
-            "outcome": words.outcome(),
-            "rows": words.rows,
-        }
-        if words.is_numeric:
-            sentences.append(say("Overall, mean {outcome} is {rate}.", **values))
-        else:
-            sentences.append(say("Overall, {rate} {rows} {outcome}.", **values))
+    if not words.own_class and report.baseline is not None and report.shown_baseline is not None:
+        sentences.append(_overall(words, report.baseline, report.shown_baseline))
         rates = [
             group.shown.rate
             for group in report.groups
@@ -152,7 +144,26 @@ def _contrast(words: Words) -> list[str]:
             if sentences
             else say("No group differed from the rest by more than chance could explain.")
         )
+        if report.ensemble_sees_more:
+            sentences.append(
+                say("A black box of many trees beats chance, so there is a pattern that these rules miss.")
+            )
     return sentences
+
+
+def _overall(words: Words, whole: float, checked: float) -> str:
+    """Groups are measured against the rows set aside, whose figure may not be the whole table's."""
+    say = words.language.say
+    values = {"rate": words.rate_in_words(whole), "outcome": words.outcome(), "rows": words.rows}
+    if words.is_numeric:
+        overall = say("Overall, mean {outcome} is {rate}", **values)
+    else:
+        overall = say("Overall, {rate} {rows} {outcome}", **values)
+    if words.in_crowd(whole) == words.in_crowd(checked):
+        return f"{overall}."
+    return say(
+        "{overall} ({rate} among those set aside).", overall=overall, rate=words.rate_in_words(checked)
+    )
 
 
 def _basis(words: Words) -> str:

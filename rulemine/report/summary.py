@@ -84,10 +84,14 @@ def _row(words: Words, group: Group) -> dict[str, str]:
         figure, shift = (
             (words.share, change.size) if change.rate.status is None else (words.rate, change.rate)
         )
+        if shift is change.rate and any(
+            each.change and each.change.size.moved for each in words.report.rules
+        ):
+            row[say("Size change")] = words.term(change.size.status)
         return row | {
             say("Before"): figure(shift.before),
             say("Now"): figure(shift.after),
-            say("Change"): words.term(shift.status),
+            say("Change"): words.term(shift.shown_status),
         }
     return row | {
         say("Mean") if words.is_numeric else say("Rate"): words.rate(group.shown.rate),

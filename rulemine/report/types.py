@@ -18,6 +18,9 @@ from rulemine.rules.extract import Rule
 
 Standing = Literal["high", "unclear", "low"]
 
+# An AUC clearly beats chance by this much, and by this many standard errors.
+_CLEAR_EDGE, _CLEAR_ERRORS = 0.05, 4
+
 
 @dataclass(frozen=True)
 class Figures:
@@ -211,6 +214,14 @@ class Report:
         if rules is None or ensemble is None or ensemble - chance < 0.02 or self.finding.kind == "none":
             return None
         return max(rules - chance, 0.0) / (ensemble - chance)
+
+    @property
+    def ensemble_sees_more(self) -> bool:
+        """Whether the ensemble clearly beats chance. It is asked when no rule does."""
+        ensemble = self.ensemble
+        if ensemble is None or ensemble.auc is None or ensemble.auc_error is None:
+            return False
+        return ensemble.auc - 0.5 > max(_CLEAR_EDGE, _CLEAR_ERRORS * ensemble.auc_error)
 
     @cached_property
     def model_profiles(self) -> dict[str, Profile]:

@@ -178,7 +178,7 @@ class Words:
             notes.append(say("expected cost {cost}", cost=self.figure(group.expected_cost, 3)))
         if group.stability is not None:
             notes.append(say("stability {share}", share=self.share(group.stability)))
-        if group.change and group.change.rate.status:
+        if group.change and group.change.rate.shown_status:
             notes.append(
                 say(
                     "before {rate}, {status}",
@@ -193,7 +193,9 @@ class Words:
         if value is None:
             return NO_FIGURE
         if self.is_numeric:
-            return self.language.number(value, self._mean_digits)
+            # A mean far below the others still shows two digits of its own.
+            own = min(_decimals_for(value, 2), self._mean_digits + 2)
+            return self.language.number(value, max(self._mean_digits + finer, own))
         digits = 0 if self._usual >= 0.1 else 1 if self._usual >= 0.005 else 2
         return self.language.percent(value, max(digits, finer))
 
@@ -270,7 +272,7 @@ class Words:
     def _mean_digits(self) -> int:
         rates = [abs(group.all.rate or 0.0) for group in self.report.groups]
         size = self._usual if self._usual * 100 > max(rates, default=0.0) else max(rates, default=0.0)
-        return max(0, min(2 - math.floor(math.log10(size)), 8)) if size else 2
+        return _decimals_for(size, 3) if size else 2
 
     def _band(self, band: Band) -> str:
         language = self.language
@@ -283,3 +285,7 @@ class Words:
         if band.lowest == band.highest:
             return language.plural("{n} point", "{n} points", band.lowest)
         return language.say("{low} to {high} points", low=band.lowest, high=band.highest)
+
+
+def _decimals_for(value: float, significant: int) -> int:
+    return max(significant - 1 - math.floor(math.log10(abs(value))), 0) if value else 0

@@ -33,6 +33,9 @@ class Language:
             self._locale = Locale.parse(self.code, sep="-")
         except (ValueError, UnknownLocaleError):
             raise InputError(f"--lang: '{code}' is no language's code. Use one such as pt-BR.") from None
+        self._marks = str.maketrans(
+            {",": numbers.get_group_symbol(self._locale), ".": numbers.get_decimal_symbol(self._locale)}
+        )
         self._messages = (
             _read(catalogues[self.code]) if self.code in catalogues else gettext.NullTranslations()
         )
@@ -59,14 +62,13 @@ class Language:
 
     def number(self, value: float, digits: int = 0, signed: bool = False) -> str:
         value = round(value, digits) + 0.0
-        text = numbers.format_decimal(abs(value), "#,##0" + "." * bool(digits) + "0" * digits, self._locale)
+        text = f"{abs(value):,.{digits}f}".translate(self._marks)
         return (_MINUS if value < 0 else "+" if signed and value > 0 else "") + text
 
     def exact(self, value: float, grouped: bool = True) -> str:
         """Every digit, because the cut that is printed must be the cut that is applied."""
         digits = format(Decimal(repr(float(value) + 0.0)).normalize(), ",f" if grouped else "f")
-        marks = {",": numbers.get_group_symbol(self._locale), ".": numbers.get_decimal_symbol(self._locale)}
-        return digits.translate(str.maketrans(marks))
+        return digits.translate(self._marks)
 
     def percent(self, share: float, digits: int = 0) -> str:
         return self.say("{number}%", number=self.out_of(share, 100, digits))

@@ -16,6 +16,7 @@ LEAKS = {
     "by value": np.where(BOUGHT, "shipped", "none"),
     "by being blank": np.where(BOUGHT, NOISE * 100, np.nan),
     "by a cut": np.where(BOUGHT, 20 + NOISE, NOISE * 20),
+    "by an interval": np.where(BOUGHT, 40 + NOISE * 20, np.where(NOISE < 0.5, NOISE * 80, 21 + NOISE * 80)),
     "by a code between others": np.where(BOUGHT, 2, np.where(NOISE < 0.5, 1, 3)),
     "but for a few rows": np.where(BOUGHT ^ (np.arange(len(FRAME)) < 2), "a", "b"),
 }
@@ -75,3 +76,10 @@ def test_a_large_pure_group_is_questioned():
 )
 def test_call_duration_dominates_and_a_contract_does_not(name, target, dominant):
     assert warned(mined(real_table(name), target, **PLAIN), "dominant") == dominant
+
+
+def test_a_column_that_gives_away_only_the_positive_class_of_three_is_a_leak():
+    frame = FRAME.assign(bought=np.where(BOUGHT, "yes", np.where(NOISE < 0.5, "no", "later")))
+    frame["order"] = LEAKS["by value"]
+    assert warned(mined(frame, positive="yes", **PLAIN), "leak") == ["order"]
+    assert warned(mined(frame, **PLAIN), "leak") == []

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from rulemine.core.errors import InputError
+from rulemine.report.summary import summarise
 from rulemine.workflow import comparing
 from tests.reports import TRUE_RATES, codes, compared, document, matching, mined, shoppers
 
@@ -133,3 +134,11 @@ def test_an_outcome_that_is_all_na_is_no_outcome_yet(first):
 
 def test_a_tiny_table_does_not_claim_that_nothing_changed(first):
     assert "too few rows" in document(compared(first, shoppers(40, 6)))["headline"]
+
+
+def test_a_group_that_has_vanished_is_not_called_steady(first):
+    later = shoppers(3_000, 4)
+    summary = summarise(compared(first, later[later["plan"] != "max"]).words[0])
+    rows = {row[2]: dict(zip(summary.header, row, strict=True)) for row in summary.rows}
+    assert (rows["plan is max"]["Size change"], rows["plan is max"]["Change"]) == ("down", "–")
+    assert (rows["plan is plus"]["Size change"], rows["plan is plus"]["Change"]) == ("up", "within noise")

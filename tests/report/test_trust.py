@@ -1,6 +1,7 @@
 """Verdicts, intervals and warnings, on tables whose truth is known."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from rulemine.core.conditions import describe
@@ -38,6 +39,34 @@ def test_with_no_solid_rule_page_one_says_so():
     result = mined(shoppers(rates=dict.fromkeys(TRUE_RATES, 0.3)), prune="none", value=100, contact_cost=30)
     assert document(result)["headline"] == "No reliable pattern was found."
     assert "no_pattern" in codes(result)
+
+
+@pytest.mark.parametrize(("cost", "share_contacted"), [(27, 1), (33, 0)])
+def test_with_no_solid_rule_the_choice_is_everyone_or_no_one(cost, share_contacted):
+    frame = shoppers(rates=dict.fromkeys(TRUE_RATES, 0.3))
+    report = document(mined(frame, prune="none", value=100, contact_cost=cost))
+    assert len(report["rules"]) > 4
+    assert len(report["money"]["contact"]) == share_contacted * len(report["rules"])
+
+
+def test_a_pattern_that_only_the_ensemble_sees_is_mentioned():
+    sentence = "a pattern that these rules miss"
+    assert sentence in mined(shoppers(), max_rules=1).page()
+    assert sentence not in mined(shoppers(rates=dict.fromkeys(TRUE_RATES, 0.3)), max_rules=1).page()
+
+
+def test_copied_rows_are_pointed_out_and_lookalikes_are_not():
+    frame = shoppers(1_000)
+    [warning] = [
+        each
+        for each in mined(pd.concat([frame, frame[:400]]), **PLAIN).notices
+        if each.code == "repeated_rows"
+    ]
+    assert warning.values["count"] == pd.concat([frame, frame[:400]]).duplicated().sum()
+    few_columns = frame[["plan", "region", "bought"]]
+    settled = few_columns.assign(bought=(frame["plan"] == "max") ^ (frame["region"] == "east"))
+    for alike in (frame, few_columns, settled):
+        assert "repeated_rows" not in codes(mined(alike, **PLAIN))
 
 
 @pytest.mark.parametrize("form", ["tree", "scorecard"])
@@ -90,6 +119,9 @@ def test_too_few_cases_are_pointed_out():
         ("cor_raça", (), True),
         ("Religião", (), True),
         ("c17", ("Masculino", "Feminino"), True),
+        ("c18", ("M", "F"), True),
+        ("salutation", ("Mr.", "Mrs.", "Dr."), True),
+        ("size", ("S", "M", "L"), False),
         ("trace_id", (), False),
         ("Essex", (), False),
         ("department", ("Men", "Toys", "Garden"), False),
