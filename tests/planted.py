@@ -37,6 +37,11 @@ def added_up(columns):
     return logistic((age - 50) / 15 - tenure / 7 + 1.2 * (plan == 0) + 1.5 * columns["income"].blanks)
 
 
+def crossed(columns):
+    """Two columns of which neither says anything alone. Each cut parts its column in half."""
+    return np.where((columns["age"].values <= 48) ^ (columns["tenure"].values <= 11), 0.7, 0.2)
+
+
 def examples_of(rates, rows, seed=0):
     columns = customers(rows, seed)
     outcome = np.random.default_rng([seed, 1]).random(rows) < rates(columns)

@@ -94,7 +94,7 @@ def boost(lesson: Lesson, seed: int, hurried: bool = False) -> Ensemble:
     values = [np.zeros((len(link.truth), 0, 1 << effort.depth))]
     least, kept, sums = booster.unseen_loss(), 0, booster.sums.copy()
     for done in range(1, effort.rounds + 1 if encoded.columns and len(lesson) >= _FEWEST_ROWS else 0):
-        new_reach, new_values = booster.add_trees()
+        new_reach, new_values = booster.add_trees(lesson.opening if done % 2 else None)
         reach.append(new_reach)
         values.append(new_values / effort.members)
         if (loss := booster.unseen_loss()) < least - 1e-3:
@@ -136,19 +136,20 @@ class _Booster:
         losses = self.link.losses(self.sums.take(self.unseen, axis=1), self.link.truth.take(rows, axis=1))
         return float(losses @ self.lesson.weights.take(rows))
 
-    def add_trees(self) -> tuple[LeafBits, Floats]:
+    def add_trees(self, opening: tuple[int, Mask] | None) -> tuple[LeafBits, Floats]:
+        """With `opening`, that is each root's split, and all columns compete below it."""
         effort, everything = self.effort, self.lesson.encoded
         share = min(0.7, effort.rows_a_tree * effort.members / len(self.seen))
         places = self.seen.take(np.flatnonzero(self.random.random(len(self.seen)) < share))
         rows, member = np.divmod(places, effort.members)
         count = len(everything.columns)
-        chosen = np.sort(self.random.permutation(count)[: max((count + 1) // 2, 4)])
+        chosen = np.sort(self.random.permutation(count)[: count if opening else max((count + 1) // 2, 4)])
         encoded = Encoded([everything.columns[i] for i in chosen])
 
         predicted, weights = self.link.predict(self.sums.take(places, axis=1)), self.lesson.weights.take(rows)
         gradients = (self.link.truth.take(rows, axis=1) - predicted) * weights
         curvatures = self.link.curvature(predicted) * weights
-        leaf, allowed = self._grow(encoded, rows, member, gradients, curvatures.mean(axis=0))
+        leaf, allowed = self._grow(encoded, rows, member, gradients, curvatures.mean(axis=0), opening)
         totals = adder([*gradients, *curvatures])(leaf[None], len(allowed))
         values = effort.step * totals[: len(gradients)] / (totals[len(gradients) :] + _RIDGE)
 
@@ -161,7 +162,13 @@ class _Booster:
         return reach, values.reshape(-1, effort.members, leaves)
 
     def _grow(
-        self, encoded: Encoded, rows: Ints, node: Ints, gradients: Floats, curvature: Floats
+        self,
+        encoded: Encoded,
+        rows: Ints,
+        node: Ints,
+        gradients: Floats,
+        curvature: Floats,
+        opening: tuple[int, Mask] | None,
     ) -> tuple[Ints, Mask]:
         """Each row's leaf, and leaves x columns x slots. A node that is not split sends all rows left."""
         # What noise alone gains, which falls as a numeric outcome gets explained.
@@ -180,6 +187,8 @@ class _Booster:
             left = np.ones((len(nodes), encoded.width), dtype=bool)
             for i in np.flatnonzero(gains[nodes, column] > (_LEAST_GAIN * noise if level else 0)).tolist():
                 left[i] = cuts.goes_left((i, column[i]))
+            if opening and not level:
+                column[:], left[:] = opening
             slot = slots.take(column.take(node) * len(rows) + np.arange(len(rows)))
             node = 2 * node + ~left.take(node * encoded.width + slot)
             allowed = allowed.repeat(2, axis=0)

@@ -8,12 +8,14 @@ from rulemine.core.notices import Progress, no_progress
 from rulemine.core.options import Options
 from rulemine.core.table import Column, Floats
 from rulemine.core.target import Examples
+from rulemine.core.tree import Tree
 from rulemine.learn.cards.points import build_scorecard, check_request
+from rulemine.learn.crossings import opening_split
 from rulemine.learn.ensemble import Ensemble, boost
-from rulemine.learn.growth.recipes import grow_tree
-from rulemine.learn.lesson import lesson_of
+from rulemine.learn.growth.recipes import default_min_rows, grow_tree
+from rulemine.learn.lesson import Lesson, lesson_of
 from rulemine.learn.lookahead import improved
-from rulemine.learn.teaching import teacher_of
+from rulemine.learn.teaching import expected_loss, teacher_of
 
 # Beyond these, a search would cost more time than it is worth, and the greedy tree stands.
 MOST_ROWS_SEARCHED = 150_000
@@ -26,12 +28,18 @@ class Fitted:
     form: Form
     _examples: Examples
     _seed: int
+    _lesson: Lesson | None = None
     _ensemble: Ensemble | None = None
+
+    @property
+    def is_crossed(self) -> bool:
+        """Whether it rests on two columns that matter only together."""
+        return self._lesson is not None and self._lesson.opening is not None
 
     def ensemble_scores(self, columns: Mapping[str, Column], rows: int) -> Floats:
         """Rows x outputs, from our own ensemble. If the form needed none, it is trained now."""
         if self._ensemble is None:
-            lesson = lesson_of(self._examples, self.form, self._seed)
+            lesson = self._lesson or lesson_of(self._examples, self.form, self._seed)
             self._ensemble = boost(lesson, self._seed, hurried=len(self._examples) > MOST_ROWS_SEARCHED)
         return self._ensemble.scores(columns, rows)
 
@@ -41,11 +49,13 @@ def fit(examples: Examples, options: Options, progress: Progress = no_progress) 
     if is_scorecard:
         check_request(examples.target, options)
     progress("Growing the tree")
-    plain = grow_tree(examples, Options() if is_scorecard else options)
     if not is_scorecard and not _looks_ahead(examples, options):
-        return Fitted(plain, examples, options.seed)
+        return Fitted(grow_tree(examples, options), examples, options.seed)
+    plain, lesson = _plain_tree(examples, Options(seed=options.seed) if is_scorecard else options)
+    if not is_scorecard and len(examples) > MOST_ROWS_SEARCHED:
+        return Fitted(plain, examples, options.seed, lesson)
     progress("Learning from many small trees")
-    ensemble = boost(lesson_of(examples, plain, options.seed), options.seed)
+    ensemble = boost(lesson, options.seed)
     progress("Choosing the rules")
     teacher = teacher_of(ensemble, plain)
     form = (
@@ -53,7 +63,18 @@ def fit(examples: Examples, options: Options, progress: Progress = no_progress) 
         if is_scorecard
         else improved(plain, examples, options, teacher)
     )
-    return Fitted(form, examples, options.seed, ensemble)
+    return Fitted(form, examples, options.seed, lesson, ensemble)
+
+
+def _plain_tree(examples: Examples, options: Options) -> tuple[Tree, Lesson]:
+    """The greedy tree, or a better one that starts on two columns that only matter together."""
+    greedy = grow_tree(examples, options)
+    lesson = lesson_of(examples, greedy, options.seed)
+    if opening := opening_split(lesson, options.min_rows or default_min_rows(len(examples))):
+        opened = grow_tree(examples, options, opening)
+        if len(opened.leaves) > 2 and expected_loss(opened, lesson) < expected_loss(greedy, lesson):
+            return opened, lesson_of(examples, opened, options.seed).opened_by(opening[0])
+    return greedy, lesson
 
 
 def _looks_ahead(examples: Examples, options: Options) -> bool:
@@ -66,5 +87,4 @@ def _looks_ahead(examples: Examples, options: Options) -> bool:
         and not options.min_gain
         and (options.max_rules is None or 1 < options.max_rules <= _MOST_RULES_SEARCHED)
         and examples.target.outputs <= _MOST_CLASSES_SEARCHED
-        and len(examples) <= MOST_ROWS_SEARCHED
     )

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from rulemine.core.conditions import Condition, Range
 from rulemine.core.model import Form, conditions_in
-from rulemine.core.table import Column, Floats, Ints, NumberColumn, TextColumn
+from rulemine.core.table import Column, Floats, Ints, Mask, NumberColumn, TextColumn
 from rulemine.core.target import Examples
 from rulemine.core.text import fold
 from rulemine.core.tree import Tree
@@ -16,6 +17,7 @@ from rulemine.data.sampling import shuffled_order
 from rulemine.learn.growth.coding import BLANK, Binning, Coded, CodedNumbers, Slots, code_column
 from rulemine.learn.growth.histograms import NARROW, Encoded
 from rulemine.learn.growth.outcomes import outcome_of
+from rulemine.rules.matching import Matcher
 
 MOST_ROWS = 50_000
 _MOST_COLUMNS = 48
@@ -34,6 +36,8 @@ class Lesson:
     sizes: Floats
     weights: Floats
     encoded: Encoded
+    # A split that gains little alone and much with those below it: a column, and its slots that go left.
+    opening: tuple[int, Mask] | None = None
 
     def __len__(self) -> int:
         return len(self.examples)
@@ -47,6 +51,12 @@ class Lesson:
     def slots_of(self, columns: Mapping[str, Column]) -> list[Slots]:
         """Another table's values, in this lesson's slots."""
         return [_recode(coded, columns[coded.name]) for coded in self.encoded.columns]
+
+    def opened_by(self, condition: Condition) -> Self:
+        column = [coded.name for coded in self.encoded.columns].index(condition.column)
+        meets = Matcher(self.examples.by_name, len(self)).meets_all((condition,))
+        votes = np.bincount(self.encoded.slots[column], 2.0 * meets - 1, self.encoded.width)
+        return replace(self, opening=(column, votes > 0))
 
 
 def draw(examples: Examples, most: int, seed: int) -> tuple[Examples, Floats]:

@@ -190,7 +190,18 @@ class _Search:
             known = {(column, goes_left.tobytes()) for column, goes_left, _ in splits}
             others = self._leading(node, even, 0, 0.2 * self.floor, count)
             splits += [each for each in others if (each[0], each[1].tobytes()) not in known][:even_count]
-        return splits
+        return splits + self._opening(node)
+
+    def _opening(self, node: _Node) -> list[_Split]:
+        """The lesson's opening split, which is tried whatever it gains."""
+        if self.lesson.opening is None or len(node.tested) >= self.most_columns:
+            return []
+        column, goes_left = self.lesson.opening
+        sums = node.sums[:, column]
+        sides = np.column_stack([sums @ goes_left, sums @ ~goes_left])
+        if sides[ROWS].min() < self.min_rows or not sums[ROWS, 1:] @ goes_left[1:]:
+            return []
+        return [(column, goes_left, float(self.merit.cost(sides.sum(axis=1)) - self.merit.cost(sides).sum()))]
 
     def _leading(self, node: _Node, cuts: Cuts, index: int, least: float, count: int) -> list[_Split]:
         gains = cuts.gain[index] - _GROUP_CHARGE * self.nat * self._luck(node)

@@ -15,6 +15,7 @@ from rulemine.core.target import Examples
 from rulemine.core.tree import Tree
 from rulemine.learn.cards.boxes import narrowings
 from rulemine.learn.cards.regression import Regression
+from rulemine.learn.crossings import opening_split
 from rulemine.learn.growth.outcomes import Sample
 from rulemine.learn.growth.recipes import assemble, default_min_rows
 from rulemine.learn.lesson import Lesson, draw, lesson_of
@@ -34,15 +35,20 @@ _SPARE_LEAVES = 4
 _LEAST_GAIN = 3.0
 
 
-def stability(examples: Examples, options: Options, form: Form, rules: Sequence[Rule]) -> list[float]:
-    """For each rule, the share of bootstrap resamples in which nearly the same rows form a group."""
+def stability(
+    examples: Examples, options: Options, form: Form, rules: Sequence[Rule], is_crossed: bool = False
+) -> list[float]:
+    """For each rule, the share of bootstrap resamples in which nearly the same rows form a group.
+
+    `is_crossed` says that the tree starts on a crossed pair of columns, so each resample looks for one too.
+    """
     is_quick = isinstance(form, Tree) and options.algorithm == "entropy"
     most = max(min(_MOST_ROWS, _MOST_CELLS // max(len(examples.columns), 1)), 1000)
     most = most if is_quick else min(most, _MOST_CLASSIC_ROWS)
     if isinstance(form, Scorecard):
         found = _in_scorecards(lesson_of(examples, form, options.seed, most), options, form, rules)
     else:
-        found = _in_trees(*draw(examples, most, options.seed), options, form, rules)
+        found = _in_trees(*draw(examples, most, options.seed), options, form, rules, is_crossed)
     shares: list[float] = np.mean(list(found), axis=0).tolist()
     return shares
 
@@ -59,12 +65,13 @@ def _overlaps(groups: Mask, rows: Ints, sizes: Floats, totals: Floats) -> Mask:
 
 
 def _in_trees(
-    sample: Examples, sizes: Floats, options: Options, tree: Tree, rules: Sequence[Rule]
+    sample: Examples, sizes: Floats, options: Options, tree: Tree, rules: Sequence[Rule], is_crossed: bool
 ) -> Iterator[Mask]:
     """Any node of the regrown tree counts: a group that is split further has still formed."""
     min_rows = options.min_rows and max(round(options.min_rows / sizes.mean()), 1)
     leaves = min(len(tree.leaves) + _SPARE_LEAVES, _MOST_LEAVES)
-    grower = assemble(sample, replace(options, min_rows=min_rows, max_rules=leaves))
+    options = replace(options, min_rows=min_rows, max_rules=leaves)
+    grower = assemble(sample, options)
     # Rows keep their order unless blanks are spread; a thinned sample's sizes go by class either way.
     size_of_class = np.ones(sample.target.outputs)
     classes = np.zeros(len(sample), dtype=np.intp) if sample.target.is_numeric else sample.outcome
@@ -74,6 +81,10 @@ def _in_trees(
     groups = np.array([matcher.meets_all(rule.conditions) for rule in rules]).reshape(-1, len(sample))
     totals = groups @ sizes
     for rows in _resamples(len(sample), options.seed):
+        if is_crossed:
+            lesson = lesson_of(grower.examples.take(rows), tree, options.seed)
+            opening = opening_split(lesson, min_rows or default_min_rows(len(sample)))
+            grower = assemble(sample, options, opening)
         found = np.zeros(len(rules), dtype=bool)
         for _, reached in grower.router.visit(grower.grow(Sample(rows)), grower.everything):
             listed = reached.rows if reached.listed is None else reached.rows[reached.listed]

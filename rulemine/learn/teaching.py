@@ -1,12 +1,14 @@
 """The scores that the readable forms imitate: the outcomes' pattern, with far less of their noise."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from rulemine.core.table import Floats
+from rulemine.core.table import Floats, Ints
 from rulemine.core.tree import Tree
 from rulemine.learn.ensemble import Ensemble
+from rulemine.learn.lesson import Lesson
 from rulemine.rules.placement import place
 
 # In nats: how much better a split looks on the rows that chose it than on new ones.
@@ -38,18 +40,31 @@ def teacher_of(ensemble: Ensemble, plain: Tree) -> Teacher:
     blur would gain pointless rules. On most real tables the tree's share is near nothing.
     """
     lesson, rows = ensemble.lesson, ensemble.unseen_rows
-    examples = lesson.examples
-    by_tree = place(plain, examples.target, examples.by_name, len(examples)).scores.T
-    outcome, weights = examples.outcome[rows], lesson.weights[rows]
-
-    def loss(scores: Floats) -> float:
-        if examples.target.is_numeric:
-            return len(rows) / 2 * float(np.log(max(weights @ (scores[0] - outcome) ** 2, 1e-300)))
-        chances = scores[outcome.astype(np.intp), np.arange(len(rows))]
-        return float(-weights @ np.log(np.maximum(chances, 1e-12)))
-
-    optimism = _OPTIMISM * (len(plain.leaves) - 1) * len(rows) / lesson.sizes.sum()
+    loss, by_tree = partial(_loss, lesson, rows), _scores(plain, lesson)
+    optimism = _optimism(plain, lesson, rows)
     unseen, seen = ensemble.unseen_scores, by_tree[:, rows]
     share = min(_TREE_SHARES, key=lambda share: loss(unseen + share * (seen - unseen)) + share * optimism)
     lead = loss(seen) - loss((seen + unseen) / 2)
     return Teacher(ensemble, ensemble.fitted + share * (by_tree - ensemble.fitted), lead)
+
+
+def expected_loss(tree: Tree, lesson: Lesson) -> float:
+    """In nats: about what a tree that was grown on these rows would lose on as many new ones."""
+    rows = np.arange(len(lesson))
+    return _loss(lesson, rows, _scores(tree, lesson)) + _optimism(tree, lesson, rows)
+
+
+def _scores(tree: Tree, lesson: Lesson) -> Floats:
+    return place(tree, lesson.examples.target, lesson.examples.by_name, len(lesson)).scores.T
+
+
+def _optimism(tree: Tree, lesson: Lesson, rows: Ints) -> float:
+    return float(_OPTIMISM * (len(tree.leaves) - 1) * len(rows) / lesson.sizes.sum())
+
+
+def _loss(lesson: Lesson, rows: Ints, scores: Floats) -> float:
+    outcome, weights = lesson.examples.outcome[rows], lesson.weights[rows]
+    if lesson.examples.target.is_numeric:
+        return len(rows) / 2 * float(np.log(max(weights @ (scores[0] - outcome) ** 2, 1e-300)))
+    chances = scores[outcome.astype(np.intp), np.arange(len(rows))]
+    return float(-weights @ np.log(np.maximum(chances, 1e-12)))

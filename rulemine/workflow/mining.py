@@ -89,7 +89,7 @@ def report_on(source: Source, options: Options, progress: Progress) -> Report:
     notices = [*study.survey.notices, *dominant]
     report = Assessment(model, learning, unseen).report(origin, options, notices)
     return replace(
-        _with_stability(report, study.learning, growth),
+        _with_stability(report, study.learning, growth, fitted.is_crossed),
         ensemble=_ensemble_performance(fitted, study.held_out),
         contenders=_contenders(report, study, progress) if options.algorithm == "all" else (),
     )
@@ -136,14 +136,14 @@ def _model(form: Form, target: Target, survey: Survey, options: Options) -> Mode
     )
 
 
-def _with_stability(report: Report, learning: Examples, options: Options) -> Report:
+def _with_stability(report: Report, learning: Examples, options: Options, is_crossed: bool) -> Report:
     leading = sorted(report.rules, key=lambda group: (group.verdict != "solid", -group.all.rows))
     rules = [
         group.what
         for group in leading[:_MOST_RULES_FOR_STABILITY]
         if isinstance(group.what, Rule) and group.what.conditions
     ]
-    shares = stability(learning, options, report.model.form, rules) if rules else []
+    shares = stability(learning, options, report.model.form, rules, is_crossed) if rules else []
     by_id = {rule.id: share for rule, share in zip(rules, shares, strict=True)}
     groups = {group.id: replace(group, stability=by_id.get(group.id)) for group in report.rules}
     finding = replace(

@@ -4,7 +4,9 @@ import pytest
 from rulemine.core.conditions import Range, Values
 from rulemine.core.options import Options
 from rulemine.core.scorecard import Item, Scorecard
-from rulemine.learn.growth.recipes import grow_tree
+from rulemine.learn.growth.nodes import top_down
+from rulemine.learn.growth.outcomes import Sample
+from rulemine.learn.growth.recipes import assemble, grow_tree
 from rulemine.learn.stability import stability
 from rulemine.rules.extract import Rule, extract_rules
 from tests.planted import YES_NO, added_up, examples_of, one_rule
@@ -20,6 +22,19 @@ def test_a_planted_group_comes_back_and_an_arbitrary_one_does_not(algorithm):
     planted, arbitrary = stability(examples, options, grow_tree(examples, options), rules)
     assert planted >= (0.5 if algorithm == "chaid" else 0.8)  # CHAID cuts only at deciles.
     assert arbitrary == 0
+
+
+@pytest.mark.parametrize("algorithm", ["cart", "c45"])
+def test_a_resample_grows_the_tree_of_a_table_with_those_rows(algorithm):
+    examples, options = examples_of(one_rule, 600), Options(algorithm=algorithm, max_depth=2)
+    rows = np.sort(np.random.default_rng(0).integers(600, size=600))
+    grower = assemble(examples, options)
+    copied = assemble(grower.examples.take(rows), options)
+
+    def counts(root):
+        return [weight for bud in top_down(root) for weight in bud.summary.weights]
+
+    assert counts(grower.grow(Sample(rows))) == pytest.approx(counts(copied.grow(copied.everything)))
 
 
 def test_the_same_holds_for_the_items_of_a_scorecard():

@@ -62,12 +62,13 @@ class Grower:
         searches: Sequence[Search],
         ranking: Ranking,
         limits: Limits,
+        opening: Branches = (),
     ) -> None:
-        """Of equally good columns, the earlier in `examples` wins."""
+        """Of equally good columns, the earlier in `examples` wins. `opening` dictates the root's split."""
         self.examples, self.outcome, self.terms, self.limits = examples, outcome, terms, limits
         self.router = Router(examples, outcome, terms.missing == "fractional")
-        self.everything = Sample(np.arange(len(examples)))
-        self._searches, self._ranking = searches, ranking
+        self.everything = self.router.everything
+        self._searches, self._ranking, self._opening = searches, ranking, opening
         self._position = {column.name: i for i, column in enumerate(examples.columns)}
 
     def grow(self, sample: Sample, is_futile: Callable[[Bud], bool] = lambda bud: False) -> Bud:
@@ -197,11 +198,13 @@ class Grower:
         if chosen is None:
             bud.stop = "max_rules"
             return []
-        bud.proposals = [chosen, *(each for each in bud.proposals if each is not chosen)]
-        bud.branches = chosen.branches()
-        samples = self.router.divide(leaf.sample, bud.branches)
-        tested = bud.tested if chosen.column in bud.tested else bud.tested | {chosen.column}
+        dictated = () if bud.depth else self._opening
+        bud.branches = dictated or chosen.branches()
+        samples, column = self.router.divide(leaf.sample, bud.branches), bud.branches[0].column
+        tested = bud.tested if column in bud.tested else bud.tested | {column}
         bud.children = [Bud(self.outcome.summary(sample), bud.depth + 1, tested) for sample in samples]
+        made = self._as_proposal(bud) if dictated else chosen
+        bud.proposals = [made, *(each for each in bud.proposals if each.column != column)]
         return [_Open(child, sample) for child, sample in zip(bud.children, samples, strict=True)]
 
     def _blanks_under_heaviest(self, branches: Branches, sample: Sample) -> Branches:

@@ -106,9 +106,10 @@ RECIPES = {
 }
 
 
-def grow_tree(examples: Examples, options: Options) -> Tree:
+def grow_tree(examples: Examples, options: Options, opening: Branches = ()) -> Tree:
+    """With `opening`, that is the root's split, whatever it gains."""
     recipe = _recipe(examples.target, options)
-    grower = assemble(examples, options)
+    grower = assemble(examples, options, opening)
     root = {**_PRUNERS, **recipe.pruners}[options.prune](grower, options)
     return finished(root, grower.terms, recipe.criterion)
 
@@ -138,7 +139,7 @@ def tree_of_plan(examples: Examples, options: Options, plan: Plan | None) -> Tre
     return finished(root, grower.terms, _recipe(examples.target, options).criterion)
 
 
-def assemble(examples: Examples, options: Options) -> Grower:
+def assemble(examples: Examples, options: Options, opening: Branches = ()) -> Grower:
     recipe = _recipe(examples.target, options)
     if examples.weights is not None and not examples.weights.all():
         examples = examples.take(examples.weights > 0)
@@ -162,7 +163,7 @@ def assemble(examples: Examples, options: Options) -> Grower:
         needs_gain=own.needs_gain,
     )
     outcome = outcome_of(examples, recipe.weights_are_rows)
-    return Grower(examples, outcome, terms, recipe.search(examples, outcome, terms), ranking, limits)
+    return Grower(examples, outcome, terms, recipe.search(examples, outcome, terms), ranking, limits, opening)
 
 
 def _recipe(target: Target, options: Options) -> Recipe:

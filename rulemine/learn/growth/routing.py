@@ -16,11 +16,13 @@ class Router:
     def __init__(self, examples: Examples, outcome: Outcome, spreads_blanks: bool) -> None:
         self._matcher = Matcher(examples.by_name, len(examples))
         self._outcome = outcome
+        self.everything = Sample(np.arange(len(examples)))
         self._spread = {column.name for column in examples.columns if spreads_blanks and column.blanks.any()}
 
     def divide(self, sample: Sample, branches: Branches, shares: list[float] | None = None) -> list[Sample]:
         """Each branch's rows. Blanks are spread by `shares`, or else as the other rows' weight is."""
-        rows = None if len(sample) == self._matcher.rows else sample.rows
+        # Its length would not tell: a bootstrap resample has as many rows as the table.
+        rows = None if sample is self.everything else sample.rows
         if len(branches) == 2:
             first = self._matcher.meets(branches[0], rows)
             meets = [first, ~first]

@@ -1,0 +1,96 @@
+"""Two columns that matter only together, as when young customers buy on the web and older ones in shops.
+
+Neither shows any gain alone, so growing one split at a time finds such a pair only by luck.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rulemine.core.options import Options
+from rulemine.core.table import Floats, Mask
+from rulemine.core.target import Examples, Target
+from rulemine.learn.growth.coding import BLANK, Branches, Coded, CodedNumbers
+from rulemine.learn.growth.recipes import grow_tree
+from rulemine.learn.lesson import Lesson
+from rulemine.learn.links import link_for
+from rulemine.rules.matching import Matcher
+
+_MOST_ROWS = 16_000
+_PARTS = 8
+_FEWEST_ROWS = 10
+# A pair's chi-square must pass the best that luck gives by this much, and be this many times either column's.
+_MARGIN, _TIMES_ALONE = 8.0, 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class _Pair:
+    """`side` is a rough part of the second column's rows, and `excess` the outcome less its mean."""
+
+    first: str
+    second: str
+    side: Mask
+    excess: Floats
+
+
+def opening_split(lesson: Lesson, min_rows: int) -> Branches:
+    """A split on one column of the strongest such pair, which lays bare the other. Empty if there is none."""
+    pair = _strongest_pair(lesson)
+    if pair is None:
+        return ()
+    matcher, side = Matcher(lesson.examples.by_name, len(lesson)), pair.side
+    for name in (pair.first, pair.second, pair.first):
+        # With the outcome's sign turned on one side, the other column's effect no longer cancels out.
+        turned = pair.excess * (side - np.average(side, weights=lesson.weights))
+        alone = Examples((lesson.examples.by_name[name],), Target("turned"), turned, lesson.examples.weights)
+        stump = grow_tree(alone, Options(max_rules=2, min_rows=min_rows, prune="none"))
+        branches = tuple(stump.branches(stump.nodes[0]))
+        if not branches:
+            break
+        side = matcher.meets_all(branches[:1])
+    return branches
+
+
+def _strongest_pair(lesson: Lesson) -> _Pair | None:
+    """Every part of every column against every other, as two matrix products for each output."""
+    rows = np.linspace(0, len(lesson) - 1, min(len(lesson), int(_MOST_ROWS / lesson.load))).astype(np.intp)
+    parts = [(column, slots) for column in lesson.encoded.columns for slots in _parts(column)]
+    if not parts:
+        return None
+    names, owner = np.unique([column.name for column, _ in parts], return_inverse=True)
+    weights = lesson.weights[rows]
+    sides = np.array([slots.take(column.slots[rows]) for column, slots in parts], dtype=np.float32)
+    sides -= np.average(sides, axis=1, weights=weights, keepdims=True).astype(np.float32)
+    squares = np.square(sides) * weights.astype(np.float32)
+    joint_spread = np.maximum(squares @ squares.T, 1e-9)
+    spread = np.maximum(squares @ weights, 1e-9)
+
+    best, most = None, 4 * np.log(len(parts)) + _MARGIN
+    for truth in link_for(lesson.examples).truth:
+        excess = truth - np.average(truth, weights=lesson.weights)
+        noise = max(float(np.average(excess[rows] ** 2, weights=weights**2)), 1e-12)
+        signed = sides * (excess[rows] * weights).astype(np.float32)
+        together = np.square(signed @ sides.T) / (noise * joint_spread)
+        alone = np.zeros(len(names))
+        np.maximum.at(alone, owner, np.square(signed.sum(axis=1)) / (noise * spread))
+        is_hidden = together > _TIMES_ALONE * np.maximum.outer(alone[owner], alone[owner])
+        together *= is_hidden & (owner[:, None] < owner)
+        first, second = divmod(int(together.argmax()), len(parts))
+        if together[first, second] > most:
+            column, slots = parts[second]
+            most = together[first, second]
+            best = _Pair(parts[first][0].name, column.name, slots.take(column.slots), excess)
+    return best
+
+
+def _parts(column: Coded) -> Mask:
+    """Parts x slots: a number's blanks and its values up to each eighth, or a category's commonest values."""
+    counts, slots = np.bincount(column.slots, minlength=column.size), np.arange(column.size)
+    if isinstance(column, CodedNumbers):
+        known = np.cumsum(counts * (slots != BLANK))
+        ends = np.unique(np.searchsorted(known, known[-1] * np.arange(1, _PARTS) / _PARTS))
+        parts = np.vstack([slots == BLANK, (slots != BLANK) & (slots <= ends[:, None])])
+    else:
+        parts = slots == np.argsort(-counts, kind="stable")[:_PARTS, None]
+    rows = parts @ counts
+    return np.asarray(parts[np.minimum(rows, len(column.slots) - rows) >= _FEWEST_ROWS])
