@@ -4,6 +4,8 @@ import numpy as np
 
 from rulemine.core.table import NumberColumn, TextColumn
 from rulemine.core.target import Examples, Target
+from rulemine.learn.growth.coding import Binning, code_column
+from rulemine.learn.growth.histograms import Encoded
 from rulemine.learn.links import logistic
 
 YES_NO = Target("y", ("no", "yes"), positive=1)
@@ -46,3 +48,9 @@ def examples_of(rates, rows, seed=0):
     columns = customers(rows, seed)
     outcome = np.random.default_rng([seed, 1]).random(rows) < rates(columns)
     return Examples(tuple(columns.values()), YES_NO, outcome.astype(np.intp))
+
+
+def encode(columns, bins):
+    """The columns in order of name, each in at most `bins` slots and the blank's."""
+    binning = Binning(bins, values=bins)
+    return Encoded([code_column(column, binning) for column in sorted(columns, key=lambda c: c.name)])

@@ -12,6 +12,8 @@ class Counts(Struct, frozen=True):
     weight_squares: float = 0.0
     total: float = 0.0
     total_squares: float = 0.0
+    # The hits' part of `weight_squares`.
+    hit_weight_squares: float = 0.0
 
     def __add__(self, other: "Counts") -> "Counts":
         return Counts(*(a + b for a, b in zip(structs.astuple(self), structs.astuple(other), strict=True)))

@@ -42,7 +42,7 @@ class Node(Struct, frozen=True, omit_defaults=True):
     scores: tuple[float, ...]
     impurity: float
     children: tuple[int, ...] = ()
-    # The splits that competed, best first.
+    # The splits that competed: the one that was made, if any, then the others, best first.
     candidates: tuple[Candidate, ...] = ()
     stop: StopReason | None = None
 

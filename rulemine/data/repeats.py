@@ -17,16 +17,17 @@ _REPEATED_ROWS = translatable(
 )
 
 
-def repeated_rows(examples: Examples, hashes: Hashes) -> list[Notice]:
-    """`hashes` are those of the whole rows, outcome included."""
+def repeated_rows(examples: Examples, hashes: Hashes, whole: tuple[int, int] | None = None) -> list[Notice]:
+    """`hashes` are those of the whole rows. For a sample, `whole` gives the table's rows and copies."""
     rows, copies = len(examples), _repeats(hashes)
-    if copies < max(_LEAST_SHARE * rows, _FEWEST_COPIES):
+    all_rows, all_copies = whole or (rows, copies)
+    if copies < _FEWEST_COPIES or all_copies < _LEAST_SHARE * all_rows:
         return []
     lookalikes = _repeats(row_hashes(examples.columns, rows))
     by_chance = _repeats(row_hashes(_each_shuffled(examples), rows))
     if copies < _TIMES_CHANCE * by_chance or lookalikes - copies > by_chance + _MOST_DISAGREEING * lookalikes:
         return []
-    return [Notice("repeated_rows", _REPEATED_ROWS, {"count": copies})]
+    return [Notice("repeated_rows", _REPEATED_ROWS, {"count": all_copies})]
 
 
 def _repeats(hashes: Hashes) -> int:

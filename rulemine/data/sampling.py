@@ -21,10 +21,7 @@ def shuffled_order(examples: Examples, seed: int, purpose: str) -> Ints:
 
     `examples.take(order)` is the same whatever order the rows came in. Each `purpose` has its own order.
     """
-    numbers = [NumberColumn("\0outcome", examples.outcome.astype(float))]
-    if examples.weights is not None:
-        numbers.append(NumberColumn("\0weight", examples.weights))
-    hashes = row_hashes([*examples.columns, *numbers], len(examples))
+    hashes = example_hashes(examples)
     order = np.argsort(hashes)
     hashes = hashes[order]
     positions = np.arange(len(hashes))
@@ -44,9 +41,9 @@ def set_aside(examples: Examples, share: float, seed: int, purpose: str) -> tupl
 def set_aside_by_key(examples: Examples, key: Column, share: float, seed: int) -> tuple[Ints, Ints]:
     """Like `set_aside`, but rows that share a key stay together. A row with a blank key stands alone."""
     order = shuffled_order(examples, seed, "holdout")
-    keys = np.where(
-        key.blanks[order], _mix(np.arange(len(order), dtype=np.uint64)), row_hashes([key], len(order))[order]
-    )
+    # Exact values, because a row's hash rounds off the last digits of a long number.
+    codes = np.unique(key.values, return_inverse=True)[1] if isinstance(key, NumberColumn) else key.codes
+    keys = np.where(key.blanks, -1 - np.arange(len(order)), codes)[order]
     _, first, owner = np.unique(keys, return_index=True, return_inverse=True)
     if len(first) == len(order):
         return set_aside(examples, share, seed, "holdout")
@@ -63,6 +60,14 @@ def fold_numbers(examples: Examples, folds: int, seed: int) -> Ints:
     numbers = np.empty(len(order), dtype=np.intp)
     numbers[order] = _position_by_stratum(examples.outcome[order], examples.target.is_numeric) % folds
     return numbers
+
+
+def example_hashes(examples: Examples) -> Hashes:
+    """A hash of each whole row: its columns, outcome and weight."""
+    numbers = [NumberColumn("\0outcome", examples.outcome.astype(float))]
+    if examples.weights is not None:
+        numbers.append(NumberColumn("\0weight", examples.weights))
+    return row_hashes([*examples.columns, *numbers], len(examples))
 
 
 def row_hashes(columns: Iterable[Column], rows: int) -> Hashes:

@@ -19,7 +19,8 @@ from rulemine.core.target import Examples, Target
 from rulemine.core.text import fold
 from rulemine.data.preparing import prepare, profile_table, skipped_notices
 from rulemine.data.profiling import profile
-from rulemine.data.sampling import shuffled_order
+from rulemine.data.repeats import repeated_rows
+from rulemine.data.sampling import example_hashes, shuffled_order
 from rulemine.data.typing import type_for_model, type_table
 from rulemine.engines.columns import ColumnReader, RemoteColumn, is_filled
 from rulemine.engines.counting import Counter
@@ -58,11 +59,13 @@ def study(relation: Relation, options: Options) -> Study:
     counter = whole.keep_complete_rows(examples.target, prepared.weight)
     found = whole.survey(profiles)
     skipped = lottery.rows - found.rows
+    copies = repeated_rows(examples, example_hashes(examples), (lottery.rows, lottery.twins))
     notices = (
         *found.notices,
         *(notice for notice in prepared.notices if notice.code not in ("skipped_rows", "repeated_ids")),
         *skipped_notices(skipped, field.name, prepared.weight),
         *leaks,
+        *(copies if lottery.line else ()),
     )
     kept = ~np.any([table.columns[name].blanks for name in (field.name, prepared.weight) if name], axis=0)
     held_out, weights = sample.held_out[kept], sample.weights[kept]

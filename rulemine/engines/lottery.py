@@ -66,7 +66,8 @@ class Lottery:
             keyed = engine.md5_hash(f"{key} || ' {options.seed}'")
             self._ticket = f"CASE WHEN {key} <> '' THEN {keyed} ELSE {self._ticket} END"
         self.rows, distinct, total = (int(figure or 0) for figure in relation.ask(census)[0])
-        self._numbers_twins = self.rows - distinct > _FEW_TWINS * self.rows
+        self.twins = self.rows - distinct
+        self._numbers_twins = self.twins > _FEW_TWINS * self.rows
         self.fingerprint = f"{total:012x}"
 
     def with_tickets(self, relation: Relation, values: Mapping[str, str]) -> str:

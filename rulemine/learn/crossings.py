@@ -7,10 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rulemine.core.conditions import Values
 from rulemine.core.options import Options
-from rulemine.core.table import Floats, Mask
+from rulemine.core.table import Floats, Mask, TextColumn
 from rulemine.core.target import Examples, Target
+from rulemine.core.text import fold
 from rulemine.learn.growth.coding import BLANK, Branches, Coded, CodedNumbers
+from rulemine.learn.growth.grower import Opening
 from rulemine.learn.growth.recipes import grow_tree
 from rulemine.learn.lesson import Lesson
 from rulemine.learn.links import link_for
@@ -18,6 +21,7 @@ from rulemine.rules.matching import Matcher
 
 _MOST_ROWS = 16_000
 _PARTS = 8
+_MOST_VALUES = 6
 _FEWEST_ROWS = 10
 # A pair's chi-square must pass the best that luck gives by this much, and be this many times either column's.
 _MARGIN, _TIMES_ALONE = 8.0, 2.0
@@ -33,11 +37,30 @@ class _Pair:
     excess: Floats
 
 
-def opening_split(lesson: Lesson, min_rows: int) -> Branches:
-    """A split on one column of the strongest such pair, which lays bare the other. Empty if there is none."""
+def openings(lesson: Lesson, min_rows: int) -> list[Opening]:
+    """Ways to split one column of the strongest such pair, if there is one, that lay bare the other."""
     pair = _strongest_pair(lesson)
     if pair is None:
+        return []
+    halves = _in_two(lesson, pair, min_rows)
+    by_value = _value_by_value(lesson, pair.first, min_rows) or _value_by_value(lesson, pair.second, min_rows)
+    return [opening for opening in ((halves,) if halves else (), by_value) if opening]
+
+
+def _value_by_value(lesson: Lesson, name: str, min_rows: int) -> Opening:
+    """Where each offer suits one plan, any two offers together hide the plan again."""
+    column = lesson.examples.by_name[name]
+    if not isinstance(column, TextColumn):
         return ()
+    rows = np.bincount(column.codes + 1, lesson.sizes, len(column.labels) + 1)[1:]
+    common = [column.labels[code] for code in np.flatnonzero(rows >= 2 * min_rows)]
+    if not 2 < len(common) <= _MOST_VALUES:
+        return ()
+    alone = [Values(name, (value,), negated=False, missing=False) for value in sorted(common, key=fold)[:-1]]
+    return tuple((each, Values(name, each.values, negated=True, missing=True)) for each in alone)
+
+
+def _in_two(lesson: Lesson, pair: _Pair, min_rows: int) -> Branches:
     matcher, side = Matcher(lesson.examples.by_name, len(lesson)), pair.side
     for name in (pair.first, pair.second, pair.first):
         # With the outcome's sign turned on one side, the other column's effect no longer cancels out.

@@ -10,9 +10,9 @@ from rulemine.core.table import Column, Floats
 from rulemine.core.target import Examples
 from rulemine.core.tree import Tree
 from rulemine.learn.cards.points import build_scorecard, check_request
-from rulemine.learn.crossings import opening_split
+from rulemine.learn.crossings import openings
 from rulemine.learn.ensemble import Ensemble, boost
-from rulemine.learn.growth.recipes import default_min_rows, grow_tree
+from rulemine.learn.growth.recipes import grow_tree, min_rows_for
 from rulemine.learn.lesson import Lesson, lesson_of
 from rulemine.learn.lookahead import improved
 from rulemine.learn.teaching import expected_loss, teacher_of
@@ -70,10 +70,16 @@ def _plain_tree(examples: Examples, options: Options) -> tuple[Tree, Lesson]:
     """The greedy tree, or a better one that starts on two columns that only matter together."""
     greedy = grow_tree(examples, options)
     lesson = lesson_of(examples, greedy, options.seed)
-    if opening := opening_split(lesson, options.min_rows or default_min_rows(len(examples))):
-        opened = grow_tree(examples, options, opening)
-        if len(opened.leaves) > 2 and expected_loss(opened, lesson) < expected_loss(greedy, lesson):
-            return opened, lesson_of(examples, opened, options.seed).opened_by(opening[0])
+    opened = {
+        opening: grow_tree(examples, options, opening)
+        for opening in openings(lesson, min_rows_for(examples, options))
+    }
+    losses = {
+        opening: expected_loss(tree, lesson) for opening, tree in opened.items() if len(tree.leaves) > 2
+    }
+    if losses and min(losses.values()) < expected_loss(greedy, lesson):
+        best = min(losses, key=losses.__getitem__)
+        return opened[best], lesson_of(examples, opened[best], options.seed).opened_by(best[0][0])
     return greedy, lesson
 
 

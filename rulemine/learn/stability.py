@@ -15,9 +15,9 @@ from rulemine.core.target import Examples
 from rulemine.core.tree import Tree
 from rulemine.learn.cards.boxes import narrowings
 from rulemine.learn.cards.regression import Regression
-from rulemine.learn.crossings import opening_split
+from rulemine.learn.crossings import openings
 from rulemine.learn.growth.outcomes import Sample
-from rulemine.learn.growth.recipes import assemble, default_min_rows
+from rulemine.learn.growth.recipes import assemble, default_min_rows, min_rows_for
 from rulemine.learn.lesson import Lesson, draw, lesson_of
 from rulemine.rules.extract import Rule
 from rulemine.rules.matching import Matcher
@@ -48,7 +48,11 @@ def stability(
     if isinstance(form, Scorecard):
         found = _in_scorecards(lesson_of(examples, form, options.seed, most), options, form, rules)
     else:
-        found = _in_trees(*draw(examples, most, options.seed), options, form, rules, is_crossed)
+        sample, sizes = draw(examples, most, options.seed)
+        if sizes.max() > 1:
+            # A group that the table allows must be allowed in the sample too.
+            options = replace(options, min_rows=max(round(min_rows_for(examples, options) / sizes.mean()), 1))
+        found = _in_trees(sample, sizes, options, form, rules, is_crossed)
     shares: list[float] = np.mean(list(found), axis=0).tolist()
     return shares
 
@@ -68,9 +72,8 @@ def _in_trees(
     sample: Examples, sizes: Floats, options: Options, tree: Tree, rules: Sequence[Rule], is_crossed: bool
 ) -> Iterator[Mask]:
     """Any node of the regrown tree counts: a group that is split further has still formed."""
-    min_rows = options.min_rows and max(round(options.min_rows / sizes.mean()), 1)
     leaves = min(len(tree.leaves) + _SPARE_LEAVES, _MOST_LEAVES)
-    options = replace(options, min_rows=min_rows, max_rules=leaves)
+    options = replace(options, max_rules=leaves)
     grower = assemble(sample, options)
     # Rows keep their order unless blanks are spread; a thinned sample's sizes go by class either way.
     size_of_class = np.ones(sample.target.outputs)
@@ -81,14 +84,15 @@ def _in_trees(
     groups = np.array([matcher.meets_all(rule.conditions) for rule in rules]).reshape(-1, len(sample))
     totals = groups @ sizes
     for rows in _resamples(len(sample), options.seed):
+        growers, found = [grower], np.zeros(len(rules), dtype=bool)
         if is_crossed:
             lesson = lesson_of(grower.examples.take(rows), tree, options.seed)
-            opening = opening_split(lesson, min_rows or default_min_rows(len(sample)))
-            grower = assemble(sample, options, opening)
-        found = np.zeros(len(rules), dtype=bool)
-        for _, reached in grower.router.visit(grower.grow(Sample(rows)), grower.everything):
-            listed = reached.rows if reached.listed is None else reached.rows[reached.listed]
-            found |= _overlaps(groups, listed, sizes, totals)
+            ways = openings(lesson, min_rows_for(sample, options))
+            growers = [assemble(sample, options, opening) for opening in ways] or growers
+        for each in growers:
+            for _, reached in each.router.visit(each.grow(Sample(rows)), each.everything):
+                listed = reached.rows if reached.listed is None else reached.rows[reached.listed]
+                found |= _overlaps(groups, listed, sizes, totals)
         yield found
 
 

@@ -20,7 +20,7 @@ SMALLEST_SIZE_CHANGE = 0.05
 
 @dataclass(frozen=True)
 class Shift:
-    """A rate, mean or share before and after. The status is None where one side has no figure."""
+    """A rate, mean or share before and after. The status is None where the later table has no outcome."""
 
     before: float | None
     after: float | None
@@ -70,7 +70,7 @@ def size_shifts(before: Sequence[Sums], after: Sequence[Sums]) -> list[Shift]:
 
 
 def share_of(part: int, rows: int) -> Counts:
-    return Counts(rows, part, rows, rows, part, part)
+    return Counts(rows, part, rows, rows, part, part, part)
 
 
 def causes(before: Sequence[Sums], after: Sequence[Sums]) -> Causes:

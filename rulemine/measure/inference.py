@@ -11,8 +11,11 @@ Z_95 = 1.959963984540054
 Interval = tuple[float, float]
 
 
-def interval(counts: Counts, numeric: bool) -> Interval | None:
-    """The 95% interval: Wilson's for a rate, Student's for a mean. None when the rows are too few."""
+def interval(counts: Counts, numeric: bool, overall: Counts | None = None) -> Interval | None:
+    """The 95% interval: Wilson's for a rate, Student's for a mean. None when the rows are too few.
+
+    `overall` is the whole table, which shows what a hit weighs when the group has none.
+    """
     n, mean = counts.effective_rows, counts.mean
     if counts.is_empty or (numeric and n < 2):
         return None
@@ -21,10 +24,11 @@ def interval(counts: Counts, numeric: bool) -> Interval | None:
 
         half = float(stdtrit(n - 1, 0.975)) * math.sqrt(counts.variance / (n - 1))
         return mean - half, mean + half
-    pull = Z_95**2 / n
-    centre = (mean + pull / 2) / (1 + pull)
-    half = Z_95 * math.sqrt(max(mean * (1 - mean), 0) / n + pull / (4 * n)) / (1 + pull)
-    return min(max(centre - half, 0.0), mean), max(min(centre + half, 1.0), mean)
+    # Hits may weigh more or less than misses. So each is counted in its own unit, and the ends weighed again.
+    hit, miss = _typical_weights(counts, overall or counts)
+    ends = _wilson(max(counts.total, 0) / hit, max(counts.weight - counts.total, 0) / miss)
+    low, high = (end * hit / (end * hit + (1 - end) * miss) for end in ends)
+    return min(low, mean), max(high, mean)
 
 
 def p_higher(group: Counts, other: Counts, numeric: bool) -> float:
@@ -33,7 +37,9 @@ def p_higher(group: Counts, other: Counts, numeric: bool) -> float:
         return 1.0
     if numeric:
         return _student_tail(group, other)
-    rows, other_rows = round(group.effective_rows), round(other.effective_rows)
+    rows, other_rows = (round(_rows_as_precise(each, group + other)) for each in (group, other))
+    if not rows or not other_rows:
+        return 1.0
     return _fisher_tail(round(group.mean * rows), rows, round(other.mean * other_rows), other_rows)
 
 
@@ -50,6 +56,46 @@ def holm(p_values: Sequence[float], weights: Sequence[float] | None = None) -> l
         corrected[test] = min(highest, 1.0)
         remaining -= shares[test]
     return corrected
+
+
+def _typical_weights(counts: Counts, overall: Counts) -> tuple[float, float]:
+    """What a hit and a miss weigh, by Kish's measure.
+
+    A few rows may all be light by luck, so the rarer kind weighs at least what `overall` suggests.
+    """
+    hit, miss = _weights_of_both(overall) or (1.0, 1.0)
+    either = counts.weight_squares / counts.weight
+    own = _weights_of_both(counts)
+    hits_are_rarer = 2 * counts.hits < counts.rows if own else counts.mean < 0.5
+    if hits_are_rarer:
+        own_hit, own_miss = own or (0.0, either)
+        return max(own_hit, own_miss * hit / miss), own_miss
+    own_hit, own_miss = own or (either, 0.0)
+    return own_hit, max(own_miss, own_hit * miss / hit)
+
+
+def _weights_of_both(counts: Counts) -> tuple[float, float] | None:
+    misses, miss_squares = counts.weight - counts.total, counts.weight_squares - counts.hit_weight_squares
+    if (
+        not 0 < counts.hits < counts.rows
+        or min(counts.total, counts.hit_weight_squares, misses, miss_squares) <= 0
+    ):
+        return None
+    return counts.hit_weight_squares / counts.total, miss_squares / misses
+
+
+def _rows_as_precise(counts: Counts, pooled: Counts) -> float:
+    """How many unweighted rows would measure the pooled rate with the same variance as these do."""
+    hit, miss = _typical_weights(counts, pooled)
+    return counts.weight / ((1 - pooled.mean) * hit + pooled.mean * miss)
+
+
+def _wilson(hits: float, misses: float) -> Interval:
+    n = hits + misses
+    rate, pull = hits / n, Z_95**2 / n
+    centre = (rate + pull / 2) / (1 + pull)
+    half = Z_95 * math.sqrt(rate * (1 - rate) / n + pull / (4 * n)) / (1 + pull)
+    return max(centre - half, 0.0), min(centre + half, 1.0)
 
 
 def _fisher_tail(hits: int, rows: int, other_hits: int, other_rows: int) -> float:

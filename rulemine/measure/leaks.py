@@ -72,7 +72,8 @@ def find_leaks(examples: Examples) -> list[str]:
     return [
         column.name
         for column in examples.columns
-        if _accuracy(column, glance) >= _GLANCE_ACCURACY and _accuracy(column, by_class) >= LEAK_ACCURACY
+        if max(_accuracy(column, glance), _agreement(column, glance)) >= _GLANCE_ACCURACY
+        and _accuracy(column, by_class) >= LEAK_ACCURACY
     ]
 
 
@@ -104,6 +105,16 @@ def _accuracy(column: Column, by_class: list[Ints]) -> float:
     return max(
         _worst_recall(_crosstab(codes, outcome)) for codes in [*readings, column.blanks.astype(np.intp)]
     )
+
+
+def _agreement(column: Column, by_class: list[Ints]) -> float:
+    """The accuracy on just the values that repeat. Of thousands of codes, a glance sees few twice."""
+    outcome = np.repeat(np.arange(len(by_class)), [len(rows) for rows in by_class])
+    column = column.take(np.concatenate(by_class))
+    values = column.codes if isinstance(column, TextColumn) else column.values
+    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    table = _crosstab(codes, outcome)[counts > 1]
+    return _worst_recall(table) if table.any(axis=0).all() else 0.0
 
 
 def _between_classes(column: NumberColumn, outcome: Ints) -> Ints:

@@ -132,7 +132,7 @@ class _Pricing:
         return Plan(tuple(each.id for each in chosen), contacts, cost, outcomes * effect, profit, margin)
 
     def _rate(self, checked: Counts) -> tuple[float, Interval]:
-        if likely := interval(checked, self.numeric):
+        if likely := interval(checked, self.numeric, self.overall):
             return checked.mean, likely
         # With no unseen rows to go by, a group earns no more than the average, and could be anything.
         mean, spread = self.overall.mean, 2 * math.sqrt(self.overall.variance)

@@ -7,7 +7,7 @@ import numpy as np
 
 from rulemine.core.table import Floats
 from rulemine.core.target import Examples
-from rulemine.measure.tally import ROWS, TOTAL, TOTAL_SQUARES, WEIGHT, Tally, tally
+from rulemine.measure.tally import ROWS, TOTAL, TOTAL_SQUARES, WEIGHT, WEIGHT_SQUARES, Tally, tally
 from rulemine.rules.placement import Cells, Placement
 
 _MOST_GAINS_POINTS = 100
@@ -56,8 +56,9 @@ def _for_classes(counted: Tally) -> Performance:
     assigned = np.eye(target.outputs)[target.decide(scores)]
     weighted_confusion, in_cell = weights.T @ assigned, weights.sum(axis=1)
     ranked = range(target.outputs) if target.positive is None else [target.positive]
+    squares = counted.sums[:, :, WEIGHT_SQUARES]
     areas = [
-        _auc(scores[:, each], weights[:, each], in_cell - weights[:, each], rows[:, each].sum(), rows.sum())
+        _auc(scores[:, each], _class_and_rest(weights, each), _class_and_rest(squares, each))
         for each in ranked
         if 0 < rows[:, each].sum() < rows.sum() and 0 < weights[:, each].sum() < in_cell.sum()
     ]
@@ -94,15 +95,20 @@ def _by_falling_score(scores: Floats, *amounts: Floats) -> list[Floats]:
     return [np.bincount(level, amount).astype(float) for amount in amounts]
 
 
-def _auc(scores: Floats, hits: Floats, misses: Floats, hit_rows: float, rows: float) -> tuple[float, float]:
+def _class_and_rest(by_class: Floats, chosen: int) -> Floats:
+    """2 x cells."""
+    return np.array([by_class[:, chosen], np.delete(by_class, chosen, axis=1).sum(axis=1)])
+
+
+def _auc(scores: Floats, weights: Floats, squares: Floats) -> tuple[float, float]:
     """The area under the ROC curve, ties counting half, and DeLong's standard error."""
-    hits, misses = _by_falling_score(scores, hits / hits.sum(), misses / misses.sum())
+    totals = weights.sum(axis=1, keepdims=True)
+    hits, misses, hit_squares, miss_squares = _by_falling_score(
+        scores, *weights / totals, *squares / totals**2
+    )
     misses_below, hits_above = 1 - np.cumsum(misses) + misses / 2, np.cumsum(hits) - hits / 2
     area = float(hits @ misses_below)
-    variance = hits @ (misses_below - area) ** 2 / hit_rows + misses @ (hits_above - area) ** 2 / (
-        rows - hit_rows
-    )
-    return area, math.sqrt(max(float(variance), 0.0))
+    return area, math.sqrt(hit_squares @ (misses_below - area) ** 2 + miss_squares @ (hits_above - area) ** 2)
 
 
 def _gains(scores: Floats, weights: Floats, hits: Floats) -> tuple[tuple[float, float], ...]:

@@ -61,8 +61,8 @@ class Tally:
         rows, weight, weight_squares, total, total_squares = by_class.sum(axis=0).tolist()
         if focus is None:
             return Counts(round(rows), 0, weight, weight_squares, total, total_squares)
-        hits, hit_weight = by_class[focus, :2].tolist()
-        return Counts(round(rows), round(hits), weight, weight_squares, hit_weight, hit_weight)
+        hits, hit_weight, hit_squares = by_class[focus, :TOTAL].tolist()
+        return Counts(round(rows), round(hits), weight, weight_squares, hit_weight, hit_weight, hit_squares)
 
 
 def tally(placement: Placement, examples: Examples, rows: Ints | None = None) -> Tally:

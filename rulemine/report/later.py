@@ -125,6 +125,7 @@ class Reassessment:
     def _changes(self, pairs: list[tuple[Measured, GroupRecord]]) -> list[GroupChange]:
         numeric = self.model.target.is_numeric
         before, after = [_checked(kept) for _, kept in pairs], [_now(each) for each, _ in pairs]
+        overall = None if self._counts_own_class else _checked(self.record.overall)
         # A scorecard tests both its rules and its bands, which share the allowed error.
         level = RATES_LEVEL / 2 if self.record.bands else RATES_LEVEL
         rates = rate_shifts(before, [sums.group for sums in after], numeric, level)
@@ -134,7 +135,7 @@ class Reassessment:
                 rate if self.has_outcome else Shift(rate.before, None, None),
                 size,
                 kept.all.rows,
-                interval(_checked(kept), numeric),
+                interval(_checked(kept), numeric, overall),
             )
             for rate, size, (_, kept) in zip(rates, sizes, pairs, strict=True)
         ]

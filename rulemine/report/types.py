@@ -51,7 +51,7 @@ class Figures:
             support=None if numeric else group.mean * coverage,
             rate=None if group.is_empty else group.mean,
             lift=None if group.is_empty or baseline <= 0 else group.mean / baseline,
-            interval=interval(group, numeric),
+            interval=interval(group, numeric, sums.overall),
         )
 
 

@@ -8,13 +8,13 @@ import pyarrow as pa
 from rulemine.core.errors import InputError, find_column
 from rulemine.core.model import Form, Model, read_as
 from rulemine.core.options import Options
-from rulemine.core.table import Ints, NumberColumn, Table, TextColumn
+from rulemine.core.table import Ints, Table, TextColumn
 from rulemine.core.target import Examples
 from rulemine.data.preparing import examples_for, id_notices, prepare, profile_table, skipped_notices
 from rulemine.data.profiling import profile
 from rulemine.data.reading import Grid
 from rulemine.data.repeats import repeated_rows
-from rulemine.data.sampling import Hashes, row_hashes, set_aside, set_aside_by_key
+from rulemine.data.sampling import Hashes, example_hashes, set_aside, set_aside_by_key
 from rulemine.data.typing import type_for_model, type_table
 from rulemine.measure.leaks import drop_leaks
 from rulemine.measure.source import FEWEST_ROWS_TO_CHECK, Recount, Source, Study, Survey
@@ -57,7 +57,7 @@ class LocalSource:
             placement = place(form, examples.target, examples.by_name, len(examples))
             return tally(placement, examples, kept), tally(placement, examples, aside) if len(aside) else None
 
-        hashes = _whole_row_hashes(examples)
+        hashes = example_hashes(examples)
         # With a key, copies land on one side, and `repeated_ids` speaks of them.
         copies = repeated_rows(examples, hashes) if prepared.key is None and len(aside) else []
         notices = (*table.notices, *prepared.notices, *leaks, *copies)
@@ -94,7 +94,7 @@ class LocalSource:
         return Recount(
             survey=Survey(len(examples), profiles, notices, table.conventions),
             skipped=skipped,
-            fingerprint=_fingerprint(_whole_row_hashes(examples)),
+            fingerprint=_fingerprint(example_hashes(examples)),
             tally=tally(placement, examples),
             has_outcome=has_outcome,
         )
@@ -130,11 +130,6 @@ class StudiedOnce(LocalSource):
         del self._grid
         pa.default_memory_pool().release_unused()
         return table
-
-
-def _whole_row_hashes(examples: Examples) -> Hashes:
-    outcome = NumberColumn("\0outcome", examples.outcome.astype(float))
-    return row_hashes([*examples.columns, outcome], len(examples))
 
 
 def _fingerprint(hashes: Hashes) -> str:

@@ -208,6 +208,18 @@ def test_the_sample_follows_the_seed_and_not_the_order_of_rows_or_columns():
     assert other.fingerprint == first.fingerprint != study_of("parquet", table[1:], SAMPLED).fingerprint
 
 
+def test_copied_rows_are_counted_on_the_whole_table():
+    def copies(table):
+        notices = study_of("parquet", table, replace(SAMPLED, sample=2_000)).survey.notices
+        return [notice.values["count"] for notice in notices if notice.code == "repeated_rows"]
+
+    random = np.random.default_rng(0)
+    cells = {name: random.integers(0, 90, 2_000) for name in "abcd"}
+    table = pa.table(cells | {"left": ["no", "yes"] * 1_000})
+    assert copies(pa.concat_tables([table] * 4)) == [6_000]
+    assert copies(pa.concat_tables([table.select(["a", "left"])] * 4)) == []
+
+
 def test_identical_rows_fall_on_both_sides(engine):
     table = pa.table({"plan": ["basic", "max"] * 2_000, "left": ["no", "no", "yes", "no"] * 1_000})
     card = Scorecard((Item((Values("plan", ("basic",), False, False),), 1),), 0.0, 1.0)

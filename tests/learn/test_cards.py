@@ -13,11 +13,10 @@ from rulemine.core.target import Target
 from rulemine.learn.cards.boxes import narrowings
 from rulemine.learn.cards.regression import RIDGE, Regression, gains
 from rulemine.learn.fitting import fit
-from rulemine.learn.growth.histograms import encode
 from rulemine.learn.links import logistic
 from rulemine.rules.matching import Matcher
 from rulemine.rules.placement import place
-from tests.planted import added_up, examples_of, one_rule
+from tests.planted import added_up, encode, examples_of, one_rule
 
 CARD = Options(form="scorecard")
 

@@ -10,7 +10,7 @@ from rulemine.core.options import Options
 from rulemine.core.table import TextColumn
 from rulemine.core.target import Examples, Target
 from rulemine.learn import fitting
-from rulemine.learn.crossings import opening_split
+from rulemine.learn.crossings import openings
 from rulemine.learn.fitting import fit
 from rulemine.learn.growth.recipes import grow_tree
 from rulemine.learn.lesson import lesson_of
@@ -79,11 +79,23 @@ def test_it_is_found_in_a_category_with_more_values_than_the_search_keeps():
     assert first_columns(fit(examples, Options()).form) == {"shop", "tenure"}
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_each_offer_is_matched_with_its_plan(seed):
+    random, examples = np.random.default_rng([seed, 2]), examples_of(flat, 4000, seed)
+    offer = TextColumn("offer", random.integers(0, 3, 4000), ("x", "y", "z"))
+    is_match = offer.codes == examples.by_name["plan"].codes
+    outcome = (random.random(4000) < np.where(is_match, 0.4, 0.1)).astype(np.intp)
+    examples = Examples((*examples.columns, offer), YES_NO, outcome)
+    tree = fit(examples, Options()).form
+    assert first_columns(tree) == {"offer", "plan"}
+    assert roc_auc_score(is_match, place(tree, YES_NO, examples.by_name, 4000).scores[:, 1]) > 0.99
+
+
 @pytest.mark.parametrize("rates", [flat, added_up])
 def test_noise_and_effects_that_add_up_get_no_opening(rates):
     for seed in range(4):
         examples = examples_of(rates, 2000, seed)
-        assert opening_split(lesson_of(examples, grow_tree(examples, Options()), 0), 30) == ()
+        assert openings(lesson_of(examples, grow_tree(examples, Options()), 0), 30) == []
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from rulemine.core.conditions import Range, Values
 from rulemine.core.options import Options
 from rulemine.core.scorecard import Item, Scorecard
+from rulemine.core.table import TextColumn
 from rulemine.learn.growth.nodes import top_down
 from rulemine.learn.growth.outcomes import Sample
 from rulemine.learn.growth.recipes import assemble, grow_tree
@@ -52,3 +55,14 @@ def test_shares_do_not_depend_on_row_order():
     shares = stability(examples, options, tree, rules)
     assert any(0 < share < 1 for share in shares)
     assert shares == stability(examples.take(np.arange(800)[::-1]), options, tree, rules)
+
+
+@pytest.mark.parametrize("algorithm", ["entropy", "chaid"])
+def test_a_small_sharp_group_comes_back_in_a_sample_of_a_large_table(algorithm, monkeypatch):
+    monkeypatch.setattr("rulemine.learn.stability._MOST_ROWS", 1500)
+    monkeypatch.setattr("rulemine.learn.stability._MOST_CLASSIC_ROWS", 1500)
+    examples = examples_of(lambda columns: np.where(columns["noise"].values > 2.55, 1.0, 0.3), 40_000)
+    flag = TextColumn("flag", (examples.by_name["noise"].values > 2.55).astype(int), ("off", "on"))
+    examples = replace(examples, columns=(flag, examples.by_name["plan"]))
+    options, rule = Options(algorithm=algorithm), Rule("a", (Values("flag", ("on",), False, False),), 1)
+    assert stability(examples, options, grow_tree(examples, options), [rule])[0] >= 0.9

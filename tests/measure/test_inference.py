@@ -14,7 +14,8 @@ hits_of_rows = st.integers(1, 400).flatmap(lambda rows: st.tuples(st.integers(0,
 def counts_of(values, weights=None):
     values = np.asarray(values, dtype=float)
     w = np.ones(len(values)) if weights is None else np.asarray(weights, dtype=float)
-    return Counts(len(values), 0, w.sum(), w @ w, w @ values, w @ values**2)
+    hits = values == 1
+    return Counts(len(values), hits.sum(), w.sum(), w @ w, w @ values, w @ values**2, w[hits] @ w[hits])
 
 
 @given(hits_of_rows)
@@ -32,6 +33,26 @@ def test_a_means_interval_is_students():
 def test_the_scale_of_the_weights_does_not_narrow_an_interval():
     values = [1, 0, 0, 1, 1, 0, 0, 0]
     assert interval(counts_of(values, [500] * 8), False) == pytest.approx(interval(share_of(3, 8), False))
+
+
+def drawn(random, rows, rate, hit_weight, spread):
+    hits = random.random(rows) < rate
+    return counts_of(hits, np.where(hits, hit_weight, 1) * random.lognormal(0, spread, rows))
+
+
+@pytest.mark.parametrize(
+    ("rows", "rate", "hit_weight", "spread"),
+    [(60, 0.02, 19, 0), (800, 0.05, 19, 0), (300, 0.5, 0.05, 0), (400, 0.2, 1, 0.7), (400, 0.1, 5, 0.5)],
+)
+def test_intervals_and_tests_hold_when_weights_depend_on_the_outcome(rows, rate, hit_weight, spread):
+    random = np.random.default_rng(0)
+    true = hit_weight * rate / (hit_weight * rate + 1 - rate)
+    overall = drawn(random, 100_000, rate, hit_weight, spread)
+    groups = [drawn(random, rows, rate, hit_weight, spread) for _ in range(1500)]
+    held = [low <= true <= high for low, high in (interval(group, False, overall) for group in groups)]
+    assert 0.93 <= np.mean(held) <= 0.975
+    for sides in ([(group, overall) for group in groups], [(overall, group) for group in groups]):
+        assert np.mean([p_higher(*each, False) <= 0.025 for each in sides]) <= 0.035
 
 
 @given(hits_of_rows, hits_of_rows)

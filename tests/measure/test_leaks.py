@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rulemine.core.errors import InputError
-from rulemine.core.table import TextColumn
+from rulemine.core.table import NumberColumn, TextColumn
 from rulemine.core.target import Examples, Target
 from rulemine.measure.leaks import find_leaks
 from tests.real_tables import real_table
@@ -83,3 +83,14 @@ def test_a_column_that_gives_away_only_the_positive_class_of_three_is_a_leak():
     frame["order"] = LEAKS["by value"]
     assert warned(mined(frame, positive="yes", **PLAIN), "leak") == ["order"]
     assert warned(mined(frame, **PLAIN), "leak") == []
+
+
+@pytest.mark.parametrize("as_text", [True, False])
+def test_a_leak_with_thousands_of_values_is_found(as_text):
+    random = np.random.default_rng(0)
+    codes, outcome_of_code = random.integers(0, 3000, 60_000), random.integers(0, 2, 3000)
+    labels = tuple(f"c{code:04}" for code in range(3000))
+    column = TextColumn("code", codes, labels) if as_text else NumberColumn("code", codes.astype(float))
+    target = Target("y", ("no", "yes"), 1)
+    assert find_leaks(Examples((column,), target, outcome_of_code[codes])) == ["code"]
+    assert find_leaks(Examples((column,), target, random.integers(0, 2, 60_000))) == []

@@ -47,3 +47,15 @@ def test_gains_and_costs_by_hand():
     assert found.gains == ((0, 0), (0.4, 0.5), (0.8, 0.75), (1, 1))
     # Above a rate of 0.2 a row is called yes: one false alarm at 1, and one miss at 4.
     assert found.total_cost == 5
+
+
+@pytest.mark.parametrize("spread", [0, 1])
+def test_the_aucs_error_is_its_spread_over_many_tables(spread):
+    random, found = np.random.default_rng(0), []
+    for _ in range(300):
+        rate = random.choice([0.1, 0.2, 0.5], 1500)
+        outcome, weights = (random.random(1500) < rate).astype(int), random.lognormal(0, spread, 1500)
+        examples = Examples((), Target("y", ("no", "yes"), 1), outcome, weights)
+        found.append(performance_of_scores(np.column_stack([1 - rate, rate]), examples))
+    errors, areas = [each.auc_error for each in found], [each.auc for each in found]
+    assert np.mean(errors) == pytest.approx(np.std(areas), rel=0.12)

@@ -143,3 +143,20 @@ def test_two_ways_to_say_yes_in_the_outcome_are_pointed_out():
     frame = shoppers(300)
     frame.loc[:100, "bought"] = frame["bought"].replace("yes", "Y")
     assert "similar_values" in codes(mined(frame, **PLAIN))
+
+
+def test_long_numbers_as_ids_are_told_apart():
+    frame = shoppers(1_000).assign(card=4_000_000_000_000_000 + np.arange(1_000) // 2)
+    assert document(mined(frame, id="card", **PLAIN))["rows"]["holdout"] == pytest.approx(300, abs=2)
+
+
+def test_tables_that_differ_only_in_their_weights_have_their_own_fingerprints():
+    frame = shoppers(300).assign(n=np.arange(300) + 1)
+    results = [mined(each, weight="n", **PLAIN) for each in (frame, frame.assign(n=301 - frame["n"]))]
+    assert len({document(result)["fingerprint"] for result in results}) == 2
+
+
+def test_the_edge_kept_is_measured_from_chance():
+    result = mined(shoppers(), max_rules=2)
+    areas = {name: figures["auc"] for name, figures in document(result)["performance"].items()}
+    assert result.report.kept_edge == pytest.approx((areas["holdout"] - 0.5) / (areas["ensemble"] - 0.5))

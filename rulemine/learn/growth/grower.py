@@ -39,6 +39,10 @@ class Limits:
     needs_gain: bool = True
 
 
+# Splits made whatever they gain: one at the root, and each other under the last branch of the one before.
+Opening = tuple[Branches, ...]
+
+
 @dataclass(eq=False)
 class _Open:
     """A leaf that may yet be split."""
@@ -46,6 +50,7 @@ class _Open:
     bud: Bud
     sample: Sample
     histograms: list[Histogram] = field(default_factory=list)
+    opening: Opening = ()
 
 
 def _first_usable(bud: Bud, room: float = math.inf) -> Proposal | None:
@@ -62,9 +67,9 @@ class Grower:
         searches: Sequence[Search],
         ranking: Ranking,
         limits: Limits,
-        opening: Branches = (),
+        opening: Opening = (),
     ) -> None:
-        """Of equally good columns, the earlier in `examples` wins. `opening` dictates the root's split."""
+        """Of equally good columns, the earlier in `examples` wins."""
         self.examples, self.outcome, self.terms, self.limits = examples, outcome, terms, limits
         self.router = Router(examples, outcome, terms.missing == "fractional")
         self.everything = self.router.everything
@@ -76,10 +81,11 @@ class Grower:
         root = Bud(self.outcome.summary(sample))
         queue: list[tuple[float, int, _Open]] = []
         born, leaves = count(), 1
-        parent, fresh = None, [_Open(root, sample)]
+        parent, fresh = None, [_Open(root, sample, opening=self._opening)]
         while True:
             for leaf in self._examine(fresh, parent, is_futile):
-                heapq.heappush(queue, (-self._priority(leaf.bud), next(born), leaf))
+                priority = math.inf if leaf.opening else self._priority(leaf.bud)
+                heapq.heappush(queue, (-priority, next(born), leaf))
             if not queue:
                 return root
             parent = heapq.heappop(queue)[2]
@@ -198,14 +204,16 @@ class Grower:
         if chosen is None:
             bud.stop = "max_rules"
             return []
-        dictated = () if bud.depth else self._opening
+        dictated = leaf.opening[0] if leaf.opening else ()
         bud.branches = dictated or chosen.branches()
         samples, column = self.router.divide(leaf.sample, bud.branches), bud.branches[0].column
         tested = bud.tested if column in bud.tested else bud.tested | {column}
         bud.children = [Bud(self.outcome.summary(sample), bud.depth + 1, tested) for sample in samples]
         made = self._as_proposal(bud) if dictated else chosen
         bud.proposals = [made, *(each for each in bud.proposals if each.column != column)]
-        return [_Open(child, sample) for child, sample in zip(bud.children, samples, strict=True)]
+        fresh = [_Open(child, sample) for child, sample in zip(bud.children, samples, strict=True)]
+        fresh[-1].opening = leaf.opening[1:]
+        return fresh
 
     def _blanks_under_heaviest(self, branches: Branches, sample: Sample) -> Branches:
         weights = [self.outcome.summary(part).weight for part in self.router.divide(sample, branches)]

@@ -8,16 +8,14 @@ from typing import Self
 
 import numpy as np
 
-from rulemine.core.table import Column, Floats, Ints
+from rulemine.core.table import Floats, Ints
 from rulemine.data.threads import each_column
 from rulemine.learn.growth.coding import (
     BLANK,
-    Binning,
     Coded,
     CodedCategories,
     CodedNumbers,
     Slots,
-    code_column,
 )
 from rulemine.learn.growth.outcomes import Adder
 
@@ -89,12 +87,6 @@ class Bundle:
             joint = joint.reshape(len(joint), size, -1)
             into[:, member, :size] = joint.sum(axis=2)
             joint = joint.sum(axis=1)
-
-
-def encode(columns: Sequence[Column], bins: int = 255) -> Encoded:
-    """The columns in order of name, each in at most `bins` slots and the blank's, with round edges."""
-    binning = Binning(bins, values=bins)
-    return Encoded([code_column(column, binning) for column in sorted(columns, key=lambda c: c.name)])
 
 
 def histogram(encoded: Encoded, rows: Ints, add: Adder) -> Floats:

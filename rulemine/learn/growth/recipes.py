@@ -16,7 +16,7 @@ from rulemine.learn.growth.cost_complexity import by_cost_complexity
 from rulemine.learn.growth.criteria import Criterion, Entropy, Gini, Variance, tilt_for
 from rulemine.learn.growth.cuts import Terms
 from rulemine.learn.growth.estimated_errors import by_estimated_errors, collapsed
-from rulemine.learn.growth.grower import Grower, Limits
+from rulemine.learn.growth.grower import Grower, Limits, Opening
 from rulemine.learn.growth.nodes import Bud, finished, top_down
 from rulemine.learn.growth.outcomes import outcome_of
 from rulemine.learn.growth.proposals import Ranking, by_gain, by_gain_ratio, by_significance
@@ -106,8 +106,7 @@ RECIPES = {
 }
 
 
-def grow_tree(examples: Examples, options: Options, opening: Branches = ()) -> Tree:
-    """With `opening`, that is the root's split, whatever it gains."""
+def grow_tree(examples: Examples, options: Options, opening: Opening = ()) -> Tree:
     recipe = _recipe(examples.target, options)
     grower = assemble(examples, options, opening)
     root = {**_PRUNERS, **recipe.pruners}[options.prune](grower, options)
@@ -139,7 +138,7 @@ def tree_of_plan(examples: Examples, options: Options, plan: Plan | None) -> Tre
     return finished(root, grower.terms, _recipe(examples.target, options).criterion)
 
 
-def assemble(examples: Examples, options: Options, opening: Branches = ()) -> Grower:
+def assemble(examples: Examples, options: Options, opening: Opening = ()) -> Grower:
     recipe = _recipe(examples.target, options)
     if examples.weights is not None and not examples.weights.all():
         examples = examples.take(examples.weights > 0)
@@ -149,7 +148,7 @@ def assemble(examples: Examples, options: Options, opening: Branches = ()) -> Gr
         # Fractions do not add up exactly, so the rows go in an order of their own.
         examples = examples.take(shuffled_order(examples, 0, "fractions"))
     kind, ranking = _CRITERIA[recipe.criterion]
-    min_rows = options.min_rows or recipe.min_rows(len(examples))
+    min_rows = min_rows_for(examples, options)
     terms = Terms(
         kind(tilt_for(examples.target) if recipe.costs_tilt_splits else None), min_rows, recipe.missing
     )
@@ -164,6 +163,10 @@ def assemble(examples: Examples, options: Options, opening: Branches = ()) -> Gr
     )
     outcome = outcome_of(examples, recipe.weights_are_rows)
     return Grower(examples, outcome, terms, recipe.search(examples, outcome, terms), ranking, limits, opening)
+
+
+def min_rows_for(examples: Examples, options: Options) -> int:
+    return options.min_rows or _recipe(examples.target, options).min_rows(len(examples))
 
 
 def _recipe(target: Target, options: Options) -> Recipe:
