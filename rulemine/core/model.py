@@ -38,6 +38,8 @@ class Profile(Struct, frozen=True, omit_defaults=True):
     whole: bool = False
     cuts: tuple[float, ...] = ()
     between_cuts: tuple[int, ...] = ()
+    # Whether they came as text that only rulemine can parse.
+    formatted: bool = False
 
 
 def read_as(name: str, kind: Kind, reason: LeftOut | None = None, values: Iterable[str] = ()) -> Profile:

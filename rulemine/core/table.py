@@ -29,6 +29,8 @@ class NumberColumn:
     name: str
     values: Floats
     kind: Literal["number", "date", "id"] = "number"
+    # Read from text such as "R$ 1.234,56" or "5 Jan 2024", which the exported SQL cannot parse.
+    formatted: bool = False
 
     @property
     def blanks(self) -> Mask:

@@ -12,6 +12,7 @@ from rulemine.core.notices import Notice, translatable
 from rulemine.core.table import BLANK_CODE, Column, TextColumn
 from rulemine.core.text import fold
 from rulemine.data.cells import Cells, spell
+from rulemine.data.dates import MONTHS
 
 _WHOLE = r"^-?(0|[1-9]\d*)(\.0)?$"
 # Longer digits would be rounded into each other, and 1,000 need not be 1.
@@ -20,6 +21,12 @@ _PADDED = re.compile(r"0\d")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _TYPEWRITER = str.maketrans("‘’“”–—", "''\"\"--")
 _MOST_LABELS_COMPARED = 20_000
+_MONTH = "|".join(MONTHS)
+_TIME_OR_SHORT_DATE = re.compile(
+    rf"(?i)(\d+ days?,? )?\d+:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?|({_MONTH})\.?[-/ ]\d\d?|\d\d?[-/ ]({_MONTH})"
+)
+# Up to this many, times or months do well enough as categories.
+_MOST_STEPS = 12
 TRUTHS = {"true": 1, "false": 0, "verdadeiro": 1, "falso": 0}
 
 
@@ -72,6 +79,21 @@ def respell(column: TextColumn, known: Sequence[str]) -> TextColumn:
     ]
     texts = pa.array(labels, pa.large_string())
     return text_column(Cells(texts, column.codes), column.name)
+
+
+def unread_values(column: Column) -> Notice | None:
+    """A time has no one unit, and Jan-23 may be a day or a month. Neither is guessed at."""
+    if not isinstance(column, TextColumn) or len(column.labels) <= _MOST_STEPS:
+        return None
+    probed = column.labels[:: max(len(column.labels) // 100, 1)]
+    found = [label for label in probed if _TIME_OR_SHORT_DATE.fullmatch(label)]
+    if len(found) < 0.9 * len(probed):
+        return None
+    template = translatable(
+        "'{column}' looks like times or dates, such as '{example}', but was read as categories, "
+        "so a pattern in it may be missed. Save it as numbers or as full dates."
+    )
+    return Notice("unread_values", template, {"example": found[0]}, column.name)
 
 
 def similar_values(column: Column) -> Notice | None:

@@ -16,7 +16,7 @@ _MONTH_NAMES = (
     "january february march april may june july august september october november december",
     "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
 )
-_MONTHS = {"sept": 9, "marco": 3} | {
+MONTHS = {"sept": 9, "marco": 3} | {
     spelling: number
     for names in _MONTH_NAMES
     for number, name in enumerate(names.split(), 1)
@@ -32,7 +32,7 @@ _PIECES = {
     "any_year": r"(?P<year>\d{4}|\d\d)",
     "month": r"(?P<month>\d\d?)",
     "day": r"(?P<day>\d\d?)(?:st|nd|rd|th|º)?",
-    "name": rf"(?P<month>{'|'.join(_MONTHS)})\.?",
+    "name": rf"(?P<month>{'|'.join(MONTHS)})\.?",
     "gap": r"(?: de | of |, ?|[-/. ])",
 }
 # `first` and `second` are the day and the month, in an order yet to be settled.
@@ -51,7 +51,7 @@ _FORMS = [
         r"(?P<month>\d\d)/(?P<year>(?:19|20)\d\d)",
     )
 ]
-_LOOK = re.compile(rf"(?i)\d[-/.]\d\d?[-/.]\d|^\d+[-/]\d+$|(?<![a-z])({'|'.join(_MONTHS)})(?![a-z]).*\d")
+_LOOK = re.compile(rf"(?i)\d[-/.]\d\d?[-/.]\d|^\d+[-/]\d+$|(?<![a-z])({'|'.join(MONTHS)})(?![a-z]).*\d")
 _EPOCH = date(1970, 1, 1).toordinal()
 # Excel's number for 1970-01-01, and for the first days of 1930 and 2050.
 _SERIAL_EPOCH, _SERIAL_1930, _SERIAL_2050 = 25_569, 10_959, 54_789
@@ -94,7 +94,7 @@ def _parse(text: str) -> tuple[float, float]:
     found = next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
     if found is None:
         return np.nan, np.nan
-    part = {key: _MONTHS.get(piece) or int(piece) for key, piece in found.groupdict().items()}
+    part = {key: MONTHS.get(piece) or int(piece) for key, piece in found.groupdict().items()}
     year = part["year"]
     if len(found["year"]) == 2:
         # As Excel has it.

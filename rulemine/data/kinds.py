@@ -16,6 +16,13 @@ from rulemine.data.identifiers import words_of
 from rulemine.data.numbers import plain_numbers, read_numbers
 from rulemine.data.readings import Reading
 
+# Text that a database can read too. Where the decimal mark is a comma, that is only whole numbers.
+_PLAIN = {
+    "number": r"^[-+]?[\d.]+([eE][-+]?\d+)?$",
+    "whole": r"^[-+]?\d+$",
+    "date": r"^(\d{4}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d{4})",
+}
+
 
 @dataclass(frozen=True)
 class Typed:
@@ -107,8 +114,8 @@ def _without_parsing(column: Series, name: str) -> Typed | None:
 def _finite(values: Floats, name: str, mark: str | None) -> Typed:
     infinite = np.isinf(values)
     if not infinite.any():
-        return Typed(NumberColumn(name, values), convention=mark)
-    column = NumberColumn(name, np.where(infinite, np.nan, values))
+        return Typed(NumberColumn(name, values, formatted=mark == ","), convention=mark)
+    column = NumberColumn(name, np.where(infinite, np.nan, values), formatted=mark == ",")
     return Typed(column, int(infinite.sum()), str(values[infinite].max()), mark)
 
 
@@ -116,6 +123,8 @@ def _settled(reading: Reading, name: str, conventions: Conventions) -> Typed:
     convention = conventions.settle(reading, name)
     key = convention or next(iter(reading.values))
     cells, strays = reading.cells, reading.strays(key)
-    column = NumberColumn(name, cells.spread(reading.values[key]), reading.kind)
+    read = ~np.isnan(reading.values[key]) & (cells.counts > 0) & ~cells.stored
+    formatted = (read & ~cells.matching(_PLAIN[reading.kind if key != "," else "whole"])).any()
+    column = NumberColumn(name, cells.spread(reading.values[key]), reading.kind, bool(formatted))
     example = cells.example(strays) if strays.any() else ""
     return Typed(column, int(cells.counts[strays].sum()), example, convention)

@@ -39,6 +39,7 @@ def profile(column: Column, reason: LeftOut | None = None, cuts: Sequence[float]
         low=float(ordered[0]) + 0.0,
         high=float(ordered[-1]) + 0.0,
         whole=is_whole(column),
+        formatted=column.formatted,
         cuts=tuple(cuts),
         between_cuts=tuple(between.tolist()),
     )

@@ -12,8 +12,8 @@ from rulemine.core.text import fold
 
 Hashes = NDArray[np.uint64]
 
-# A numeric outcome is stratified by this many quantiles.
-_NUMERIC_STRATA = 10
+# A numeric outcome is stratified finely, because a few large values can make up most of a total.
+_MOST_STRATA, _ROWS_IN_STRATUM = 2_000, 20
 
 
 def shuffled_order(examples: Examples, seed: int, purpose: str) -> Ints:
@@ -92,7 +92,8 @@ def _every_so_often(outcome: Ints | Floats, is_numeric: bool, share: float) -> M
 def _position_by_stratum(outcome: Ints | Floats, is_numeric: bool) -> Ints:
     strata = outcome
     if is_numeric:
-        strata = np.searchsorted(np.quantile(outcome, np.linspace(0, 1, _NUMERIC_STRATA + 1)[1:-1]), outcome)
+        step = max(len(outcome) // _MOST_STRATA, _ROWS_IN_STRATUM)
+        strata = np.searchsorted(np.sort(outcome)[::-step][::-1], outcome)
     position = np.empty(len(outcome), dtype=np.intp)
     position[np.argsort(strata.astype(np.int16), kind="stable")] = np.arange(len(outcome))
     return position

@@ -10,7 +10,7 @@ from rulemine.core.options import Options
 from rulemine.core.table import Table, TextColumn
 from rulemine.core.text import fold
 from rulemine.data.answers import without_unknowns
-from rulemine.data.categories import respell, similar_values
+from rulemine.data.categories import respell, similar_values, unread_values
 from rulemine.data.conventions import Conventions
 from rulemine.data.grid import Grid
 from rulemine.data.header import tidy
@@ -65,8 +65,12 @@ def type_table(grid: Grid, options: Options) -> Table:
         return replace(typed, column=without_unknowns(typed.column)) if is_target else typed
 
     table = _table(grid, each_column(type_any, names, len(grid.frame)))
-    twins = [similar_values(column) for name, column in table.columns.items() if fold(name) not in excluded]
-    return replace(table, notices=(*table.notices, *filter(None, twins)))
+    wanted = [column for name, column in table.columns.items() if fold(name) not in excluded]
+    doubts = [
+        *map(similar_values, wanted),
+        *(unread_values(each) for each in wanted if each.name not in kinds),
+    ]
+    return replace(table, notices=(*table.notices, *filter(None, doubts)))
 
 
 def type_for_model(

@@ -129,6 +129,7 @@ def _numbers_profile(sampled: Profile, lows: Floats, highs: Floats, counts: Ints
         profile,
         low=float(lows[known].min()) + 0.0,
         high=float(highs[known].max()) + 0.0,
+        formatted=sampled.formatted,
         cuts=sampled.cuts,
         between_cuts=tuple(between.astype(np.int64).tolist()),
     )

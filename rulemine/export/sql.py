@@ -10,6 +10,7 @@ from sqlglot import exp
 from rulemine.core.conditions import Blank, Condition
 from rulemine.core.errors import InputError, suggest
 from rulemine.core.model import Model, conditions_in
+from rulemine.core.notices import Notice, translatable
 from rulemine.core.scorecard import Scorecard
 from rulemine.core.target import Target
 from rulemine.core.text import fold
@@ -56,6 +57,14 @@ def where_clause(model: Model, dialect: Dialect, rule_id: str) -> str:
         value = reading.clean(column_named(condition.column, dialect))
         tests.append(render(reading.test(condition, value), dialect))
     return "WHERE " + ("\n  AND ".join(tests) or "1 = 1")
+
+
+def sql_notices(model: Model) -> list[Notice]:
+    template = translatable(
+        "The model's table held '{column}' as formatted text, which this SQL would take for blanks. "
+        "Make sure that the database stores it as numbers or dates, or use `rulemine score`."
+    )
+    return [Notice("formatted_text", template, column=each.name) for each in model.needed if each.formatted]
 
 
 class _Query:

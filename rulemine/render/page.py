@@ -21,7 +21,7 @@ from rulemine.render.look import Look
 from rulemine.render.selection import VALUES_ON_FIRST_PAGE, select
 from rulemine.render.typeface import FAMILY, font_faces
 from rulemine.report import story
-from rulemine.report.decision import decision
+from rulemine.report.decision import decision, second_thoughts
 from rulemine.report.settings import chosen_settings
 from rulemine.report.types import Part
 from rulemine.report.words import Words
@@ -53,6 +53,7 @@ def report_page(words: Words, look: Look, diagrams: Diagrams) -> str:
         settings={flag(name): _setting(value) for name, value in chosen_settings(report).items()},
         card_sentence=lambda group: story.card_sentence(words, group),
         decision=decision(words, report.money) if report.money else None,
+        second_thoughts=second_thoughts(words, report.money) if report.money and report.comparison else [],
         few_values=VALUES_ON_FIRST_PAGE,
     )
 

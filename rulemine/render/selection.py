@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from rulemine.core.notices import Notice
 from rulemine.render.typeface import wrap
 from rulemine.report.story import Story
-from rulemine.report.types import Group
+from rulemine.report.types import Group, Report
 from rulemine.report.words import Words
 
 MOST_CARDS, MOST_LOW_GROUPS, MOST_IN_A_CHART = 5, 4, 12
@@ -16,6 +17,7 @@ VALUES_ON_FIRST_PAGE = 5
 
 # These change how to read the finding. The other warnings are listed in the appendix.
 _FIRST_PAGE_CODES = (
+    "skipped_rows",
     "leak",
     "dominant",
     "pure_group",
@@ -25,8 +27,12 @@ _FIRST_PAGE_CODES = (
     "repeated_rows",
     "unchecked",
     "stale",
+    "stray_values",
     "more_blanks",
+    "unread_values",
 )
+# Rows that were skipped, or cells of a rule's column that were blanked, matter from this share of the rows.
+_TELLING_SHARE = 0.05
 _MOST_WARNINGS = 4
 
 # In points, as report.css sets them: the first page's room, and the width and line of each kind of text.
@@ -54,7 +60,7 @@ class Selection:
 def select(words: Words, story: Story) -> Selection:
     report = words.report
     urgent = sorted(
-        (each for each in report.notices if each.code in _FIRST_PAGE_CODES),
+        (each for each in report.notices if _is_urgent(each, report)),
         key=lambda each: _FIRST_PAGE_CODES.index(each.code),
     )
     warnings = [_without_commands(words.notice(notice)) for notice in urgent[:_MOST_WARNINGS]]
@@ -80,6 +86,14 @@ def select(words: Words, story: Story) -> Selection:
             ]
         ),
     )
+
+
+def _is_urgent(notice: Notice, report: Report) -> bool:
+    if notice.code == "stray_values" and notice.column not in {each.name for each in report.model.needed}:
+        return False
+    if notice.code in ("skipped_rows", "stray_values"):
+        return int(notice.values["count"]) >= _TELLING_SHARE * report.origin.rows
+    return notice.code in _FIRST_PAGE_CODES
 
 
 def _without_commands(warning: str) -> str:

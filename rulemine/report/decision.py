@@ -1,6 +1,6 @@
 """Whom to contact, in sentences."""
 
-from rulemine.measure.money import Money
+from rulemine.measure.money import Money, Plan
 from rulemine.report.words import Words
 from rulemine.rules.extract import Rule
 
@@ -45,6 +45,30 @@ def _advice(words: Words, money: Money) -> str:
     return language.say(
         "Contact {groups}, {contacts} {rows}, for an expected net gain of {gain}.", groups=groups, **values
     )
+
+
+def second_thoughts(words: Words, money: Money) -> list[str]:
+    """In a comparison: the groups that are now clearly on the other side of the break-even."""
+    say, sentences = words.language.say, []
+    names = {group.id: words.name(group) for group in words.report.groups}
+
+    def about(steps: list[Plan]) -> dict[str, str]:
+        return {
+            "names": words.language.all_of([names[step.ids[0]] for step in steps]),
+            "amount": words.money(abs(sum(step.profit for step in steps))),
+        }
+
+    chosen, others = money.steps[: len(money.plan.ids)], money.steps[len(money.plan.ids) :]
+    if paying := [step for step in others if step.interval[0] > 0]:
+        sentences.append(
+            say(
+                "That is the plan as it was saved. On this table, adding {names} would gain {amount} more.",
+                **about(paying),
+            )
+        )
+    if money.pays and (losing := [step for step in chosen if step.interval[1] < 0]):
+        sentences.append(say("On this table, leaving out {names} would save {amount}.", **about(losing)))
+    return sentences
 
 
 def grounds(words: Words, money: Money) -> list[str]:

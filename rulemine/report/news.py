@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from rulemine.measure.source import FEWEST_ROWS_TO_CHECK
-from rulemine.report.decision import decision
+from rulemine.report.decision import decision, second_thoughts
 from rulemine.report.types import Comparison
 from rulemine.report.words import Words
 
@@ -32,7 +32,7 @@ def change_lead(words: Words, comparison: Comparison) -> list[str]:
         )
         lead.append(say("Columns that changed: {names}.", names=names))
     if report.money:
-        lead.append(decision(words, report.money))
+        lead += [decision(words, report.money), *second_thoughts(words, report.money)]
     return lead
 
 

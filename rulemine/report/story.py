@@ -30,6 +30,11 @@ def tell(words: Words) -> Story:
         return Story(finding, (*lead, for_everyone_as_assumed(words, report.money)), _basis(words))
     # A scorecard's finding has a bar of points of its own, which would muddle the decision's.
     lead = [*grounds(words, report.money), *(lead[:1] if report.bands else [finding])]
+    if words.is_numeric and words.in_crowd(report.baseline or 0) != words.in_crowd(
+        report.shown_baseline or 0
+    ):
+        # A mean can differ much between the rows set aside and the table, and the money rests on the former.
+        lead += _contrast(words)[:1]
     return Story(decision(words, report.money), tuple(lead), _basis(words))
 
 

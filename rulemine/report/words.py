@@ -257,7 +257,14 @@ class Words:
         return self.language.say(_REASONS[reason])
 
     def notice(self, notice: Notice) -> str:
-        return printable(self.language.notice(notice, notice.column))
+        text = self.language.notice(notice, notice.column)
+        # A reader knows a group by its name, and a band's id appears nowhere else.
+        for group in (*self.report.rules, *self.report.bands) if notice.code == "change" else ():
+            name = self.name(group)
+            text = text.replace(
+                f"'{group.id}'", name if isinstance(group.what, Band) else f"{name} ({group.id})"
+            )
+        return printable(text)
 
     def unused_labels(self) -> Iterator[Notice]:
         labels, report = self.phrasebook.labels, self.report

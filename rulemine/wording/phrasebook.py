@@ -57,6 +57,9 @@ class Phrasebook:
         """Such as "Contract is Month-to-month and tenure is at most 6"."""
         say = self.language.say
         clauses = [self.condition(each, profiles[each.column], most) for each in conditions]
+        # A comma keeps "A is 1 or blank, and B is 2" from reading as "A is 1, or blank and B is 2".
+        either = self.language.either(["", ""])
+        clauses[:-1] = [clause + "," * (either in clause) for clause in clauses[:-1]]
         return f" {say('and')} ".join(clauses) or say("everyone")
 
     def condition(self, condition: Condition, profile: Profile, most: int = MOST_VALUES) -> str:

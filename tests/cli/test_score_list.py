@@ -4,12 +4,14 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from rulemine.cli.main import run
 from rulemine.core.conditions import Range, Values
 from rulemine.core.model import Model, Profile, Stakes
 from rulemine.core.model_file import encode_model
 from rulemine.core.scorecard import Item, Scorecard
 from rulemine.core.target import Target
 from rulemine.core.tree import Node, Tree
+from tests.reports import PLAIN, mined, shoppers
 from tests.scoring import TREE, column, customers, save_model, save_table, score, written
 
 TODAY = pd.DataFrame(customers(400))
@@ -185,3 +187,14 @@ def test_a_reason_is_true_of_a_row_with_a_new_value_or_a_new_blank():
 def test_a_budget_that_may_have_a_thousands_mark_is_refused(capsys):
     assert score("--budget 1.500 --contact-cost 2") == 2
     assert "either 1500 or 1.5000" in capsys.readouterr().err
+
+
+def test_a_list_from_rules_that_were_all_noise_says_so():
+    for name, frame in {"noise": shoppers(rates={"basic": 0.3, "max": 0.3}), "solid": shoppers()}.items():
+        Path(name).write_bytes(encode_model(mined(frame, **PLAIN).report.model))
+    shoppers(seed=1).to_csv("today.csv", index=False)
+    statuses = [
+        run(f"score {model} today.csv --top 50 --out out.csv --fail-on no_pattern".split())
+        for model in ("noise", "solid")
+    ]
+    assert statuses == [3, 0]

@@ -3,6 +3,7 @@ from random import Random
 
 import pytest
 
+import rulemine
 from rulemine.cli.main import run
 from rulemine.core.model_file import encode_model
 from rulemine.rules.extract import extract_rules
@@ -60,3 +61,22 @@ def test_a_wrong_call_is_explained(model, arguments, message, capsys):
     printed = capsys.readouterr()
     assert message in printed.err
     assert not printed.out
+
+
+@pytest.mark.parametrize(
+    ("form", "is_formatted"),
+    [
+        ("R$ {},50", True),
+        ("{},5", True),
+        ("{}%", True),
+        ("{} Jan 2024", True),
+        ("{}.5", False),
+        ("{}/01/2024", False),
+    ],
+)
+def test_text_that_the_query_cannot_parse_is_warned_of(form, is_formatted, tmp_path, capsys):
+    rows = [f"{form.format(n % 28 + 1)};{'yes' if n % 28 < 9 else 'no'}" for n in range(140)]
+    (tmp_path / "t.csv").write_text("\n".join(["paid;left", *rows]))
+    rulemine.grow(tmp_path / "t.csv", target="left").save(tmp_path / "model.json")
+    assert run(["sql", str(tmp_path / "model.json"), "--dialect", "sqlite", "--table", "t"]) == 0
+    assert ("'paid' as formatted text" in capsys.readouterr().err) == is_formatted

@@ -10,8 +10,10 @@ from rulemine.core.options import Options
 from rulemine.data.reading import read_grid
 from rulemine.learn.fitting import fit
 from rulemine.measure.inference import interval
+from rulemine.render.selection import select
 from rulemine.report.cautions import is_sensitive
 from rulemine.report.first import Assessment
+from rulemine.report.story import tell
 from rulemine.workflow.local import LocalSource
 from tests.reports import PLAIN, TRUE_RATES, codes, document, matching, mined, shoppers
 
@@ -160,3 +162,37 @@ def test_the_edge_kept_is_measured_from_chance():
     result = mined(shoppers(), max_rules=2)
     areas = {name: figures["auc"] for name, figures in document(result)["performance"].items()}
     assert result.report.kept_edge == pytest.approx((areas["holdout"] - 0.5) / (areas["ensemble"] - 0.5))
+
+
+def first_page_warnings(frame):
+    words = mined(frame, **PLAIN).words[0]
+    return " ".join(select(words, tell(words)).warnings)
+
+
+def test_page_1_says_when_many_rows_were_skipped_or_a_rules_cells_were_blanked():
+    frame = shoppers(1_000)
+    assert not first_page_warnings(frame.assign(bought=frame["bought"].mask(frame.index < 5)))
+    assert "skipped: 300" in first_page_warnings(frame.assign(bought=frame["bought"].mask(frame.index < 300)))
+    is_old = frame["age"] >= 65
+    capped = frame.assign(age=frame["age"].astype(str).mask(is_old, "65+"))
+    assert "'65+'" in first_page_warnings(
+        capped.assign(bought=frame["bought"].mask(is_old & (frame["plan"] != "max"), "yes"))
+    )
+
+
+@pytest.mark.parametrize("form", ["00:{:02}:56", "Jan-{:02}", "{}/fev", "2:{:02} PM"])
+def test_times_and_short_dates_are_not_silently_categories(form):
+    frame = shoppers(400)
+    frame["when"] = [form.format(number % 25 + 1) for number in range(400)]
+    assert "unread_values" in codes(mined(frame, **PLAIN))
+    assert "unread_values" not in codes(mined(frame, kind={"when": "category"}, **PLAIN))
+
+
+def test_the_rows_set_aside_get_their_share_of_a_few_large_amounts():
+    random = np.random.default_rng(0)
+    frame = shoppers(4_000).assign(
+        spend=np.where(random.random(4_000) < 0.08, random.exponential(100, 4_000), 0)
+    )
+    for seed in range(8):
+        held_out = LocalSource(read_grid(frame, Options())).study(Options(target="spend", seed=seed)).held_out
+        assert held_out.outcome.mean() == pytest.approx(frame["spend"].mean(), rel=0.08)

@@ -74,7 +74,7 @@ def test_labels_and_portuguese():
         columns={"INCOME": "renda", "payment": "pagamento"}, values={"payment": {"cash": "dinheiro"}}
     )
     rule = [Range("income", 1234.5, None, True), Values("payment", ("Cash",), False, False)]
-    expected = "renda é maior que 1.234,5 ou está em branco e pagamento é dinheiro"
+    expected = "renda é maior que 1.234,5 ou está em branco, e pagamento é dinheiro"
     assert Phrasebook("pt-br", labels).conditions(rule, PROFILES) == expected
 
 

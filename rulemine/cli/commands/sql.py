@@ -31,13 +31,14 @@ def command(model: Path, dialect: str, table: str | None, rule: str | None) -> N
       rulemine sql reports/customers/model.json --dialect bigquery --rule k7mq2
     """
     from rulemine.core.model_file import load_model
-    from rulemine.export.sql import scoring_query, where_clause
+    from rulemine.export.sql import scoring_query, sql_notices, where_clause
     from rulemine.export.sql_dialects import DIALECTS, dialect_name
 
     chosen = DIALECTS[parse_value("dialect", dialect_name(dialect), one_of(*DIALECTS))]
-    if rule is not None:
-        terminal.document(where_clause(load_model(model), chosen, rule))
-    elif table is not None:
-        terminal.document(scoring_query(load_model(model), chosen, table))
-    else:
+    if rule is None and table is None:
         raise InputError("Give --table NAME for the whole query, or --rule ID for one rule's WHERE clause.")
+    saved = load_model(model)
+    terminal.document(
+        scoring_query(saved, chosen, table or "") if rule is None else where_clause(saved, chosen, rule)
+    )
+    terminal.warn(sql_notices(saved))

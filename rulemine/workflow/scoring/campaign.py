@@ -17,6 +17,7 @@ from rulemine.core.table import Floats, Mask, Table
 from rulemine.data.profiling import new_categories
 from rulemine.export.contacts import Shortlist, affordable_rows, hold_back
 from rulemine.export.predictions import Scorer
+from rulemine.measure.groups import found_no_pattern
 from rulemine.rules.extract import Rule
 from rulemine.wording.phrasebook import Phrasebook
 from rulemine.workflow.scoring.typed_pieces import TypedPiece
@@ -125,7 +126,11 @@ class ListMaker:
             rules,
             cost=None if cost is None else cost * int((~held).sum()),
             currency=self._stakes.currency,
-            notices=(*self._outcome_known(scored["known"].to_numpy()), *self._below_break_even(scores)),
+            notices=(
+                *self._no_pattern(),
+                *self._outcome_known(scored["known"].to_numpy()),
+                *self._below_break_even(scores),
+            ),
         )
 
     def _word_reason(self, met: tuple[int, ...]) -> str:
@@ -138,6 +143,15 @@ class ListMaker:
         if name := self._phrasebook.labels.groups.get(rule.id):
             text = f"{name}: {text}"
         return text if rule.points is None else f"{text} ({rule.points:+})"
+
+    def _no_pattern(self) -> list[Notice]:
+        record = self._scorer.model.record
+        if record is None or not found_no_pattern(kept.verdict for kept in record.rules.values()):
+            return []
+        template = translatable(
+            "None of this model's rules proved solid when it was made. The list may be no better than chance."
+        )
+        return [Notice("no_pattern", template)]
 
     def _outcome_known(self, known: Mask) -> list[Notice]:
         template = translatable(
