@@ -70,7 +70,7 @@ def _in_two(lesson: Lesson, pair: _Pair, min_rows: int) -> Branches:
         branches = tuple(stump.branches(stump.nodes[0]))
         if not branches:
             break
-        side = matcher.meets_all(branches[:1])
+        side = matcher.meets(branches[0])
     return branches
 
 

@@ -54,7 +54,7 @@ class Lesson:
 
     def opened_by(self, condition: Condition) -> Self:
         column = [coded.name for coded in self.encoded.columns].index(condition.column)
-        meets = Matcher(self.examples.by_name, len(self)).meets_all((condition,))
+        meets = Matcher(self.examples.by_name, len(self)).meets(condition)
         votes = np.bincount(self.encoded.slots[column], 2.0 * meets - 1, self.encoded.width)
         return replace(self, opening=(column, votes > 0))
 

@@ -18,7 +18,7 @@ from rulemine.learn.growth.criteria import ROWS, Entropy, Variance
 from rulemine.learn.growth.cuts import Cuts, Terms, best_cuts, two_branches
 from rulemine.learn.growth.histograms import histogram
 from rulemine.learn.growth.outcomes import Sample, Summary, adder, outcome_of, summable
-from rulemine.learn.growth.recipes import RECIPES, Plan, default_min_rows, tree_of_plan
+from rulemine.learn.growth.recipes import RECIPES, Plan, min_rows_for, tree_of_plan
 from rulemine.learn.lesson import Lesson
 from rulemine.learn.objectives import merit_for
 from rulemine.learn.teaching import Teacher
@@ -74,7 +74,7 @@ def improved(plain: Tree, examples: Examples, options: Options, teacher: Teacher
     """The searched tree, or `plain` where that follows the ensemble as well."""
     if teacher.lead < _LEAST_LEAD or not np.ptp(teacher.scores, axis=1).any():
         return plain
-    min_rows = options.min_rows or default_min_rows(len(examples))
+    min_rows = min_rows_for(examples, options)
     search = _Search(teacher, options, min_rows)
     best = search.run(plain)
     if best.worth <= search.worth_of(plain) + search.price / 2:

@@ -10,7 +10,7 @@ from rulemine.core.target import Examples, Target
 from rulemine.learn.cards.boxes import Box, conditions_of, filled_slots, rows_in, tested
 from rulemine.learn.cards.regression import Regression, balanced
 from rulemine.learn.cards.selection import Bounds, are_alike, choose_items
-from rulemine.learn.growth.recipes import RECIPES, default_min_rows
+from rulemine.learn.growth.recipes import RECIPES, min_rows_for
 from rulemine.learn.lesson import Lesson
 from rulemine.learn.teaching import Teacher
 from rulemine.rules.matching import Matcher
@@ -59,7 +59,7 @@ def build_scorecard(examples: Examples, options: Options, teacher: Teacher) -> S
     bounds = Bounds(
         int(options.max_rules or own.rules),
         int(min(options.max_conditions or own.conditions, options.max_depth or np.inf)),
-        options.min_rows or default_min_rows(len(examples)),
+        min_rows_for(examples, options),
     )
     positive = examples.target.positive or 0
     hits = (lesson.examples.outcome == positive).astype(float)
