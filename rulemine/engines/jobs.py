@@ -59,13 +59,14 @@ def study(relation: Relation, options: Options) -> Study:
     counter = whole.keep_complete_rows(examples.target, prepared.weight)
     found = whole.survey(profiles)
     skipped = lottery.rows - found.rows
-    copies = repeated_rows(examples, example_hashes(examples), (lottery.rows, lottery.twins))
+    census = (lottery.rows, lottery.twins)
+    copies = repeated_rows(examples, example_hashes(examples), census) if lottery.line else []
     notices = (
         *found.notices,
         *(notice for notice in prepared.notices if notice.code not in ("skipped_rows", "repeated_ids")),
         *skipped_notices(skipped, field.name, prepared.weight),
         *leaks,
-        *(copies if lottery.line else ()),
+        *copies,
     )
     kept = ~np.any([table.columns[name].blanks for name in (field.name, prepared.weight) if name], axis=0)
     held_out, weights = sample.held_out[kept], sample.weights[kept]

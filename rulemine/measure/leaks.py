@@ -68,13 +68,17 @@ def find_leaks(examples: Examples) -> list[str]:
     by_class = [np.flatnonzero(outcome == each) for each in np.flatnonzero(sizes >= _FEWEST_IN_CLASS)]
     if len(by_class) < 2:
         return []
-    glance = [rows[:: max(len(rows) // _GLANCE_ROWS, 1)] for rows in by_class]
-    return [
-        column.name
-        for column in examples.columns
-        if max(_accuracy(column, glance), _agreement(column, glance)) >= _GLANCE_ACCURACY
-        and _accuracy(column, by_class) >= LEAK_ACCURACY
-    ]
+    few_rows, few_classes = _stacked([rows[:: max(len(rows) // _GLANCE_ROWS, 1)] for rows in by_class])
+    all_rows, all_classes = _stacked(by_class)
+
+    def is_leak(column: Column) -> bool:
+        glance = column.take(few_rows)
+        return (
+            max(_accuracy(glance, few_classes), _agreement(glance, few_classes)) >= _GLANCE_ACCURACY
+            and _accuracy(column.take(all_rows), all_classes) >= LEAK_ACCURACY
+        )
+
+    return [column.name for column in examples.columns if is_leak(column)]
 
 
 def dominant_columns(learning: Examples) -> tuple[Notice, ...]:
@@ -93,10 +97,13 @@ def dominant_columns(learning: Examples) -> tuple[Notice, ...]:
     )
 
 
-def _accuracy(column: Column, by_class: list[Ints]) -> float:
+def _stacked(by_class: list[Ints]) -> tuple[Ints, Ints]:
+    """The rows, one class after another, and each one's class."""
+    return np.concatenate(by_class), np.repeat(np.arange(len(by_class)), [len(rows) for rows in by_class])
+
+
+def _accuracy(column: Column, outcome: Ints) -> float:
     """The share that the column gets right of its worst class, read in the way that suits it best."""
-    outcome = np.repeat(np.arange(len(by_class)), [len(rows) for rows in by_class])
-    column = column.take(np.concatenate(by_class))
     if isinstance(column, TextColumn):
         readings = [_pool_rare(column.codes + 1)]
     else:
@@ -107,10 +114,8 @@ def _accuracy(column: Column, by_class: list[Ints]) -> float:
     )
 
 
-def _agreement(column: Column, by_class: list[Ints]) -> float:
+def _agreement(column: Column, outcome: Ints) -> float:
     """The accuracy on just the values that repeat. Of thousands of codes, a glance sees few twice."""
-    outcome = np.repeat(np.arange(len(by_class)), [len(rows) for rows in by_class])
-    column = column.take(np.concatenate(by_class))
     values = column.codes if isinstance(column, TextColumn) else column.values
     _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
     table = _crosstab(codes, outcome)[counts > 1]
