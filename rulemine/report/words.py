@@ -258,12 +258,11 @@ class Words:
 
     def notice(self, notice: Notice) -> str:
         text = self.language.notice(notice, notice.column)
-        # A reader knows a group by its name, and a band's id appears nowhere else.
-        for group in (*self.report.rules, *self.report.bands) if notice.code == "change" else ():
-            name = self.name(group)
-            text = text.replace(
-                f"'{group.id}'", name if isinstance(group.what, Band) else f"{name} ({group.id})"
-            )
+        if notice.code == "change":
+            # A reader knows a group by its name, and a band's id appears nowhere else.
+            for group in (*self.report.rules, *self.report.bands):
+                suffix = "" if isinstance(group.what, Band) else f" ({group.id})"
+                text = text.replace(f"'{group.id}'", self.name(group) + suffix)
         return printable(text)
 
     def unused_labels(self) -> Iterator[Notice]:
