@@ -48,6 +48,7 @@ CODES = {
     "outcome_known": "the table to score already holds the outcome",
     "small_control": "a list's control group is too small to show the expected effect",
     "below_break_even": "a contact list reaches rows whose score does not pay for the contact",
+    "ties_by_lot": "the ensemble's columns are absent or unreadable, so a list's ties were drawn by lot",
     "formatted_text": "the SQL tests a column that the model's table held as formatted text",
     "renamed_column": "an added or joined column was renamed, because the table has one of that name",
     "change": "something really changed since the model was made",
@@ -94,8 +95,9 @@ class JobWarning:
     @property
     def marked(self) -> str:
         """`message` with its flags as mentions of options, for Python to word as keywords."""
-        # A part's `reason` is the message of the error that stopped it.
-        reason = {"reason": _marked(str(self.values["reason"]))} if self.code == "skipped_part" else {}
+        # Their `reason` is the message of the error that stood in the way.
+        has_error = self.code in ("skipped_part", "ties_by_lot") and "reason" in self.values
+        reason = {"reason": _marked(str(self.values["reason"]))} if has_error else {}
         advice = self.advice and _marked(self.advice)
         return replace(
             self, template=_marked(self.template), advice=advice, values={**self.values, **reason}

@@ -12,10 +12,9 @@ from rulemine.core.progress import no_progress
 from rulemine.core.warnings import JobWarning
 from rulemine.io.reading import read_grid
 from rulemine.jobs.opening import customers_to_score
-from rulemine.jobs.scoring import list_builder, renaming_warnings
+from rulemine.jobs.scoring import draw_up, list_builder, renaming_warnings
 from rulemine.scoring.predictions import free_names
 from rulemine.scoring.routing import ModelRouter
-from rulemine.scoring.typed_chunks import TypedChunks
 from rulemine.sources.chunks import ChunkReader
 
 
@@ -44,8 +43,7 @@ def contacts_frame(
     if isinstance(table, pd.DataFrame):
         table = read_grid(table, options)
     chunks = ChunkReader(table, options, wanted=[profile.name for profile in router.required])
-    typed = TypedChunks(chunks, router, options, options, options.where, no_progress, builder.reads)
-    contacts = builder.build(typed)
+    typed, contacts = draw_up(builder, chunks, router, options, no_progress)
     own, usual = contacts.cells.to_pandas(), contacts.added.column_names
     names = free_names(usual, own.columns)
     listed = pd.concat([own, contacts.added.rename_columns(names).to_pandas()], axis="columns")

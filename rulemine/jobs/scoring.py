@@ -22,6 +22,7 @@ from rulemine.io.reading import read_grid
 from rulemine.jobs.opening import customers_to_score
 from rulemine.jobs.safeguards import check_file, files_read
 from rulemine.scoring.contact_list import ContactList, ListBuilder
+from rulemine.scoring.ensembles import StartOverError
 from rulemine.scoring.predictions import free_names
 from rulemine.scoring.routing import OUTSIDE, ModelRouter
 from rulemine.scoring.typed_chunks import TypedChunks
@@ -42,9 +43,8 @@ class ScoringSummary:
     as_of: int | None = None
     # The day up to which an order log was summed up.
     cutoff: int | None = None
-    # Whether the ensemble ordered a list's equal scores and, if the table kept it from that, how.
+    # Whether the ensemble ordered a list's equal scores.
     breaks_ties: bool = False
-    obstacle: str | None = None
 
 
 def score_frame(
@@ -83,16 +83,14 @@ def score_to_file(
     contacts, renamed = None, dict[str, str]()
     with replacing(out) as draft:
         chunks = ChunkReader(table, options, wanted=[profile.name for profile in router.required])
-        typed = TypedChunks(
-            chunks, router, options, options, options.where, progress, builder.reads if builder else ()
-        )
         parts: Iterable[tuple[pa.Table, pa.Table]]
         if builder:
-            contacts = builder.build(typed)
+            typed, contacts = draw_up(builder, chunks, router, options, progress)
             check_format(out, len(contacts.cells))
             progress(f"Writing {out.name}")
             parts = [(contacts.cells, contacts.added)]
         else:
+            typed = TypedChunks(chunks, router, options, options, options.where, progress)
             narrows = options.drop_known or options.skip_rule or options.where is not None
             check_format(out, 0 if narrows else chunks.rows or 0)
             parts = ((chunk.cells, chunk.scored.by_row()) for chunk in typed)
@@ -100,11 +98,22 @@ def score_to_file(
         untyped = frozenset(name for name in chunks.style.untyped if fold(name) != fold(options.id or ""))
         write_table(draft, _side_by_side(parts, renamed), replace(chunks.style, untyped=untyped))
         warnings = (*typed.warnings(), *(contacts.warnings if contacts else ()), *renaming_warnings(renamed))
-    obstacle = typed.tie_breaker.obstacle if typed.tie_breaker else None
-    breaks_ties = typed.tie_breaker is not None and obstacle is None
     return ScoringSummary(
-        typed.rows, typed.left_out, contacts, warnings, typed.as_of, cutoff, breaks_ties, obstacle
+        typed.rows, typed.left_out, contacts, warnings, typed.as_of, cutoff, typed.breaks_ties
     )
+
+
+def draw_up(
+    builder: ListBuilder, chunks: ChunkReader, router: ModelRouter, options: Options, progress: Progress
+) -> tuple[TypedChunks, ContactList]:
+    """A list whose ties are all broken by the ensemble, or all by lot."""
+    typed = TypedChunks(chunks, router, options, options, options.where, progress, builder.reads)
+    try:
+        return typed, builder.build(typed)
+    except StartOverError as error:
+        by_lot = error.obstacle
+    typed = TypedChunks(chunks, router, options, options, options.where, progress, builder.reads, by_lot)
+    return typed, list_builder(router, options).build(typed)
 
 
 def list_builder(router: ModelRouter, options: Options) -> ListBuilder:

@@ -13,12 +13,18 @@ from rulemine.core.model import Model, Profile
 from rulemine.core.settings import TableSettings
 from rulemine.core.table import Floats, Ints, Table
 from rulemine.core.text import fold
+from rulemine.core.warnings import JobWarning, translatable
 from rulemine.schema.as_of import as_of_in
 from rulemine.schema.columns import type_for_model
 from rulemine.schema.dating import dated
 from rulemine.schema.grid import Grid, tidy
 from rulemine.scoring.profiles import as_known
 from rulemine.tasks import task_of
+
+_LACKING = translatable(
+    "Equal scores are in random order, as the table lacks {columns}, which the ensemble needs to rank them."
+)
+_UNREADABLE = translatable("Equal scores are in random order, as the ensemble could not rank them.")
 
 
 class Ensembles:
@@ -80,6 +86,14 @@ class Ensembles:
         return scorer.scores({each.name: table.columns[each.name].take(rows) for each in self.read[owner]})
 
 
+class StartOverError(Exception):
+    """The ensembles' columns failed after they had ranked some rows, so the list must be made anew."""
+
+    def __init__(self, obstacle: JobWarning) -> None:
+        super().__init__(obstacle.message)
+        self.obstacle = obstacle
+
+
 class TieBreaker:
     """Reads the ensembles' columns for a list that is ranked by the rules, which can do without them.
 
@@ -90,23 +104,33 @@ class TieBreaker:
         self, ensembles: Ensembles, columns: Sequence[Profile], settings: TableSettings, grids: Iterable[Grid]
     ) -> None:
         self._ensembles, self._settings = ensembles, settings
-        self.obstacle: str | None = None
+        self._has_read = False
+        self.obstacle: JobWarning | None = None
         try:
             if as_of_in(ensembles.profiles):
                 self._settings = dated(settings, columns, grids)
         except InputError as error:
-            self.obstacle = error.with_flags
+            self.obstacle = _unreadable(error)
 
     def read(self, grid: Grid) -> Table | None:
+        """The columns of one chunk. It gives them for every chunk or for none, or raises StartOverError."""
         if lacking := self._ensembles.lacking(grid):
-            self.obstacle = f"The table lacks {quoted(lacking)}."
-        if self.obstacle:
-            return None
-        try:
-            return type_for_model(grid, self._settings, self._ensembles.profiles)
-        except InputError as error:
-            self.obstacle = error.with_flags
-            return None
+            self.obstacle = JobWarning("ties_by_lot", _LACKING, {"columns": quoted(lacking)})
+        if not self.obstacle:
+            try:
+                details = type_for_model(grid, self._settings, self._ensembles.profiles)
+            except InputError as error:
+                self.obstacle = _unreadable(error)
+            else:
+                self._has_read = True
+                return details
+        if self._has_read:
+            raise StartOverError(self.obstacle)
+        return None
+
+
+def _unreadable(error: InputError) -> JobWarning:
+    return JobWarning("ties_by_lot", _UNREADABLE, {"reason": error.with_flags}, advice="{reason}")
 
 
 def refuse_in_sql(rank_by: str) -> None:

@@ -62,6 +62,7 @@ class TypedChunks:
 
     `rows` were scored, and `outside` have no model: they stay, with blanks, unless a list is asked for.
     `left_out` counts the rows that each option removed, by its name. `also` are more columns to type.
+    `by_lot` is the reason, if one is known already, why the ensemble cannot break a list's ties.
     """
 
     def __init__(
@@ -73,8 +74,9 @@ class TypedChunks:
         where: str | None,
         progress: Progress,
         also: Sequence[Profile] = (),
+        by_lot: JobWarning | None = None,
     ) -> None:
-        self._also = also
+        self._also, self._by_lot = also, by_lot
         columns = router.models[0].columns
         # The day that dates count back from is settled first, so that every chunk has the same.
         named = [each for each in columns if fold(each.name) in fold(where or "")]
@@ -89,9 +91,9 @@ class TypedChunks:
         self._progress = progress
         self._keys = SeenKeys()
         self._key_name = reading.id
-        self.tie_breaker: TieBreaker | None = None
-        if listing.is_list and router.ensembles.profiles and not router.by_ensemble:
-            self.tie_breaker = TieBreaker(
+        self._tie_breaker: TieBreaker | None = None
+        if listing.is_list and router.ensembles.profiles and not (router.by_ensemble or by_lot):
+            self._tie_breaker = TieBreaker(
                 router.ensembles, columns, reading, (chunk.grid for chunk in chunks)
             )
         self._warnings: dict[tuple[str, str | None, str | None], JobWarning] = {}
@@ -110,12 +112,19 @@ class TypedChunks:
         if not self.rows and (self._listing.is_list or not self.outside):
             raise self._none_left()
 
+    @property
+    def breaks_ties(self) -> bool:
+        """Whether the ensemble ordered a list's equal scores."""
+        return self._tie_breaker is not None and self._tie_breaker.obstacle is None
+
     def warnings(self) -> list[JobWarning]:
+        by_lot = self._tie_breaker.obstacle if self._tie_breaker else self._by_lot
         return [
             *self._warnings.values(),
             *self._router.outside_warnings(self.outside),
             *self._repeated_keys(),
             *(self._where.warnings if self._where else ()),
+            *([by_lot] if by_lot else ()),
         ]
 
     def _wanted(self, chunk: Chunk, typed: TypedChunk) -> Mask:
@@ -158,7 +167,7 @@ class TypedChunks:
             _check_outcome(rows.table, rows.owners != OUTSIDE, target)
         column = rows.table.columns.get(target.column)
         known = np.zeros(rows.table.rows, dtype=bool) if column is None else task.has_happened(column)
-        details = self.tie_breaker.read(chunk.grid) if self.tie_breaker else None
+        details = self._tie_breaker.read(chunk.grid) if self._tie_breaker else None
         places = start + np.arange(len(known))
         return TypedChunk(chunk.cells, rows, self._router.score(rows), known, key, places, details)
 

@@ -17,6 +17,7 @@ from rulemine.io.reading import read_grid
 from rulemine.learn.fitting import fit
 from rulemine.learn.keeping import kept_ensemble
 from rulemine.prepare.pipeline import split_source
+from rulemine.sources import chunks, parquet_stream
 from rulemine.sources.memory import MemorySource
 
 pytestmark = pytest.mark.filterwarnings("ignore::rulemine.RulemineWarning")
@@ -131,6 +132,30 @@ def test_a_list_keeps_its_scores_and_takes_the_best_of_a_rule_first(model, saved
         pd.testing.assert_frame_equal(model.contacts(poorer, top=100), older.contacts(poorer, top=100))
     with pytest.raises(rulemine.InputError, match="no ensemble"):
         older.score(TODAY, rank_by="ensemble")
+
+
+def test_a_list_warns_when_its_ties_fall_to_lot(model, saved, tmp_path):
+    model.contacts(TODAY, top=100, fail_on="ties_by_lot")
+    with pytest.warns(rulemine.RulemineWarning, match="random order.*lacks 'calls'.*ties_by_lot"):
+        model.contacts(TODAY.drop(columns="calls"), top=100)
+    with pytest.warns(rulemine.RulemineWarning, match="random order.*'calls'.*ties_by_lot"):
+        model.contacts(TODAY.assign(calls=TODAY["town"]), top=100)
+    TODAY.drop(columns="calls").to_csv(today := tmp_path / "today.csv", index=False)
+    line = ["score", saved, today, "--top", 100, "--out", tmp_path / "calls.csv"]
+    output = CliRunner().invoke(cli, list(map(str, line)), catch_exceptions=False).output
+    assert "Warning (ties_by_lot)" in output
+    assert "likeliest first" not in output
+
+
+def test_a_column_that_fails_in_a_later_chunk_leaves_the_whole_list_to_lot(model, saved, monkeypatch):
+    monkeypatch.setattr(parquet_stream, "_BATCH_ROWS", 250)
+    monkeypatch.setattr(chunks, "CHUNK_CELLS", 1_000)
+    today, calls = saved.with_name("today.parquet"), TODAY["calls"].astype("string")
+    TODAY.assign(calls=calls.where(TODAY.index < 750, TODAY["town"])).to_parquet(today)
+    older = edited(saved, lambda document: document.pop("ensemble"))
+    with pytest.warns(rulemine.RulemineWarning, match="ties_by_lot"):
+        listed = model.contacts(today, top=100, control=0.1)
+    pd.testing.assert_frame_equal(listed, older.contacts(today, top=100, control=0.1))
 
 
 def test_ranking_by_the_ensemble_keeps_the_rule_as_the_reason(model):

@@ -92,10 +92,6 @@ def _show(scored: "ScoringSummary", out: Path, options: Options) -> None:
         )
     elif scored.breaks_ties:
         terminal.paragraph("Among equal scores, the ensemble puts the likeliest first.")
-    elif scored.obstacle:
-        terminal.paragraph(
-            f"Equal scores are in random order, as the ensemble could not rank them. {scored.obstacle}"
-        )
     if scored.contacts:
         _show_list(scored.contacts)
     terminal.out(f"Wrote {out}")
