@@ -10,12 +10,11 @@ from rulemine.api.arguments import Data, FilePath, Names, Values, as_path, as_ta
 from rulemine.core import model as core
 from rulemine.core.errors import InputError, option
 from rulemine.core.model_file import encode_model, load_model
-from rulemine.core.options import SCORE_OPTIONS
+from rulemine.core.options import SCORE_OPTIONS, parse_options
 from rulemine.core.parsers import one_of, parse_value, text
 from rulemine.export import publishing
 from rulemine.forms import form_of
-from rulemine.jobs.contacts import contacts_frame, parse_some
-from rulemine.jobs.scoring import score_frame
+from rulemine.jobs.scoring import contacts_frame, score_frame
 from rulemine.scoring.ensembles import refuse_in_sql
 from rulemine.sources.chunks import in_memory
 from rulemine.wording.phrasebook import Phrasebook
@@ -49,7 +48,7 @@ class Model:
 
         The keywords are those of `rulemine score`. A row outside the model's filter or part gets blanks.
         """
-        options = parse_some(keywords(locals()), ["rank_by", "reading", "join"])
+        options = parse_options(keywords(locals()), ["rank_by", "reading", "join"])
         scored, warnings = score_frame(self._model, in_memory(as_table(source)), options)
         give_warnings(warnings)
         return scored
@@ -92,7 +91,7 @@ class Model:
         It has the chosen rows' own columns, then `rank`, `group`, the scores and a `reason` in words,
         on a DataFrame's own index.
         """
-        options = parse_some(keywords(locals()), [name for name in SCORE_OPTIONS if name != "out"])
+        options = parse_options(keywords(locals()), [name for name in SCORE_OPTIONS if name != "out"])
         listed, warnings = contacts_frame(self._model, as_table(source), options)
         give_warnings(warnings, options)
         return listed
@@ -116,7 +115,7 @@ class Model:
         from rulemine.sql.dialects import DIALECTS, dialect_name
 
         chosen = DIALECTS[parse_value("dialect", dialect_name(str(dialect)), one_of(*DIALECTS))]
-        options = parse_some(
+        options = parse_options(
             {"table": table, "as_of": as_of, "rank_by": rank_by}, ["table", "as_of", "rank_by"]
         )
         refuse_in_sql(options.rank_by)

@@ -93,7 +93,7 @@ def takes(
         def with_options(**arguments: Any) -> Any:
             typed = {name: arguments.pop(name) for name in names}
             given = {name: value for name, value in typed.items() if value != ()}
-            return callback(options=parse_options(given, groups), **arguments)
+            return callback(options=parse_options(given, wanted), **arguments)
 
         for name in reversed(names):
             declared = DECLARATIONS[name]

@@ -85,9 +85,12 @@ def changed_options(options: Options, groups: Collection[str]) -> dict[str, Any]
     }
 
 
-def parse_options(given: Mapping[str, Any], groups: Collection[str] = REPORT_GROUPS) -> Options:
-    """Check users' values, by their names with underscores. None stands for a value not given."""
-    allowed = [name for name, declaration in DECLARATIONS.items() if declaration.group in groups]
+def parse_options(given: Mapping[str, Any], wanted: Collection[str] = REPORT_GROUPS) -> Options:
+    """Check users' values, by their names with underscores. None stands for a value not given.
+
+    `wanted` holds the groups that the job takes, and the names of any single options beside them.
+    """
+    allowed = [name for name, each in DECLARATIONS.items() if name in wanted or each.group in wanted]
     for name in given:
         if name in DECLARATIONS and name not in allowed:
             raise InputError(

@@ -24,7 +24,6 @@ from rulemine.core.options import (
     parse_options,
 )
 from rulemine.export.publishing import check_writable, dated, replacing, written_before
-from rulemine.jobs.contacts import parse_some
 from rulemine.jobs.result import default_folder
 from rulemine.jobs.safeguards import Inputs, check_file, check_folder, files_read, report_names, reports_at
 from rulemine.sources.address import is_glob, redact, scheme
@@ -156,10 +155,7 @@ def _parse(document: Mapping[str, Any]) -> Job:
             'A list needs the model that ranks it and a file to write, such as model = "reports/june" '
             'and out = "calls-{date}.xlsx".'
         )
-    if scores:
-        options = parse_some(given, SCORE_OPTIONS)
-    else:
-        options = parse_options(given, COMPARE_GROUPS if model else REPORT_GROUPS)
+    options = parse_options(given, SCORE_OPTIONS if scores else COMPARE_GROUPS if model else REPORT_GROUPS)
     if not model and options.target is None:
         raise InputError('The job needs target = "COLUMN" for a report, or model = "FILE" for a comparison.')
     if _is_path(source):

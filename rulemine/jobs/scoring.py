@@ -2,8 +2,9 @@
 
 import fnmatch
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
@@ -17,7 +18,7 @@ from rulemine.core.progress import Progress, no_progress
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.export.publishing import replacing
-from rulemine.export.table_files import check_format, write_table
+from rulemine.export.table_files import TableStyle, check_format, write_table
 from rulemine.io.reading import read_grid
 from rulemine.jobs.opening import customers_to_score
 from rulemine.jobs.safeguards import check_file, files_read
@@ -29,6 +30,8 @@ from rulemine.scoring.typed_chunks import TypedChunks
 from rulemine.sources.chunks import ChunkReader, is_parquet
 from rulemine.sources.opening import with_join
 from rulemine.wording.phrasebook import Phrasebook
+
+_RENAMED = translatable("The table keeps its own column '{column}', and the added one is called '{name}'.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +67,27 @@ def score_frame(
     return scored, (*router.warnings(rows), *router.outside_warnings(int((rows.owners == OUTSIDE).sum())))
 
 
+def contacts_frame(
+    model: Model, source: str | pd.DataFrame, options: Options
+) -> tuple[pd.DataFrame, tuple[JobWarning, ...]]:
+    """The listed rows' own cells and the added columns, in rank order."""
+    if not options.is_list:
+        raise InputError(
+            f"A list needs {option('top')}, {option('budget')} or {option('control')}. Give one."
+        )
+    run = _ScoringRun([model], source, options, no_progress)
+    contacts = run.draw_up()
+    sides = contacts.cells, run.renamed(contacts.added, contacts.cells)
+    listed = pd.concat([each.to_pandas() for each in sides], axis="columns")
+    if isinstance(source, pd.DataFrame) and model.orders is None:
+        # The caller's own index and types, so that the list joins back to the table.
+        chosen = source.iloc[contacts.places]
+        listed.index = chosen.index
+        for place in range(chosen.shape[1]):
+            listed.isetitem(place, chosen.iloc[:, place].array)
+    return listed, run.summary().warnings
+
+
 def score_to_file(
     model_path: Path, source: str, out: Path, options: Options, progress: Progress = no_progress
 ) -> ScoringSummary:
@@ -75,66 +99,99 @@ def score_to_file(
         raise InputError(
             f"{option('value')} ranks and prices a list. Add {option('top', 'N')}, or remove it."
         )
-    models = list(load_models(model_path).values())
-    router = ModelRouter(models, options.rank_by)
-    progress("Reading the table")
-    table, options, cutoff = customers_to_score(source, models[0], options) or (source, options, None)
-    builder = list_builder(router, options) if options.is_list else None
-    contacts, renamed = None, dict[str, str]()
+    run = _ScoringRun(list(load_models(model_path).values()), source, options, progress)
     with replacing(out) as draft:
-        chunks = ChunkReader(table, options, wanted=[profile.name for profile in router.required])
         parts: Iterable[tuple[pa.Table, pa.Table]]
-        if builder:
-            typed, contacts = draw_up(builder, chunks, router, options, progress)
+        if options.is_list:
+            contacts = run.draw_up()
             check_format(out, len(contacts.cells))
             progress(f"Writing {out.name}")
             parts = [(contacts.cells, contacts.added)]
         else:
-            typed = TypedChunks(chunks, router, options, options, options.where, progress)
+            parts = ((chunk.cells, chunk.scored.by_row()) for chunk in run.scored())
             narrows = options.drop_known or options.skip_rule or options.where is not None
-            check_format(out, 0 if narrows else chunks.rows or 0)
-            parts = ((chunk.cells, chunk.scored.by_row()) for chunk in typed)
-        # A key is a name, even when it is all digits.
-        untyped = frozenset(name for name in chunks.style.untyped if fold(name) != fold(options.id or ""))
-        write_table(draft, _side_by_side(parts, renamed), replace(chunks.style, untyped=untyped))
-        warnings = (*typed.warnings(), *(contacts.warnings if contacts else ()), *renaming_warnings(renamed))
-    return ScoringSummary(
-        typed.rows, typed.left_out, contacts, warnings, typed.as_of, cutoff, typed.breaks_ties
-    )
+            check_format(out, 0 if narrows else run.chunks.rows or 0)
+        write_table(draft, (_side_by_side(own, run.renamed(added, own)) for own, added in parts), run.style)
+        return run.summary()
 
 
-def draw_up(
-    builder: ListBuilder, chunks: ChunkReader, router: ModelRouter, options: Options, progress: Progress
-) -> tuple[TypedChunks, ContactList]:
-    """A list whose ties are all broken by the ensemble, or all by lot."""
-    typed = TypedChunks(chunks, router, options, options, options.where, progress, builder.reads)
-    try:
-        return typed, builder.build(typed)
-    except StartOverError as error:
-        by_lot = error.obstacle
-    typed = TypedChunks(chunks, router, options, options, options.where, progress, builder.reads, by_lot)
-    return typed, list_builder(router, options).build(typed)
+class _ScoringRun:
+    """One table on its way through some models. Take `scored()` or `draw_up()`, and then the `summary()`."""
 
+    def __init__(
+        self, models: Sequence[Model], source: str | pd.DataFrame, options: Options, progress: Progress
+    ) -> None:
+        self._router, self._progress = ModelRouter(models, options.rank_by), progress
+        progress("Reading the table")
+        customers = customers_to_score(source, models[0], options)
+        self._table, self._options, self._cutoff = customers or (source, options, None)
+        # Made now, since it checks the list's settings, which need not wait for a large table.
+        self._builder = self._new_builder() if options.is_list else None
+        self._contacts: ContactList | None = None
+        self._renamed: dict[str, str] = {}
 
-def list_builder(router: ModelRouter, options: Options) -> ListBuilder:
-    return ListBuilder(router, options, Phrasebook.from_settings(options), named_key=options.id is not None)
+    @cached_property
+    def chunks(self) -> ChunkReader:
+        table, options = self._table, self._options
+        readable = read_grid(table, options) if isinstance(table, pd.DataFrame) else table
+        return ChunkReader(readable, options, wanted=[profile.name for profile in self._router.required])
 
+    @property
+    def style(self) -> TableStyle:
+        """The source's way of writing cells, except that a key is a name even when it is all digits."""
+        style, key = self.chunks.style, fold(self._options.id or "")
+        return replace(style, untyped=frozenset(name for name in style.untyped if fold(name) != key))
 
-def _side_by_side(parts: Iterable[tuple[pa.Table, pa.Table]], renamed: dict[str, str]) -> Iterator[pa.Table]:
-    """Each part's own cells and then the added columns, noting in `renamed` those that had to give way."""
-    for cells, added in parts:
+    def scored(self, by_lot: JobWarning | None = None) -> TypedChunks:
+        """A pass over the table, which takes the place of any earlier one in the summary."""
+        options, also = self._options, self._builder.reads if self._builder else ()
+        self._typed = TypedChunks(
+            self.chunks, self._router, options, options, options.where, self._progress, also, by_lot
+        )
+        return self._typed
+
+    def draw_up(self) -> ContactList:
+        """A list whose ties are all broken by the ensemble, or all by lot."""
+        assert self._builder
+        try:
+            self._contacts = self._builder.build(self.scored())
+        except StartOverError as error:
+            by_lot = error.obstacle
+        else:
+            return self._contacts
+        # Outside the handler, whose traceback would keep the first pass's rows and connection alive.
+        self._contacts = self._new_builder().build(self.scored(by_lot))
+        return self._contacts
+
+    def renamed(self, added: pa.Table, cells: pa.Table) -> pa.Table:
+        """The added columns under names that the table's own leave free."""
         names = free_names(added.column_names, cells.column_names)
-        renamed |= {
-            usual: name for usual, name in zip(added.column_names, names, strict=True) if usual != name
-        }
-        yield pa.table([*cells.columns, *added.columns], names=[*cells.column_names, *names])
+        self._renamed |= {old: new for old, new in zip(added.column_names, names, strict=True) if old != new}
+        return added.rename_columns(names)
+
+    def summary(self) -> ScoringSummary:
+        typed, contacts = self._typed, self._contacts
+        warnings = (
+            *typed.warnings(),
+            *(contacts.warnings if contacts else ()),
+            *(
+                JobWarning("renamed_column", _RENAMED, {"name": new}, old)
+                for old, new in self._renamed.items()
+            ),
+        )
+        return ScoringSummary(
+            typed.rows, typed.left_out, contacts, warnings, typed.as_of, self._cutoff, typed.breaks_ties
+        )
+
+    def _new_builder(self) -> ListBuilder:
+        options = self._options
+        return ListBuilder(
+            self._router, options, Phrasebook.from_settings(options), named_key=options.id is not None
+        )
 
 
-def renaming_warnings(renamed: dict[str, str]) -> list[JobWarning]:
-    template = translatable(
-        "The table keeps its own column '{column}', and the added one is called '{name}'."
-    )
-    return [JobWarning("renamed_column", template, {"name": name}, usual) for usual, name in renamed.items()]
+def _side_by_side(cells: pa.Table, added: pa.Table) -> pa.Table:
+    return pa.table([*cells.columns, *added.columns], names=[*cells.column_names, *added.column_names])
 
 
 def _check_outside_source(out: Path, source: str) -> None:
