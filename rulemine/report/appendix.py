@@ -112,14 +112,25 @@ def appendix_section(words: Vocabulary, splits: TextTable | None) -> AppendixSec
         warnings=_excerpt([(words.warning(each), each.code) for each in report.warnings]),
         rows=_rows(words, report.origin),
         settings={as_flag(name): _as_typed(value) for name, value in chosen_settings(report).items()},
-        glossary={
-            capitalised(say(term)): say(meaning)
-            for term, meaning in words.kind.glossary.items()
-            if has_rules or term != words.kind.strength
-        },
+        glossary=_glossary(words, has_rules),
         verdicts=say(words.kind.verdicts) if has_rules else "",
         explains_stability=any(group.stability is not None for group in listed),
     )
+
+
+def _glossary(words: Vocabulary, has_rules: bool) -> dict[str, str]:
+    say, report = words.language.say, words.report
+    terms = {
+        capitalised(say(term)): say(meaning)
+        for term, meaning in words.kind.glossary.items()
+        if has_rules or term != words.kind.strength
+    }
+    if report.ensemble and report.model.ensemble:
+        # The command comes early, so that no line ends inside it.
+        terms[say("Black box")] = say(
+            "“rulemine score --rank-by ensemble” ranks customers by its many trees, in place of the rules."
+        )
+    return terms
 
 
 def _excerpt(entries: Sequence[_Entry]) -> Excerpt[_Entry]:

@@ -219,7 +219,9 @@ def _whom_to_treat(campaign: Campaign) -> Sentences:
             "Treat {whom}: {share} of a base like this one.", whom=words.numbered(groups), share=share
         )
     else:
-        first = say("Start with {whom}, {share} of this table.", whom=words.numbered(groups), share=share)
+        first = say(
+            "Start with {whom}: {share} of {rows}.", whom=words.numbered(groups), share=share, rows=words.rows
+        )
     if campaign.kind.has_versions and not campaign.kind.differs_in_version:
         # Groups that were picked by their own figures get the version that those figures are of.
         are_picked = money.treat == "groups" if money else bool(campaign.helped)

@@ -117,9 +117,9 @@ def _for_a_list(words: Vocabulary, shown: Performance) -> list[str]:
         return []
     rules, ensemble = (captured(each.gains, 0.1) for each in (shown, report.ensemble))
     if round(ensemble, 2) <= round(rules, 2):
-        return [say("Ranking a list by it (--rank-by ensemble) would add nothing in the top tenth.")]
+        return [say("Ranking a contact list by it would add nothing in the top tenth.")]
     sentence = say(
-        "Ranked by it (--rank-by ensemble), the top tenth of {rows} account for {ensemble} of {total}, "
+        "On a contact list ranked by it, the top tenth of {rows} would account for {ensemble} of {total}, "
         "against {rules} by the rules alone.",
         ensemble=words.share(ensemble),
         rules=words.share(rules),

@@ -51,6 +51,11 @@ def test_the_headline_says_that_it_worked_by_how_much_and_for_whom(retention):
     assert "Rules describe" not in text
 
 
+def test_the_first_step_gives_its_groups_as_a_share_of_customers():
+    first = mined(CHURN, "churned", treatment="arm").sections[0].finding.takeaway.steps[0]
+    assert f": {(CHURN['plan'] != 'max').mean():.0%} of customers." in first
+
+
 def test_the_files_hold_signed_effects_that_can_be_recounted(retention):
     saved, own = document(retention), rates(CHURN, "churned")
     [arm] = saved["experiment"]["arms"]

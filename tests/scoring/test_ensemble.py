@@ -242,7 +242,10 @@ def test_a_condition_may_name_a_value_that_this_table_lacks(model):
 def test_the_report_says_what_the_ensemble_would_add(tmp_path):
     rulemine.mine(PAST, "left", max_rules=2, formats="html").write(tmp_path)
     page = " ".join((tmp_path / "report.html").read_text("utf-8").split())
-    said = re.search(r"--rank-by ensemble\), the top tenth .*? (\d+)% .*? against (\d+)%", page)
+    said = re.search(r"list ranked by it, the top tenth .*? (\d+)% .*? against (\d+)%", page)
+    for_managers, appendix = page.split('id="appendix"')
+    assert "--rank-by" not in for_managers
+    assert "rulemine score --rank-by ensemble" in appendix
     hits = TODAY["left"] == "yes"
     listed = rulemine.load(tmp_path).contacts(TODAY, top=100, rank_by="ensemble")
     assert int(said[1]) == pytest.approx(100 * hits[listed.index].sum() / hits.sum(), abs=2.5)
