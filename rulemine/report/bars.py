@@ -1,8 +1,8 @@
 """Figures to the bars of a chart, in the same way for groups, segments and a column's bands."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from rulemine.core.conditions import Condition
 from rulemine.evaluate.change import GroupChange
@@ -17,6 +17,8 @@ VALUES_ON_FIRST_PAGE = 5
 # More shades than this cannot be told apart in grey.
 _MOST_STACKED = 6
 _MOST_NESTED = 2
+# A bar, and those of its conditions that no heading above it has said.
+_Entry = tuple[Bar, tuple[Condition, ...]]
 
 
 def pooled(parts: Sequence[Figures]) -> Figures:
@@ -145,33 +147,34 @@ class Bars:
 
 
 def nested(words: Vocabulary, bars: Sequence[Bar]) -> list[Bar]:
-    """The leading groups and then the others, each set so that the conditions they share are said once."""
+    """The leading groups and then the others, each in their order. Neighbours say shared conditions once."""
     entries = [(bar, words.phrasebook.possible(bar.group.conditions if bar.group else ())) for bar in bars]
     leading = [entry for entry in entries if entry[0].tone in ("high", "moved")]
     others = [entry for entry in entries if entry not in leading]
     return [*_nested(words, leading, ()), *_nested(words, others, ())]
 
 
-def _nested(
-    words: Vocabulary, left: Sequence[tuple[Bar, tuple[Condition, ...]]], shared: tuple[str, ...]
-) -> Iterator[Bar]:
+def _nested(words: Vocabulary, left: Sequence[_Entry], shared: tuple[str, ...]) -> Iterator[Bar]:
     def worded(conditions: Sequence[Condition]) -> str:
         return words.phrasebook.conditions(conditions, words.report.model_profiles, VALUES_ON_FIRST_PAGE)
 
     while left:
         bar, conditions = left[0]
         # A group's last condition is never shared, so that every row says something of its own.
-        uses = Counter(each for _, own in left for each in own[:-1])
-        common = max(conditions[:-1], key=uses.__getitem__, default=None)
-        if common is None or uses[common] < 2 or len(shared) == _MOST_NESTED:
+        family = max((_sharing(each, left) for each in conditions[:-1]), key=len, default=[])
+        if len(family) < 2 or len(shared) == _MOST_NESTED:
             yield replace(bar, shared=shared, own=worded(conditions) if conditions else "")
             left = left[1:]
             continue
-        family = [entry for entry in left if common in entry[1][:-1]]
         said = [each for each in conditions if all(each in own[:-1] for _, own in family)]
         rest = [(member, tuple(each for each in own if each not in said)) for member, own in family]
         yield from _nested(words, rest, (*shared, worded(said)))
-        left = [entry for entry in left if common not in entry[1][:-1]]
+        left = left[len(family) :]
+
+
+def _sharing(condition: Condition, entries: Sequence[_Entry]) -> list[_Entry]:
+    """Those at the start that have the condition. Gathering those further down would upset the order."""
+    return list(takewhile(lambda entry: condition in entry[1][:-1], entries))
 
 
 def as_group(words: Vocabulary, bar: Bar, group: Group) -> Bar:

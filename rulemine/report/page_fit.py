@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from rulemine.core.settings import LookSettings
 from rulemine.evaluate.results import Evaluation, Group
@@ -84,7 +85,13 @@ def room_below(look: LookSettings, opening: Takeaway, fixed: Sentences, warnings
 
 
 def height_of(bars: Sequence[Bar]) -> float:
-    headings = {bar.shared[: depth + 1] for bar in bars for depth in range(len(bar.shared))}
+    # A heading is drawn wherever the row above does not stand under it.
+    headings = [
+        text
+        for above, shared in pairwise([(), *(bar.shared for bar in bars)])
+        for depth, text in enumerate(shared, 1)
+        if shared[:depth] != above[:depth]
+    ]
     rows = sum(STYLES["group"].height(f"{bar.own or bar.name} {bar.note} {bar.tag}") for bar in bars)
     rows += STYLES["group"].line * sum(bool(bar.own) and not bar.shared for bar in bars)
-    return rows + sum(STYLES["shared"].height(path[-1]) for path in headings)
+    return rows + sum(STYLES["shared"].height(text) for text in headings)

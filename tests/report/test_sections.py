@@ -66,6 +66,18 @@ def test_page_one_has_a_few_groups_and_pools_everyone_else():
         assert sorted(said) == sorted(re.split(",? and ", bar.text))
 
 
+def test_the_numbers_rise_down_page_one_where_branches_interleave():
+    frame = shoppers(8_000)[["plan"]]
+    frame["card"] = np.where(frame.index % 2, "gold", "silver")
+    # The two plans take turns in the ranking, so no heading can gather either plan's groups.
+    rates = {"basic gold": 0.95, "plus gold": 0.85, "basic silver": 0.75, "plus silver": 0.65}
+    chance = (frame["plan"] + " " + frame["card"]).map(rates).fillna(0.02)
+    frame["bought"] = np.where(np.random.default_rng(1).random(len(frame)) < chance, "yes", "no")
+    bars = mined(frame, split_first=["plan", "card"]).sections[0].finding.rates.bars
+    assert [bar.number for bar in bars[:4]] == [1, 2, 3, 4]
+    assert [bar.now.value for bar in bars[:4]] == pytest.approx(list(rates.values()), abs=0.05)
+
+
 def test_drivers_and_segments_count_all_the_rows():
     result = mined(
         FRAME, segment={"Older": "age > 50"}, where="region <> 'west'", split_first="region", **PLAIN
