@@ -134,14 +134,24 @@ class Results:
     def with_tree(self, state: ProjectState, progress: Progress) -> "Results":
         # The first report also gives the words for the outcome and its figures.
         results = self if self.question == _question(state) else self.with_report(state, progress)
-        bench = self.bench if self.bench and self.bench.key == _key(state) else _workbench(state, progress)
+        bench = results._bench_for(state) or _workbench(state, progress)
         return replace(results, bench=bench.with_edits(state.options.edit))
 
     def with_report(self, state: ProjectState, progress: Progress) -> "Results":
         if self.reported == state.revision:
             return self
-        finished = mine(str(state.source), state.options, progress)
-        return replace(self, finished=finished, question=_question(state), reported=state.revision)
+        bench = self.bench
+
+        def keep(data: SplitData, options: Options, fitted: Fitted) -> None:
+            nonlocal bench
+            # A workbench starts from the unedited tree, which a fit with edits does not give back.
+            if not (options.edit or self._bench_for(state)):
+                bench = Workbench(_key(state), data, options, fitted)
+
+        finished = mine(str(state.source), state.options, progress, keep)
+        return replace(
+            self, bench=bench, finished=finished, question=_question(state), reported=state.revision
+        )
 
     def with_files(self, state: ProjectState, progress: Progress) -> "Results":
         if self.has_files(state):
@@ -151,6 +161,9 @@ class Results:
         results.finished.inputs = Job(str(state.source), state.options).inputs
         failure = write_files(results.finished, folder, progress)
         return replace(results, written=(state.revision, folder), write_failure=failure)
+
+    def _bench_for(self, state: ProjectState) -> Workbench | None:
+        return self.bench if self.bench and self.bench.key == _key(state) else None
 
 
 def report_folder(state: ProjectState) -> Path:

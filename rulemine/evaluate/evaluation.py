@@ -23,6 +23,7 @@ from rulemine.evaluate.segments import follow_segments, measure_segments
 from rulemine.forms import Form, form_of
 from rulemine.forms.rules import Band, Rule
 from rulemine.prepare.balance import is_random
+from rulemine.prepare.source import WHOLE_TABLE, Scope
 from rulemine.tasks.base import Figures
 from rulemine.tasks.tally import WEIGHT, Tally
 from rulemine.tasks.uplift import Uplift
@@ -42,6 +43,7 @@ class Evaluator:
     segments: Mapping[str, Tally] = field(default_factory=dict)
     # `tallies` again, weighted by each customer's worth, where a column gives it.
     by_worth: Sequence[Tally] = ()
+    scope: Scope = WHOLE_TABLE
 
     def evaluate(self, origin: Origin, options: Options, warnings: Sequence[JobWarning]) -> Evaluation:
         task, before = self._form.task, self.before
@@ -177,7 +179,7 @@ class Evaluator:
     def _measured(self, what: Rule | Band, sums: Sequence[Sums], saved: GroupRecord | None) -> Measured:
         if not (self.before and saved):
             unseen = sums[1] if len(sums) > 1 else None
-            return Measured(what, sums[0], unseen, learned_earlier=self.model.orders is not None)
+            return Measured(what, sums[0], unseen, scope=self.scope)
         # The record counts one class overall, and a rule may count another.
         own = (
             None
@@ -268,7 +270,7 @@ class Evaluator:
         """By group id, its counts on all the rows and on the checked ones."""
         form, bands = self._form, [each.what for each in self.bands if isinstance(each.what, Band)]
         found: dict[str, list[Counts]] = {}
-        whole = self.by_worth[-1:] if self.model.orders else self.by_worth
+        whole = self.scope.sides(self.by_worth)
         for tally in (sum(whole[1:], whole[0]), whole[-1]) if whole else ():
             groups: list[Rule | Band] = [*form.rules, *bands]
             for group, sums in zip(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from rulemine.core.counts import Sums
 from rulemine.core.model import GroupRecord, Verdict
 from rulemine.forms.rules import Band, Rule
+from rulemine.prepare.source import WHOLE_TABLE, Scope
 from rulemine.tasks import Task
 from rulemine.tasks.inference import holm
 
@@ -26,8 +27,7 @@ class Measured:
     unseen: Sums | None
     before: GroupRecord | None = None
     verdict: Verdict = "unchecked"
-    # Whether the learning rows are the same customers at an earlier time, and so no part of the table.
-    learned_earlier: bool = False
+    scope: Scope = WHOLE_TABLE
 
     @property
     def is_high(self) -> bool:
@@ -42,12 +42,14 @@ class Measured:
     @property
     def all(self) -> Sums:
         """The rows of the table that is reported on."""
-        is_one_table = not (self.before or self.learned_earlier)
-        return self.learning + self.unseen if self.unseen and is_one_table else self.checked
+        if self.before or not self.unseen:
+            return self.checked
+        first, *rest = self.scope.sides([self.learning, self.unseen])
+        return sum(rest, first)
 
     @property
     def record(self) -> GroupRecord:
-        earlier = self.learning.group if self.learned_earlier and self.unseen else None
+        earlier = self.learning.group if self.scope.learned_earlier and self.unseen else None
         return GroupRecord(self.all.group, self.unseen.group if self.unseen else None, self.verdict, earlier)
 
 

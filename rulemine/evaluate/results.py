@@ -20,6 +20,7 @@ from rulemine.evaluate.segments import Segment
 from rulemine.evaluate.sources_of_change import ChangeSource
 from rulemine.forms import Form
 from rulemine.forms.rules import Band, Rule
+from rulemine.prepare.source import WHOLE_TABLE, Scope
 from rulemine.tasks.base import Figures
 from rulemine.tasks.performance import Performance
 
@@ -156,12 +157,13 @@ class Origin:
     rows_per_case: float = 1.0
     # The rows that the model's filter, or its part, left out.
     filtered_out: int = 0
-    # For an order log. With two cut-offs, the table is the customers at the later one.
+    # For an order log.
     span: LogSpan | None = None
+    scope: Scope = WHOLE_TABLE
 
     @property
     def rows(self) -> int:
-        return (self.span and self.holdout_rows) or self.learning_rows + self.holdout_rows
+        return sum(self.scope.sides([self.learning_rows, self.holdout_rows]))
 
 
 @dataclass(frozen=True)

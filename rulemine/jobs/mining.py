@@ -1,5 +1,6 @@
 """The main job: from a table to a model, and to a report on it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from msgspec import structs
@@ -30,20 +31,26 @@ from rulemine.prepare.arms import experiment_hints
 from rulemine.prepare.leaks import dominant_columns
 from rulemine.prepare.pipeline import SplitData, TableProfile, split_source
 from rulemine.prepare.sampling import FEWEST_ROWS_TO_CHECK
-from rulemine.prepare.source import Population, Source
+from rulemine.prepare.source import Source
 from rulemine.sources.memory import MemorySource
 from rulemine.sources.opening import TableLike, with_join
 from rulemine.tasks import task_of
 from rulemine.tasks.tally import Tally
 
+# Is handed the rows, the options that they were learned with, and what was learned.
+OnFit = Callable[[SplitData, Options, Fitted], None]
 
-def mine(table: TableLike, options: Options, progress: Progress = no_progress) -> FinishedJob:
+
+def mine(
+    table: TableLike, options: Options, progress: Progress = no_progress, on_fit: OnFit | None = None
+) -> FinishedJob:
+    """`on_fit` is for a caller that goes on to edit the model. It is not called for the parts of `by`."""
     _check_call(options)
     presentation = Presentation.from_options(options)
     progress("Reading the table")
     with open_for_mining(table, options, once=options.by is None) as opened:
         if options.by is None:
-            return presentation.of(report_on(opened, progress))
+            return presentation.of(report_on(opened, progress, on_fit=on_fit))
         source = opened.source
         sources = split(source, options.by, opened.options)
         shared, baseline, warnings = _settled_for_all_parts(source, opened.options)
@@ -91,21 +98,26 @@ def data_for_report(opened: Opened, baseline: str | None = None) -> SplitData:
     return data
 
 
-def report_on(opened: Opened, progress: Progress, baseline: str | None = None) -> Evaluation:
+def report_on(
+    opened: Opened, progress: Progress, baseline: str | None = None, on_fit: OnFit | None = None
+) -> Evaluation:
     options, span = opened.options, opened.span
     data = data_for_report(opened, baseline)
     growth, stakes = default_algorithm(options), stakes_of(options, data)
     fitted = fit(data.learning, growth, progress)
+    if on_fit:
+        on_fit(data, growth, fitted)
     progress("Checking the rules")
     evaluator = _evaluator(fitted, data, growth, stakes, opened.recipe)
-    origin = replace(origin_of(data.table, evaluator.tallies[0].rows, len(data.learning)), span=span)
+    origin = replace(
+        origin_of(data.table, evaluator.tallies[0].rows, len(data.learning)), span=span, scope=data.scope
+    )
     warnings = [*data.table.warnings, *fitted.warnings]
     if options.treatment is None:
         warnings += dominant_columns(data.learning) if origin.rows >= FEWEST_ROWS_TO_CHECK else ()
         warnings += experiment_hints(data.table.profiles)
     warnings += undated_columns(evaluator.model) if span else log_hints(data.table.profiles, data.table.key)
-    reported = _reported(data, opened.recipe)
-    drivers = find_drivers(data.learning, data.table.profiles, reported.count_by, fitted.bands)
+    drivers = find_drivers(data.learning, data.table.profiles, data.reported.count_by, fitted.bands)
     periods = evaluator.periods(data.latest) if data.latest else None
     if periods and span:
         periods = replace(
@@ -149,21 +161,19 @@ def _evaluator(
     tallies, by_worth = population.count(fitted.form), list[Tally]()
     if stakes.value_column:
         by_worth = population.weighted_by(stakes.value_column).count(fitted.form)
-        first = -1 if recipe else 0
         worth, weight = (
-            sum(each.overall(None).weight for each in side[first:]) for side in (by_worth, tallies)
+            sum(each.overall(None).weight for each in data.scope.sides(side)) for side in (by_worth, tallies)
         )
         stakes = structs.replace(stakes, value=worth / weight)
-    counted = _reported(data, recipe).count_by([[each] for each in data.segments.values()])
+    counted = data.reported.count_by([[each] for each in data.segments.values()])
     model = structs.replace(model_of(fitted.form, data, options, stakes), orders=recipe)
     return Evaluator(
-        model, tallies, segments=dict(zip(data.segments, counted, strict=True)), by_worth=by_worth
+        model,
+        tallies,
+        segments=dict(zip(data.segments, counted, strict=True)),
+        by_worth=by_worth,
+        scope=data.scope,
     )
-
-
-def _reported(data: SplitData, recipe: OrderRecipe | None) -> Population:
-    """The rows that a report describes. Of an order log, the customers at the last cut-off."""
-    return data.population.held_out_only() if recipe and data.held_out else data.population
 
 
 def _with_bands(model: Model, data: SplitData) -> Model:
@@ -171,7 +181,7 @@ def _with_bands(model: Model, data: SplitData) -> Model:
     if model.record is None or model.target.experiment or not task_of(model.target).has_one_measure:
         return model
     sides = [data.learning, *filter(None, [data.held_out])]
-    columns = record_bands(sides[-1:] if model.orders else sides, data.table.profiles)
+    columns = record_bands(data.scope.sides(sides), data.table.profiles)
     return structs.replace(model, record=structs.replace(model.record, columns=columns))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from rulemine.core.errors import InputError, option
 from rulemine.core.model import Model
@@ -27,6 +28,15 @@ class Opened:
         return replace(self, source=source, options=options)
 
 
+class ToScore(NamedTuple):
+    """A table's name or, if it has been read, its cells, with the user's options as they apply to it."""
+
+    table: TableLike | Grid
+    options: Options
+    # Where the customers were made from an order log, the day up to which it was summed up.
+    cutoff: int | None = None
+
+
 @contextmanager
 def open_for_mining(table: TableLike, options: Options, once: bool = False) -> Iterator[Opened]:
     """With `once`, the source answers a single read, and takes less memory."""
@@ -36,8 +46,8 @@ def open_for_mining(table: TableLike, options: Options, once: bool = False) -> I
         return
     from rulemine.jobs import order_logs  # Late, since DuckDB and sqlglot are slow to load.
 
-    with order_logs.to_learn_from(table, options) as found:
-        yield Opened(*found)
+    with order_logs.to_learn_from(table, options) as opened:
+        yield opened
 
 
 @contextmanager
@@ -46,21 +56,18 @@ def open_for_comparing(table: TableLike, models: list[Model], options: Options) 
     if recipe := models[0].orders:
         from rulemine.jobs import order_logs
 
-        with order_logs.to_compare_on(table, recipe, options) as found:
-            yield Opened(*found)
+        with order_logs.to_compare_on(table, recipe, options) as opened:
+            yield opened
         return
     wanted = sorted({profile.name for model in models for profile in model.needed})
     with open_source(table, options, wanted) as source:
         yield Opened(source, options)
 
 
-def customers_to_score(table: TableLike, model: Model, options: Options) -> tuple[Grid, Options, int] | None:
-    """For a model of an order log: today's customers, the options that apply to them, and that day.
-
-    None where the table can be scored as it is.
-    """
+def customers_to_score(table: TableLike, model: Model, options: Options) -> ToScore:
+    """The table as it is or, for a model of an order log, today's customers in it."""
     if model.orders is None:
-        return None
+        return ToScore(table, options)
     from rulemine.jobs import order_logs
 
     return order_logs.to_score(table, model.orders, options)

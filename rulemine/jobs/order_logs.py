@@ -16,6 +16,7 @@ from rulemine.core.warnings import JobWarning, translatable
 from rulemine.export.formatting import arrow_table
 from rulemine.export.publishing import replacing
 from rulemine.export.table_files import TableStyle, check_format, write_table
+from rulemine.jobs.opening import Opened, ToScore
 from rulemine.jobs.safeguards import check_file, files_read
 from rulemine.orders.log import OrderLog, open_log
 from rulemine.orders.summary import column_names
@@ -23,6 +24,7 @@ from rulemine.orders.two_periods import refuse_outcomes
 from rulemine.prepare.source import Source
 from rulemine.schema.as_of import given_day
 from rulemine.schema.grid import Grid
+from rulemine.sources.address import PARQUET_SUFFIXES
 from rulemine.sources.engines.relation import Relation
 from rulemine.sources.engines.source import EngineSource
 from rulemine.sources.logs import open_lines
@@ -35,13 +37,6 @@ _ENDS_EARLY = translatable(
 )
 
 
-class Customers(NamedTuple):
-    source: Source
-    options: Options
-    recipe: OrderRecipe
-    span: LogSpan
-
-
 class WrittenCustomers(NamedTuple):
     rows: int
     span: LogSpan
@@ -50,7 +45,7 @@ class WrittenCustomers(NamedTuple):
 
 
 @contextmanager
-def to_learn_from(table: TableLike, options: Options) -> Iterator[Customers]:
+def to_learn_from(table: TableLike, options: Options) -> Iterator[Opened]:
     """The customers at an earlier cut-off to learn from and, unless `holdout` is 0, a later one to
     check on.
     """
@@ -72,26 +67,29 @@ def to_learn_from(table: TableLike, options: Options) -> Iterator[Customers]:
             positive=options.positive or (() if target == "spend" else ("yes",)),
             holdout_by=AS_OF if options.holdout else None,
         )
-        yield Customers(_source(log, days, own), own, recipe, _span(log, days))
+        yield Opened(_source(log, days, own), own, recipe, _span(log, days))
 
 
 @contextmanager
-def to_compare_on(table: TableLike, recipe: OrderRecipe, options: Options) -> Iterator[Customers]:
+def to_compare_on(table: TableLike, recipe: OrderRecipe, options: Options) -> Iterator[Opened]:
     """The customers at the last cut-off whose outcome the log shows, unless `as_of` names another."""
     with _open(table, recipe, options) as log:
         days, own = [_known_cutoff(log, options)], _for_customers(options, recipe, outcomes=True)
-        yield Customers(_source(log, days, own), own, recipe, _span(log, days))
+        yield Opened(_source(log, days, own), own, recipe, _span(log, days))
 
 
-def to_score(table: TableLike, recipe: OrderRecipe, options: Options) -> tuple[Grid, Options, int] | None:
-    """The customers on the log's last day, or on `as_of`. None for a table that is of customers already."""
-    with open_lines(table, options, [recipe.id]) as lines:
+def to_score(table: TableLike, recipe: OrderRecipe, options: Options) -> ToScore:
+    """The customers on the log's last day, or on `as_of`. A table that is of customers already stays so."""
+    with open_lines(table, options, [recipe.id], as_typed=True) as lines:
         if _holds_customers(lines):
-            return None
+            # Parquet is scored as a stream, which hands its stored types on untouched.
+            if isinstance(lines, Grid) and not lines.name.lower().endswith(PARQUET_SUFFIXES):
+                return ToScore(lines, options)
+            return ToScore(table, options)
         log = open_log(lines, recipe, options)
         day = given_day(options)
         day = log.last_day if day is None else day
-        return _grid(log, day, outcomes=False), _for_customers(options, recipe, outcomes=False), day
+        return ToScore(_grid(log, day, outcomes=False), _for_customers(options, recipe, outcomes=False), day)
 
 
 def write_customers(table: str, out: Path, options: Options) -> WrittenCustomers:

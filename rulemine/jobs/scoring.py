@@ -22,6 +22,7 @@ from rulemine.export.table_files import TableStyle, check_format, write_table
 from rulemine.io.reading import read_grid
 from rulemine.jobs.opening import customers_to_score
 from rulemine.jobs.safeguards import check_file, files_read
+from rulemine.schema.grid import Grid
 from rulemine.scoring.contact_list import ContactList, ListBuilder
 from rulemine.scoring.ensembles import StartOverError
 from rulemine.scoring.predictions import free_names
@@ -55,12 +56,10 @@ def score_frame(
 ) -> tuple[pd.DataFrame, tuple[JobWarning, ...]]:
     """Each row's rule, score, prediction and class probabilities, on the source's index or a log's ids."""
     router = ModelRouter([model], options.rank_by)
-    if customers := customers_to_score(source, model, options):
-        grid, options, _ = customers
-        index = pd.Index(grid.frame.iloc[:, 0])
-    else:
-        grid = read_grid(source, options, wanted=[profile.name for profile in router.required])
-        index = grid.frame.index
+    table, options, cutoff = customers_to_score(source, model, options)
+    wanted = [profile.name for profile in router.required]
+    grid = table if isinstance(table, Grid) else read_grid(table, options, wanted)
+    index = grid.frame.index if cutoff is None else pd.Index(grid.frame.iloc[:, 0])
     rows = router.route(with_join(grid, options), options)
     scored = router.score(rows).by_row().to_pandas().copy()  # Arrow's own memory is read-only.
     scored.index = index
@@ -123,8 +122,7 @@ class _ScoringRun:
     ) -> None:
         self._router, self._progress = ModelRouter(models, options.rank_by), progress
         progress("Reading the table")
-        customers = customers_to_score(source, models[0], options)
-        self._table, self._options, self._cutoff = customers or (source, options, None)
+        self._table, self._options, self._cutoff = customers_to_score(source, models[0], options)
         # Made now, since it checks the list's settings, which need not wait for a large table.
         self._builder = self._new_builder() if options.is_list else None
         self._contacts: ContactList | None = None
@@ -133,13 +131,15 @@ class _ScoringRun:
     @cached_property
     def chunks(self) -> ChunkReader:
         table, options = self._table, self._options
-        readable = read_grid(table, options) if isinstance(table, pd.DataFrame) else table
+        readable = table if isinstance(table, str | Grid) else read_grid(table, options)
         return ChunkReader(readable, options, wanted=[profile.name for profile in self._router.required])
 
     @property
     def style(self) -> TableStyle:
         """The source's way of writing cells, except that a key is a name even when it is all digits."""
-        style, key = self.chunks.style, fold(self._options.id or "")
+        # A log's customers were never written, so they have no style to keep.
+        style = self.chunks.style if self._cutoff is None else TableStyle()
+        key = fold(self._options.id or "")
         return replace(style, untyped=frozenset(name for name in style.untyped if fold(name) != key))
 
     def scored(self, by_lot: JobWarning | None = None) -> TypedChunks:

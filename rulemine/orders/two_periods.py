@@ -15,6 +15,7 @@ from rulemine.core.target import Examples
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.prepare.pipeline import SplitData
+from rulemine.prepare.source import Scope
 from rulemine.schema.profiling import profile
 
 _LATER_DATES = translatable(
@@ -63,7 +64,8 @@ def as_of_cutoffs(data: SplitData, span: LogSpan, include: Iterable[str]) -> Spl
         filtered_out=0,
     )
     held_out = data.held_out and _without(data.held_out, later)
-    return replace(data, table=table, learning=_without(data.learning, later), held_out=held_out)
+    scope = Scope(learned_earlier=held_out is not None)
+    return replace(data, table=table, learning=_without(data.learning, later), held_out=held_out, scope=scope)
 
 
 def refuse_outcomes(columns: Iterable[str], named_by: str) -> None:

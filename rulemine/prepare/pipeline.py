@@ -27,7 +27,7 @@ from rulemine.prepare.examples import examples_for, is_complete, prepare, profil
 from rulemine.prepare.keys import find_key
 from rulemine.prepare.latest import latest_rows
 from rulemine.prepare.leaks import drop_leaks
-from rulemine.prepare.source import Census, Population, Rows, Source
+from rulemine.prepare.source import WHOLE_TABLE, Census, Population, Rows, Scope, Source
 from rulemine.schema.profiling import profile
 from rulemine.tasks.tally import Tally
 
@@ -64,6 +64,12 @@ class SplitData:
     segments: dict[str, Filter]
     # The held-out rows, where they are the latest ones.
     latest: Filter | None
+    scope: Scope = WHOLE_TABLE
+
+    @property
+    def reported(self) -> Population:
+        """The rows that a report describes."""
+        return self.scope.within(self.population)
 
 
 class CountedData(NamedTuple):

@@ -6,7 +6,7 @@ settled on that table. A `Population` then gives the exact figures of all the ro
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from rulemine.core.model import Filter, Model, Profile, StoredForm
 from rulemine.core.settings import HoldoutSettings, PrepareSettings
@@ -16,6 +16,8 @@ from rulemine.core.warnings import JobWarning
 from rulemine.prepare.basis import Basis
 from rulemine.prepare.cases import CaseKey
 from rulemine.tasks.tally import Tally
+
+_Side = TypeVar("_Side")
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,26 @@ class Population(Protocol):
 
     def count_by(self, groupings: Sequence[Sequence[Filter]]) -> list[Tally]:
         """For each grouping, all rows by the first filter that they pass. The last cell holds the others."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which rows a report describes: as a rule, the learning rows and the held-out ones together.
+
+    An order log's learning rows are the same customers at an earlier cut-off, so only the last one counts.
+    """
+
+    learned_earlier: bool = False
+
+    def sides(self, sides: Sequence[_Side]) -> Sequence[_Side]:
+        """Those that count, of something that is known of the learning rows and then of any held-out ones."""
+        return sides[-1:] if self.learned_earlier else sides
+
+    def within(self, population: Population) -> Population:
+        return population.held_out_only() if self.learned_earlier else population
+
+
+WHOLE_TABLE = Scope()
 
 
 class Rows(Protocol):

@@ -46,7 +46,6 @@ class ChunkReader:
         self._whole: Chunk | None = None
         self._parquet: ParquetStream | None = None
         self.rows: int | None = None
-        self.style = TableStyle()
         if isinstance(source, Grid):
             self._whole, self.rows = _joined(source, settings), len(source.frame)
         elif not is_database(source):
@@ -56,10 +55,16 @@ class ChunkReader:
                 self.rows = self._parquet.rows
             else:
                 self._whole = _joined(read_grid(source, settings, wanted, as_typed=True), settings)
-                self.rows, self.style = len(self._whole.cells), _style_of(self._whole, settings)
+                self.rows = len(self._whole.cells)
+        self._as_written = self._whole
         if settings.join and not self._whole:
             # Which keys of the second table find no row can be told only from all the rows.
             self._whole = _joined(read_grid(self.frame(), settings), settings)
+
+    @property
+    def style(self) -> TableStyle:
+        """How a text file or a workbook writes its cells. Parquet and databases store their types."""
+        return _style_of(self._as_written, self._settings) if self._as_written else TableStyle()
 
     def frame(self) -> pd.DataFrame:
         """All the rows of Parquet files or of a database at once."""

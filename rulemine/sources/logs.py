@@ -14,12 +14,12 @@ from rulemine.sources.opening import TableLike, refuse_database_options
 
 @contextmanager
 def open_lines(
-    source: TableLike, settings: SourceSettings, wanted: Sequence[str]
+    source: TableLike, settings: SourceSettings, wanted: Sequence[str], as_typed: bool = False
 ) -> Iterator[Grid | Relation]:
-    """A file's cells, or a table that stays in its engine. `wanted` columns help to find a file's header."""
+    """A file's cells, or a table that stays in its engine. `wanted` and `as_typed` go to `read_grid`."""
     if is_engine_source(source):
         with open_relation(str(source), settings) as (relation, _):
             yield relation
     else:
         refuse_database_options(settings)
-        yield read_grid(source, settings, wanted)
+        yield read_grid(source, settings, wanted, as_typed)

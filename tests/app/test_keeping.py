@@ -8,8 +8,10 @@ from threading import Event
 import pandas as pd
 import pytest
 
-from rulemine.app import actions
+from rulemine.app import actions, results
 from rulemine.core.clock import now
+from rulemine.jobs import mining
+from rulemine.learn.fitting import fit
 from tests.app.test_server import TABLE, User
 
 JOB = 'source = "tables/t.csv"\ntarget = "left"\nformats = ["html"]\n'
@@ -46,6 +48,17 @@ def user(tmp_path):
 def test_a_job_with_sql_is_not_opened(user, line):
     write_job(user, JOB + line)
     assert "not a single report on a file" in user.page("open")
+
+
+def test_the_first_run_fits_once_and_its_tree_can_be_edited(user, monkeypatch):
+    fits = []
+    for module in (mining, results):
+        monkeypatch.setattr(module, "fit", lambda *given: fits.append(given) or fit(*given))
+    user.do("ask", target="left")
+    assert "verdicts" in user.page("explore")
+    user.do("edit?node=0", split="age", cuts="33")
+    assert "at most 33" in user.page("explore")
+    assert len(fits) == 1
 
 
 def test_the_finding_waits_for_a_check_that_was_asked_for(user):

@@ -1,5 +1,6 @@
 """Every command on an order log, against counts made from the log with pandas."""
 
+import io
 import json
 from pathlib import Path
 
@@ -97,6 +98,31 @@ def test_the_same_log_compares_as_unchanged(folder, tmp_path):
         rule["all"]["rows"] for rule in read(folder)["rules"]
     ]
     assert "drift" not in {each["code"] for each in read(tmp_path / "again")["warnings"]}
+
+
+def test_a_table_of_customers_is_read_once_and_keeps_its_style(folder, tmp_path, monkeypatch):
+    table, out = tmp_path / "customers.csv", tmp_path / "scored.csv"
+    run("customers", LOG, *FLAGS, "--product", "product", "--as-of", "latest", "--out", table)
+    customers = pd.read_csv(table, dtype={"customer": str})
+    # Standard input answers only one read.
+    text = customers.to_csv(index=False, sep=";", decimal=",")
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    run("score", folder, "-", "--out", out)
+    scored = pd.read_csv(out, sep=";", decimal=",", dtype={"customer": str})
+    pd.testing.assert_frame_equal(scored[customers.columns], customers)
+    expected = rulemine.load(folder).score(LINES)["score"][customers["customer"]]
+    assert scored["score"].tolist() == pytest.approx(expected.tolist())
+
+
+def test_blank_cells_of_a_log_are_scored_alike_from_a_file_and_a_frame(folder, tmp_path):
+    lines = LINES.copy()
+    for step, column in zip((7, 11, 13, 17), ("customer", "date", "total", "product"), strict=True):
+        lines[column] = lines[column].mask(lines.index % step == 0)
+    lines.to_csv(tmp_path / "log.csv", index=False)
+    model = rulemine.load(folder)
+    pd.testing.assert_frame_equal(
+        model.contacts(tmp_path / "log.csv", control=0), model.contacts(lines, control=0)
+    )
 
 
 def test_score_sql_and_the_written_table_agree_on_todays_customers(folder, tmp_path):
