@@ -1,4 +1,4 @@
-"""Read a file or a data frame as a grid of cells, or as a table of typed columns."""
+"""Read a file or a data frame as a grid of cells."""
 
 import os
 from collections.abc import Sequence
@@ -10,7 +10,6 @@ import pyarrow as pa
 
 from rulemine.core.errors import InputError, quoted
 from rulemine.core.settings import TableSettings
-from rulemine.core.table import Table
 from rulemine.io import files, limits
 from rulemine.io.delimited import read_delimited
 from rulemine.io.header import column_names, stored_names
@@ -19,15 +18,7 @@ from rulemine.io.records import read_records
 from rulemine.io.statistical import read_statistical
 from rulemine.io.workbooks import read_workbook
 from rulemine.schema.cells import spell
-from rulemine.schema.columns import type_table
 from rulemine.schema.grid import Grid, arrow_frame
-
-
-def read_table(source: str | Path | pd.DataFrame, settings: TableSettings) -> Table:
-    table = type_table(read_grid(source, settings), settings)
-    # Arrow would keep the memory that held the cells' text, which is several times the typed table.
-    pa.default_memory_pool().release_unused()
-    return table
 
 
 def read_grid(

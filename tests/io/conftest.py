@@ -1,7 +1,7 @@
 import pytest
 
 from rulemine.core.options import parse_options
-from rulemine.io.reading import read_table
+from tests.reading import read_table
 
 
 @pytest.fixture

@@ -6,9 +6,10 @@ import pytest
 
 from rulemine.core.options import Options
 from rulemine.io import files, limits
-from rulemine.io.reading import read_grid, read_table
+from rulemine.io.reading import read_grid
 from tests.errors import refused
 from tests.io.plain import codes, contents
+from tests.reading import read_table
 
 HEADER = "city,spend,churn\n"
 ROWS = "São Paulo,10,Yes\nRio,20,No\nRio,35,No\n"

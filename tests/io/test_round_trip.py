@@ -15,10 +15,10 @@ from hypothesis import strategies as st
 
 from rulemine.core.errors import InputError
 from rulemine.core.options import Options
-from rulemine.io.reading import read_table
 from rulemine.schema.cells import Cells
 from rulemine.schema.numbers import plain_numbers, read_numbers
 from tests.io.plain import contents
+from tests.reading import read_table
 
 WORDS = ["basic", "São Paulo", "a,b", "x;y", 'say "hi"', "two\nlines", "ação|não", "tab\there", "None", "R&D"]
 PORTUGUESE = ["jan", "fev", "mar", "abr", "mai", "jun", "jul", "ago", "set", "out", "nov", "dez"]

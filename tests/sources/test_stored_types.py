@@ -9,7 +9,7 @@ import pytest
 from pyarrow import parquet
 
 from rulemine.core.options import Options
-from rulemine.io.reading import read_grid, read_table
+from rulemine.io.reading import read_grid
 from rulemine.prepare.pipeline import profile_source
 from rulemine.schema.columns import type_for_model
 from rulemine.schema.profiling import profile
@@ -19,6 +19,7 @@ from tests.databases import SERVERS, database
 from tests.engine_sources import stored
 from tests.errors import refused
 from tests.io.plain import contents
+from tests.reading import read_table
 
 
 def write(path, **columns):
