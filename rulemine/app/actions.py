@@ -209,10 +209,8 @@ def undo(name: str) -> Answer:
         for each in fields.ASKING
         if each != "exclude"
     )
-    then = url_for("pages.explore", name=name)
     work = _checked if desk.history.is_checked(before) and not is_same else Results.with_tree
-    desk.start(state, work, BackgroundRun(before, then, is_undo=True))
-    return status(name)
+    return _start(desk, state, before, work, "explore", is_undo=True)
 
 
 @actions.post("/p/<name>/list")
@@ -239,9 +237,7 @@ def contact_list(name: str) -> Answer:
         summary = score_to_file(model, str(table or state.source), draft.path, options, progress)
         return replace(results, listed=Listed(state.revision, filled_in, summary))
 
-    then = url_for("pages.take", name=name, _anchor="list")
-    desk.start(state, work, BackgroundRun(state, then, draft=draft))
-    return status(name)
+    return _start(desk, state, state, work, "take", draft=draft, _anchor="list")
 
 
 @actions.post("/p/<name>/compare")
@@ -259,9 +255,7 @@ def comparison(name: str) -> Answer:
         write_files(compared, draft.path, progress)  # The page links to the PDF only if there is one.
         return replace(results, compared=Compared(state.revision, compared))
 
-    then = url_for("pages.take", name=name, _anchor="compare")
-    desk.start(state, work, BackgroundRun(state, then, draft=draft))
-    return status(name)
+    return _start(desk, state, state, work, "take", draft=draft, _anchor="compare")
 
 
 @actions.post("/p/<name>/sql")
@@ -279,9 +273,7 @@ def sql(name: str) -> Answer:
 
 
 def _check(desk: Desk, old: ProjectState, new: ProjectState) -> Answer:
-    then = url_for("pages.explore", name=desk.project.name)
-    desk.start(old, _checked, BackgroundRun(new, then, is_check=True))
-    return status(desk.project.name)
+    return _start(desk, old, new, _checked, "explore", is_check=True)
 
 
 def _checked(results: Results, state: ProjectState, progress: Progress) -> Results:
@@ -324,6 +316,19 @@ def _current(name: str) -> tuple[Desk, ProjectState]:
     return desk, state
 
 
-def _start(desk: Desk, old: ProjectState, new: ProjectState, work: Work, page: str, **place: Any) -> Answer:
-    desk.start(old, work, BackgroundRun(new, url_for(f"pages.{page}", name=desk.project.name, **place)))
+def _start(
+    desk: Desk,
+    old: ProjectState,
+    new: ProjectState,
+    work: Work,
+    page: str,
+    *,
+    is_undo: bool = False,
+    is_check: bool = False,
+    draft: Draft | None = None,
+    **place: Any,
+) -> Answer:
+    """Set the work going. It ends on `page`, at the `place` that `url_for` takes."""
+    then = url_for(f"pages.{page}", name=desk.project.name, **place)
+    desk.start(old, work, BackgroundRun(new, then, is_undo, is_check, draft))
     return status(desk.project.name)
