@@ -19,7 +19,6 @@ from rulemine.forms import form_of
 from rulemine.forms.rules import Rule
 from rulemine.learn.fitting import Fitted, fit
 from rulemine.learn.growth.recipes import RECIPES
-from rulemine.learn.keeping import kept_ensemble
 from rulemine.prepare.pipeline import SplitData
 from rulemine.tasks import task_of
 from rulemine.tasks.performance import Performance
@@ -53,7 +52,7 @@ def with_ensemble(model: Model, fitted: Fitted, included: Collection[str], train
     """
     allowed = {*(fold(each.name) for each in model.needed), *map(fold, included)}
     barred = {each.name for each in model.columns if fold(each.name) not in allowed and is_sensitive(each)}
-    return structs.replace(model, ensemble=kept_ensemble(fitted, barred, train))
+    return structs.replace(model, ensemble=fitted.kept_ensemble(barred, train))
 
 
 def ensemble_performance(model: Model, fitted: Fitted, held_out: Examples | None) -> Performance | None:

@@ -1,11 +1,12 @@
 """The way into learning: examples and settings in, a fitted tree or scorecard out."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, reduce
 from typing import NamedTuple
 
 from rulemine.core.conditions import Condition
+from rulemine.core.ensemble import StoredEnsemble
 from rulemine.core.errors import InputError, option
 from rulemine.core.model import StoredForm
 from rulemine.core.progress import Progress, no_progress
@@ -23,6 +24,7 @@ from rulemine.learn.checks import check_scorecard, check_tree, greedy_options
 from rulemine.learn.distillation.lookahead import lookahead_tree
 from rulemine.learn.distillation.teacher import Teacher, expected_loss, teacher_of
 from rulemine.learn.growth.recipes import grow_tree, limits_for
+from rulemine.learn.keeping import kept_ensemble
 from rulemine.learn.scorecard.points import build_scorecard
 from rulemine.learn.stability import tree_stability
 from rulemine.learn.steering.editing import EditSession
@@ -45,6 +47,7 @@ class _Learned(NamedTuple):
     # Whether the greedy grower alone made it, and whether that started on an interaction.
     is_greedy: bool = False
     on_interaction: bool = False
+    had_teacher: bool = False
 
 
 @dataclass(eq=False)
@@ -84,6 +87,12 @@ class Fitted:
         paths, examples = node_conditions(tree), self._scales.ranked(self._examples)
         groups = [paths[rule.node or 0] for rule in rules]
         return tree_stability(examples, self._settings, tree, groups, on_interaction)
+
+    def kept_ensemble(self, barred: Collection[str], train: bool) -> StoredEnsemble | None:
+        """None for an experiment or, unless it is to `train` one, for a form that did not learn from one."""
+        if self._effects or not (train or self._learned.had_teacher):
+            return None
+        return kept_ensemble(self._learned.ensemble(), self._scales, barred)
 
     def ensemble_scores(self, columns: Mapping[str, Column], rows: int) -> Floats:
         """Rows x outputs, from gradient boosting on the same learning rows."""
@@ -127,13 +136,14 @@ def _fit_tree(examples: Examples, settings: GrowthSettings, progress: Progress) 
     ensemble = cache(lambda: boost(binned, settings.seed, is_large))
     if not is_large:
         tree = lookahead_tree(greedy, examples, settings, _teacher(ensemble, greedy, progress))
-    return _Learned(tree, ensemble, tree is greedy, binned.forced is not None)
+    return _Learned(tree, ensemble, tree is greedy, binned.forced is not None, had_teacher=not is_large)
 
 
 def _fit_scorecard(examples: Examples, settings: GrowthSettings, progress: Progress) -> _Learned:
     tree, binned = _greedy_tree(examples, GrowthSettings(seed=settings.seed))
     ensemble = cache(lambda: boost(binned, settings.seed))
-    return _Learned(build_scorecard(examples, settings, _teacher(ensemble, tree, progress)), ensemble)
+    card = build_scorecard(examples, settings, _teacher(ensemble, tree, progress))
+    return _Learned(card, ensemble, had_teacher=True)
 
 
 _LEARNERS = {"tree": (check_tree, _fit_tree), "scorecard": (check_scorecard, _fit_scorecard)}

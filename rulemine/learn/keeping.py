@@ -9,38 +9,37 @@ from rulemine.core.ensemble import (
     BLANK_SLOT,
     BoostedTree,
     CategorySlots,
+    LeafBits,
     NumberSlots,
     StoredEnsemble,
     leaves_below,
     link_of,
 )
 from rulemine.core.table import Floats, Ints, Mask
+from rulemine.learn.boosting.booster import LEAVES
 from rulemine.learn.boosting.ensemble import Ensemble
-from rulemine.learn.fitting import Fitted
+from rulemine.learn.boosting.sample import BinnedSample
 from rulemine.learn.growth.coding import Coded, CodedNumbers
-from rulemine.learn.steering.scales import Bands, Order
+from rulemine.learn.steering.scales import Bands, Order, Scales
 
 # Of a margin, in log-odds or standard deviations. More would only lengthen the file.
 _DECIMALS = 5
 
 
-def kept_ensemble(fitted: Fitted, barred: Collection[str], train: bool) -> StoredEnsemble | None:
-    """None for an experiment, if it found no pattern, or if there is none yet and it is not to `train`."""
-    source = fitted._learned.ensemble
-    if fitted._effects or not (train or source.cache_info().currsize):  # type: ignore[attr-defined]
-        return None
-    ensemble = source()
+def kept_ensemble(ensemble: Ensemble, scales: Scales, barred: Collection[str]) -> StoredEnsemble | None:
+    """None if it found no pattern outside the `barred` columns."""
     coded, objective = ensemble.binned.encoded.columns, ensemble.binned.objective
-    if not ensemble.values.shape[1]:
+    reach, values = ensemble.as_trees()
+    if not values.shape[1]:
         return None
     is_barred = np.array([each.name in barred for each in coded])
-    averaged = zip(*_averaged_over(ensemble, is_barred), strict=True)
+    averaged = zip(*_averaged_over(ensemble.binned, reach, values, is_barred), strict=True)
     columns, goes_left, values = (np.array(each) for each in averaged)
     # A split that sends every row one way needs no column, and is written on the first that is kept.
     is_real = columns >= 0
     if not len(used := np.unique(columns[is_real])):
         return None
-    slots = tuple(_slots(coded[each], fitted._scales.by_name.get(coded[each].name)) for each in used)
+    slots = tuple(_slots(coded[each], scales.by_name.get(coded[each].name)) for each in used)
     columns = np.where(is_real, used.searchsorted(columns), 0)
     goes_left &= np.arange(goes_left.shape[-1]) < np.array([each.size for each in slots])[columns, None]
 
@@ -64,12 +63,12 @@ def kept_ensemble(fitted: Fitted, barred: Collection[str], train: bool) -> Store
     return StoredEnsemble(link, tuple(start.ravel().tolist()), slots, tuple(trees), bounds)
 
 
-def _splits(ensemble: Ensemble) -> tuple[Ints, Mask]:
+def _splits(reach: LeafBits, binned: BinnedSample) -> tuple[Ints, Mask]:
     """Trees x splits: the column, or -1 if all rows go one way, and the slots that go left."""
-    sizes = np.array([each.size for each in ensemble.binned.encoded.columns])
-    reach = np.moveaxis(ensemble.reach, -1, 0) * (np.arange(ensemble.reach.shape[1]) < sizes[:, None])
+    sizes = np.array([each.size for each in binned.encoded.columns])
+    reach = np.moveaxis(reach, -1, 0) * (np.arange(reach.shape[1]) < sizes[:, None])
     every, columns, lefts = np.arange(len(reach)), [], []
-    for below_left, below_right in leaves_below(ensemble.values.shape[-1]):
+    for below_left, below_right in leaves_below(LEAVES):
         left, right = reach & below_left > 0, reach & below_right > 0
         column = (left != right).any(axis=-1).argmax(axis=-1)
         left, right = left[every, column], right[every, column]
@@ -79,13 +78,14 @@ def _splits(ensemble: Ensemble) -> tuple[Ints, Mask]:
     return np.stack(columns, axis=1), np.stack(lefts, axis=1)
 
 
-def _averaged_over(ensemble: Ensemble, is_barred: Mask) -> Iterator[tuple[Ints, Mask, Floats]]:
+def _averaged_over(
+    binned: BinnedSample, reach: LeafBits, leaves: Floats, is_barred: Mask
+) -> Iterator[tuple[Ints, Mask, Floats]]:
     """Each tree's splits and leaves, with the barred columns averaged out (Friedman's partial dependence).
 
     A tree that tests one becomes a copy for each way that the learning rows take through those splits,
     weighted by their share. Every customer gets the same mix, and no second training is needed.
     """
-    binned = ensemble.binned
     kinds, kind_of_row = np.zeros((len(is_barred), 1), dtype=np.intp), np.zeros(len(binned), dtype=np.intp)
     # The distinct combinations of the barred columns' slots.
     for slots in binned.encoded.slots[is_barred]:
@@ -94,7 +94,7 @@ def _averaged_over(ensemble: Ensemble, is_barred: Mask) -> Iterator[tuple[Ints, 
         )
         kinds = binned.encoded.slots[:, first].astype(np.intp)
     shares = np.bincount(kind_of_row, binned.weights) / binned.weights.sum()
-    for columns, goes_left, values in zip(*_splits(ensemble), ensemble.values.swapaxes(0, 1), strict=True):
+    for columns, goes_left, values in zip(*_splits(reach, binned), leaves.swapaxes(0, 1), strict=True):
         barred = np.flatnonzero((columns >= 0) & is_barred[columns])
         if not len(barred):
             yield columns, goes_left, values

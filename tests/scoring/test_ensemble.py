@@ -15,7 +15,6 @@ from rulemine.core.ensemble import EnsembleScorer
 from rulemine.core.options import parse_options
 from rulemine.io.reading import read_grid
 from rulemine.learn.fitting import fit
-from rulemine.learn.keeping import kept_ensemble
 from rulemine.prepare.pipeline import split_source
 from rulemine.sources import chunks, parquet_stream
 from rulemine.sources.memory import MemorySource
@@ -78,7 +77,7 @@ def learned(target, **given):
 @pytest.mark.parametrize("bands", [None, "calls=-1,0,0.5"])
 def test_the_kept_ensemble_scores_as_the_trained_one(target, bands):
     examples, fitted = learned(target, bands=bands)
-    kept = EnsembleScorer(kept_ensemble(fitted, (), train=True)).scores(examples.by_name)
+    kept = EnsembleScorer(fitted.kept_ensemble((), train=True)).scores(examples.by_name)
     trained = fitted.ensemble_scores(examples.by_name, len(examples))
     assert kept == pytest.approx(trained.clip(examples.outcome.min(), examples.outcome.max()), rel=1e-3)
 
@@ -86,7 +85,7 @@ def test_the_kept_ensemble_scores_as_the_trained_one(target, bands):
 def test_barred_columns_are_averaged_out():
     examples, fitted = learned("amount")
     columns, rows = examples.by_name, len(examples)
-    kept = kept_ensemble(fitted, ["rating", "gender"], train=True)
+    kept = fitted.kept_ensemble(["rating", "gender"], train=True)
     pairs = columns["rating"].codes * 2 + columns["gender"].codes
     expected = sum(
         count

@@ -34,9 +34,9 @@ _LEAST_LEAD = 3.0
 # With many rows, the teacher's bias matters more than the outcomes' noise, so they get this share.
 _FEW_AND_MANY_ROWS = (2000, 5000)
 _TRUTH_SHARE = 0.35
-# In nats. A last split must show this much in the teacher's scores, and in few or many outcomes.
+# In nats. A last split must show this much in the teacher's scores, and this much in the outcomes.
 _LEAST_TEACHER_GAIN = 1.0
-_LEAST_OBSERVED_GAIN = (1.35, 3.3)
+_LEAST_OBSERVED_GAIN = 1.35
 # Nodes are searched together up to this many places, which stay in the processor's cache.
 _PLACES_AT_ONCE = 1 << 13
 
@@ -102,11 +102,11 @@ class _Lookahead:
 
         plenty = float(np.interp(len(binned) / binned.design_effect, _FEW_AND_MANY_ROWS, (0, 1)))
         scores = teacher.toward_outcomes(plenty * _TRUTH_SHARE)
-        self.least_observed = float(np.interp(plenty, (0, 1), _LEAST_OBSERVED_GAIN))
         self.criterion, self.amounts = objective.student_criterion(teacher.scores), self._amounts(scores)
+        # Then the classes' sums add up to the rows, which need no counting.
+        self.weights_are_sizes = np.allclose(self.amounts[1:].sum(axis=0), binned.sizes, rtol=1e-9, atol=0)
         self.outcome = outcome_of(binned.examples)
-        self.packed = Packed(self.encoded, np.arange(len(self.encoded.columns)))
-        self.places = np.ascontiguousarray(self.encoded.slots.T + self.packed.starts)
+        self.packed = Packed(self.encoded)
 
         self.floor = self.price = _LEAST_TEACHER_GAIN * objective.nat(teacher.scores)
 
@@ -148,7 +148,7 @@ class _Lookahead:
         children, their_sums = self._divide(nodes, sums, splits)
         below = self._fronts(children, their_sums, depth + 1)
         evidence = self._evidence([observed[i] for i in splits.nodes.tolist()], children[::2])
-        stands_alone = evidence >= self.least_observed + penalties[splits.nodes, splits.columns]
+        stands_alone = evidence >= _LEAST_OBSERVED_GAIN + penalties[splits.nodes, splits.columns]
         for i, (node, column) in enumerate(zip(splits.nodes.tolist(), splits.columns.tolist(), strict=True)):
             start, size = self.packed.starts[column], self.encoded.sizes[column]
             own, coded = sums[:, node, start : start + size].copy(), self.encoded.columns[column]
@@ -220,9 +220,9 @@ class _Lookahead:
         return children, below
 
     def _histogram(self, rows: Ints) -> Floats:
-        places, columns = self.places.take(rows, axis=0).ravel(), len(self.encoded.columns)
-        amounts = self.amounts.take(rows, axis=1)
-        return np.array([np.bincount(places, each.repeat(columns), self.packed.size) for each in amounts])
+        counted = self.amounts[int(self.weights_are_sizes) :].take(rows, axis=1)
+        sums = self.packed.histogram(rows, counted)
+        return np.concatenate([sums.sum(axis=0, keepdims=True), sums]) if self.weights_are_sizes else sums
 
     def _amounts(self, scores: Floats) -> Floats:
         """What each row adds to a histogram, laid out as the criteria expect."""

@@ -12,7 +12,9 @@ from rulemine.learn.growth.coding import BLANK
 from rulemine.learn.growth.cuts import SLACK
 from rulemine.learn.growth.histograms import Encoded
 from rulemine.learn.outcomes.criteria import ROWS, Criterion
-from rulemine.learn.outcomes.sums import adder
+
+# So many stay in the processor's cache.
+_CELLS_AT_ONCE = 1 << 14
 
 
 class Packed:
@@ -23,13 +25,14 @@ class Packed:
     running total.
     """
 
-    def __init__(self, encoded: Encoded, chosen: Ints) -> None:
-        """`chosen` are the columns to pack, which are numbered from 0 again."""
-        sizes, self.width = encoded.sizes[chosen], encoded.width
+    def __init__(self, encoded: Encoded) -> None:
+        sizes, self.width = encoded.sizes, encoded.width
         self.starts, self.size = sizes.cumsum() - sizes, int(sizes.sum())
         self.slot_at = np.arange(self.size) - self.starts.repeat(sizes)
+        # Rows x columns, so that a row's places are fetched together.
+        self._places = np.ascontiguousarray(encoded.slots.T) + self.starts.astype(np.uint16)
 
-        runs = 1 + encoded.has_blanks[chosen]
+        runs = 1 + encoded.has_blanks
         first_runs = runs.cumsum() - runs
         self.run_columns = np.arange(len(sizes)).repeat(runs)
         self.omits_blanks = np.arange(runs.sum()) == first_runs[self.run_columns]
@@ -41,15 +44,44 @@ class Packed:
         self._cut_places = np.arange(lengths.sum()) - self.cut_starts + first_places.repeat(lengths)
 
         # Two values part the same way in either order.
-        unordered = np.flatnonzero(encoded.is_category[chosen] & (sizes > 3))
+        unordered = np.flatnonzero(encoded.is_category & (sizes > 3))
         slots = np.arange(1, sizes[unordered].max(initial=1))
         self._is_value = slots < sizes[unordered, None]
         self._values = (self.starts[unordered, None] + slots) * self._is_value
 
-    def histograms(self, places: Ints, amounts: Floats, node: Ints, nodes: int) -> Floats:
-        """`places` is columns x rows and `amounts` sums x rows. `node` gives each row's node."""
-        sums = adder(list(amounts))(places + node * self.size, nodes * self.size)
+    def histogram(self, rows: Ints, amounts: Floats) -> Floats:
+        """Sums x places, for one node."""
+        return self.histograms(rows, amounts, None, 1)[:, 0]
+
+    def histograms(self, rows: Ints, amounts: Floats, node: Ints | None, nodes: int) -> Floats:
+        """`amounts` is sums x the given rows, and `node` gives each one's node."""
+        # As the halves of a complex number, two amounts are added up in the time of one.
+        pairs = np.zeros((-(-len(amounts) // 2), len(rows)), dtype=complex)
+        pairs.real, pairs.imag[: len(amounts) // 2] = amounts[::2], amounts[1::2]
+        totals, columns = np.zeros((len(pairs), nodes * self.size), dtype=complex), len(self.starts)
+        step = _CELLS_AT_ONCE // columns
+        for part in (slice(at, at + step) for at in range(0, len(rows), step)):
+            places = self._places.take(rows[part], axis=0).ravel().astype(np.intp)
+            if node is not None and nodes > 1:
+                places += (node[part] * self.size).repeat(columns)
+            for total, pair in zip(totals, pairs, strict=True):
+                np.add.at(total, places, pair[part].repeat(columns))
+        sums = np.empty((len(amounts), nodes * self.size))
+        sums[::2], sums[1::2] = totals.real, totals.imag[: len(amounts) // 2]
         return sums.reshape(len(amounts), nodes, self.size)
+
+    def children(self, parents: Floats, rows: Ints, amounts: Floats, child: Ints) -> Floats:
+        """The histograms one level down, where node n's children are 2n and 2n + 1.
+
+        Only the smaller of two siblings is counted; the other is the rest.
+        """
+        count = 2 * parents.shape[1]
+        smaller = np.bincount(child, minlength=count).reshape(-1, 2).argmin(axis=1) + np.arange(0, count, 2)
+        at = (smaller.repeat(2) == np.arange(count)).take(child).nonzero()[0]
+        counted = self.histograms(rows.take(at), amounts.take(at, axis=1), child.take(at) >> 1, len(smaller))
+        sums = np.empty((len(parents), count, self.size))
+        sums[:, smaller], sums[:, smaller ^ 1] = counted, parents - counted
+        return sums
 
     def totals(self, sums: Floats) -> Floats:
         """Sums x nodes."""

@@ -19,8 +19,6 @@ TINY = 1e-300
 # Pulls the level of a category with little weight toward the node's.
 _SMOOTHING = 5.0
 _KNOTS = 48
-# The share of a two-class tree's merit that comes from ranking; the rest is information.
-_RANKING_SHARE = 0.85
 
 
 def information(weights: Floats) -> Floats:
@@ -142,8 +140,8 @@ class ManyClassEntropy(Entropy):
 
 
 @dataclass(frozen=True, eq=False)
-class RankingEntropy(Entropy):
-    """Entropy of two classes, with extra credit for parting groups where many customers' rates lie.
+class RankingDistance(Entropy):
+    """For two classes: credit for parting groups where many customers' rates lie, on the scale of bits.
 
     AUC rises with the mean distance between two rows' scores. Holding the other row at the ensemble's
     rates makes that a sum over leaves of `distances`, read at the leaf's rate.
@@ -166,5 +164,4 @@ class RankingEntropy(Entropy):
 
     def cost(self, sums: Floats) -> Floats:
         weight = sums[1] + sums[2]
-        apart = weight * np.interp(sums[2] / np.maximum(weight, TINY), self.rates, self.distances)
-        return np.asarray((1 - _RANKING_SHARE) * information(sums[1:]) - _RANKING_SHARE * apart)
+        return np.asarray(-weight * np.interp(sums[2] / np.maximum(weight, TINY), self.rates, self.distances))

@@ -9,7 +9,7 @@ import numpy as np
 
 from rulemine.core.table import Floats, Ints
 from rulemine.core.target import Examples
-from rulemine.learn.outcomes.criteria import Criterion, Entropy, ManyClassEntropy, RankingEntropy, Variance
+from rulemine.learn.outcomes.criteria import Criterion, Entropy, ManyClassEntropy, RankingDistance, Variance
 
 _LEAST_SHARE = 1e-9
 
@@ -84,7 +84,7 @@ class BinaryLogLoss(Objective):
         return np.asarray(np.logaddexp(0, margins[0]) - truth[0] * margins[0])
 
     def student_criterion(self, scores: Floats) -> Criterion:
-        return RankingEntropy.of(scores[1], self.weights)
+        return RankingDistance.of(scores[1], self.weights)
 
 
 class SquaredError(Objective):

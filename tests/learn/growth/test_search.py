@@ -160,9 +160,9 @@ def test_many_nodes_are_searched_at_once_as_each_is_alone(seed):
     nodes = [np.arange(start, 400, 3) for start in range(3)]
     hits = examples.outcome.astype(float)
     sums = [histogram(encoded, rows, adder([None, 1 - hits[rows], hits[rows]]), 3) for rows in nodes]
-    packed = Packed(encoded, np.arange(len(encoded.columns)))
-    places, amounts = encoded.slots + packed.starts[:, None], np.array([np.ones(400), 1 - hits, hits])
-    together = packed.cuts(packed.histograms(places, amounts, np.arange(400) % 3, 3), Entropy(), 5)
+    packed = Packed(encoded)
+    amounts = np.array([np.ones(400), 1 - hits, hits])
+    together = packed.cuts(packed.histograms(np.arange(400), amounts, np.arange(400) % 3, 3), Entropy(), 5)
     for node, rows in enumerate(nodes):
         alone = best_cuts(sums[node], encoded.is_category, constraints).gain
         assert together.best_gains()[node] == pytest.approx(alone)
