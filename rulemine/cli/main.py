@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import os
 import sys
 import traceback
 from collections.abc import Sequence
@@ -102,7 +103,9 @@ def _explain(failure: Exception) -> tuple[str, int]:
 
 def main() -> NoReturn:
     # Most objects are the libraries' own and last to the end, so searching them for garbage only costs time.
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
+    # Our matrices are small, and idle BLAS threads would spin on the cores that the PDF engine needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)

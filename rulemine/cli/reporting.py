@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,21 +16,20 @@ from rulemine.core.warnings import JobWarning
 if TYPE_CHECKING:
     from rulemine.jobs.job_file import Job
     from rulemine.jobs.result import FinishedJob
-    from rulemine.render.pdf import Printer
+    from rulemine.render.press import Press
 
 ALERT = 3
 
 
 def deliver(job: "Job", save_as: Path | None = None, shown_from: Path = Path()) -> None:
     """Run a job. `shown_from` is the way from the user's folder to the working one, for printed paths."""
-    from rulemine.render.pdf import Printer
+    from rulemine.render.press import Press
 
-    # The PDF engine loads on another core while the table is being read.
-    with Printer() if "pdf" in job.options.formats else nullcontext() as printer:
-        _deliver(job, save_as, shown_from, printer)
+    with Press(job.options.formats, meanwhile=terminal.load_tables) as press:
+        _deliver(job, save_as, shown_from, press)
 
 
-def _deliver(job: "Job", save_as: Path | None, shown_from: Path, printer: "Printer | None") -> None:
+def _deliver(job: "Job", save_as: Path | None, shown_from: Path, press: "Press") -> None:
     from rulemine.export import publishing
     from rulemine.jobs import job_file
 
@@ -47,7 +45,7 @@ def _deliver(job: "Job", save_as: Path | None, shown_from: Path, printer: "Print
     result.inputs = today.inputs
     try:
         with terminal.progress(options.quiet) as progress:
-            paths = result.write(options.out, progress, printer)
+            paths = result.write(options.out, progress, press)
     finally:
         # Writing can add a warning, and can fail at the PDF with the other files written.
         terminal.warn(result.warnings)

@@ -11,6 +11,7 @@ import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from typing import TextIO
 
 import click
@@ -45,6 +46,12 @@ def document(text: str) -> None:
         out(text)
     else:
         _write(sys.stdout, text.encode(errors="backslashreplace"))
+
+
+def load_tables() -> None:
+    """Do ahead of time the loading that the first `table` would do."""
+    import_module("rich.console")
+    import_module("rich.table")
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -10,9 +10,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
-import xlsxwriter
-from xlsxwriter.exceptions import FileCreateError
-
 from rulemine.core.errors import InputError
 from rulemine.export.formatting import cell_text
 
@@ -124,6 +121,10 @@ class Worksheet:
 @contextmanager
 def open_workbook(file: Path | BinaryIO, names: Sequence[str]) -> Iterator[list[Worksheet]]:
     """A worksheet for each name. Rows go to scratch files as they come, so memory stays small."""
+    # Imported here, so that a job without a workbook does not wait for it.
+    import xlsxwriter
+    from xlsxwriter.exceptions import FileCreateError
+
     with TemporaryDirectory() as scratch:
         book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         book.set_properties({"created": _CREATED})

@@ -21,10 +21,11 @@ from rulemine.render.diagrams import draw
 from rulemine.render.files import Files, report_files
 from rulemine.render.look import Look
 from rulemine.render.page import index_page, report_page
-from rulemine.render.pdf import Printer
+from rulemine.render.press import Press
 from rulemine.render.report_tables import rules_frame
 from rulemine.report.sections import Sections, build_sections
 from rulemine.report.summary import PartEntry, TerminalSummary, summarise, summarise_parts
+from rulemine.report.typeface import with_fonts
 from rulemine.report.vocabulary import Vocabulary
 from rulemine.wording.phrasebook import Phrasebook
 
@@ -70,16 +71,16 @@ class FinishedJob:
         return summarise(self.sections[0]) if self.report else summarise_parts(self._entries, self.phrasebook)
 
     def write(
-        self, folder: Path | None = None, progress: Progress = no_progress, printer: Printer | None = None
+        self, folder: Path | None = None, progress: Progress = no_progress, press: Press | None = None
     ) -> list[Path]:
         """If only the PDF fails, the other files are written before the failure is raised.
 
-        `printer` is a PDF engine that was started early. It makes the first report's PDF.
+        `press` is one that was started early. It serves the first report.
         """
         progress("Writing the report")
         with ThreadPoolExecutor(_PARTS_AT_ONCE) as pool:
             made = list(
-                pool.map(report_files, self.sections, repeat(self.look), chain([printer], repeat(None)))
+                pool.map(report_files, self.sections, repeat(self.look), chain([press], repeat(None)))
             )
         self.warnings = distinct([*self.warnings, *(warning for files in made for warning in files.warnings)])
         paths = self._publish(
@@ -100,8 +101,10 @@ class FinishedJob:
         )
 
     def page(self) -> str:
-        first = self.sections[0]
-        return report_page(first, self.look, draw(first.words, self.look)) if self.report else self._index(())
+        if not self.report:
+            return self._index(())
+        [only] = self.sections
+        return with_fonts(report_page(only, self.look, draw(only.words, self.look)))
 
     def _publish(self, folder: Path, files: dict[str, bytes]) -> list[Path]:
         check_writable(folder)

@@ -81,7 +81,7 @@ class Fitted:
 
         None unless the grower that is run on the resamples is all that made the rule.
         """
-        tree, _, is_greedy, on_interaction = self._learned
+        tree, _, is_greedy, on_interaction, _ = self._learned
         if not rules or not isinstance(tree, Tree) or not is_greedy or self._session or self._effects:
             return [None] * len(rules)
         paths, examples = node_conditions(tree), self._scales.ranked(self._examples)

@@ -7,12 +7,12 @@ from markupsafe import Markup
 
 from rulemine.core.scorecard import Scorecard
 from rulemine.core.tree import Tree
-from rulemine.render import graphviz_process
 from rulemine.render.boxes import Graph
 from rulemine.render.card_graph import SUMS_IN_A_PART, card_graph, worked_sums
 from rulemine.render.graph_dot import labelled_dot, layout_dot
 from rulemine.render.graph_svg import Picture, key_height
 from rulemine.render.look import Look
+from rulemine.render.press import start_graphviz
 from rulemine.render.processes import Child
 from rulemine.render.tree_graph import TreeGraph
 from rulemine.render.tree_parts import MOST_SHRINKING, PAGE_HEIGHT, PAGE_WIDTH, cut_into_parts, largest_part
@@ -45,8 +45,15 @@ class Diagrams:
     parts: tuple[Drawing, ...]
     # False when the tree has more parts than a report holds.
     is_complete: bool
-    whole_svg: str
-    whole_dot: str
+    _whole: Picture
+
+    @property
+    def whole_svg(self) -> str:
+        return self._whole.svg(standalone=True)
+
+    @property
+    def whole_dot(self) -> str:
+        return labelled_dot(self._whole.graph)
 
 
 @dataclass(frozen=True)
@@ -59,9 +66,9 @@ class _Graphs:
     in_one: Graph | None = None
 
 
-def draw(words: Vocabulary, look: Look) -> Diagrams:
+def draw(words: Vocabulary, look: Look, graphviz: Child | None = None) -> Diagrams:
     """Graphviz places the boxes, and we draw them, so that they look the same on every machine."""
-    with Child(graphviz_process, "Graphviz") as graphviz:
+    with graphviz or start_graphviz() as graphviz:
         form = words.report.model.form
         made = _tree(form, words, look) if isinstance(form, Tree) else _card(form, words, look)
         graphs = [made.whole, *made.parts.values(), *filter(None, [made.in_one])]
@@ -70,7 +77,7 @@ def draw(words: Vocabulary, look: Look) -> Diagrams:
     drawings = tuple(map(_for_page, made.parts, pictures))
     if made.in_one and (in_one := _for_page(Caption(1), pictures[-1])).scale >= MOST_SHRINKING:
         drawings = (in_one,)
-    return Diagrams(drawings, made.is_complete, whole.svg(standalone=True), labelled_dot(made.whole))
+    return Diagrams(drawings, made.is_complete, whole)
 
 
 def _tree(tree: Tree, words: Vocabulary, look: Look) -> _Graphs:

@@ -9,6 +9,7 @@ from rulemine.render.look import FAINT, INK, MUTED
 from rulemine.report.typeface import FAMILY, font_faces, width
 
 _MARGIN, _KEY_GAP, _SAMPLE_LENGTH, _KEY_INDENT = 2, 6, 16, 22
+_WHITE = '<rect width="100%" height="100%" fill="#ffffff"/>'
 _DASHES = ' stroke-dasharray="3 2"'
 
 
@@ -23,7 +24,7 @@ class Picture:
     """A graph with its boxes placed. `centres` are Graphviz's, whose y rises upwards. Sizes are in points."""
 
     def __init__(self, graph: Graph, centres: Mapping[str, Sequence[float]]) -> None:
-        self._graph = graph
+        self.graph = graph
         frames = {}
         for name, (box, across) in graph.boxes.items():
             (x, y), down = centres[name], box.height(across)
@@ -40,17 +41,17 @@ class Picture:
 
     def svg(self, scale: float = 1.0, standalone: bool = False) -> str:
         """A `standalone` picture carries its own fonts and background."""
-        backdrop = f'<style>{font_faces()}</style><rect width="100%" height="100%" fill="#ffffff"/>'
+        backdrop = [f"<style>{font_faces()}</style>", _WHITE] if standalone else []
         return "\n".join(
             [
                 '<svg xmlns="http://www.w3.org/2000/svg" '
                 f'width="{self.width * scale:.1f}pt" height="{self.height * scale:.1f}pt" '
                 f'viewBox="0 0 {self.width:.1f} {self.height:.1f}" '
                 f'font-family="{FAMILY}, sans-serif" font-size="{FONT_SIZE}" fill="{INK}">',
-                *([backdrop] if standalone else []),
+                *backdrop,
                 # Coloured edges come last, so that no grey one covers them.
-                *map(self._edge, sorted(self._graph.edges, key=lambda edge: edge.colour != FAINT)),
-                *(_box(box, self._frames[name]) for name, (box, _) in self._graph.boxes.items()),
+                *map(self._edge, sorted(self.graph.edges, key=lambda edge: edge.colour != FAINT)),
+                *(_box(box, self._frames[name]) for name, (box, _) in self.graph.boxes.items()),
                 *self._key(),
                 "</svg>\n",
             ]
@@ -65,7 +66,7 @@ class Picture:
         return _stroke(curve, edge.colour, edge.thickness, edge.dashed)
 
     def _key(self) -> Iterator[str]:
-        for number, line in enumerate(self._graph.key, 1):
+        for number, line in enumerate(self.graph.key, 1):
             baseline = self._bottom + key_height(number) - 2
             if line.colour:
                 yield _stroke(f"M{_MARGIN} {baseline - 3:.1f}h{_SAMPLE_LENGTH}", line.colour, 2, line.dashed)

@@ -18,7 +18,7 @@ from rulemine.render.look import Look
 from rulemine.report.page_fit import STYLES
 from rulemine.report.sections import Sections
 from rulemine.report.summary import PartEntry
-from rulemine.report.typeface import FAMILY, font_faces
+from rulemine.report.typeface import FAMILY, FONTS_GO_HERE, with_fonts
 from rulemine.wording.language import Language
 
 
@@ -29,7 +29,10 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
 
 def report_page(sections: Sections, look: Look, diagrams: Diagrams) -> str:
-    """report.html. A template sees each section by its name, and `words`, `report` and `title`."""
+    """report.html, as yet without its fonts, which `with_fonts` embeds and the PDF engine has already.
+
+    A template sees each section by its name, and `words`, `report` and `title`.
+    """
     words = sections.words
     return _render(
         "report.html",
@@ -47,7 +50,7 @@ def report_page(sections: Sections, look: Look, diagrams: Diagrams) -> str:
 def index_page(table: str, entries: Sequence[PartEntry], files: Sequence[str], look: Look) -> str:
     """The page that lists the reports of `--by`, with links to these files of each."""
     first = next(entry.sections.words for entry in entries if entry.sections)
-    return _render(
+    page = _render(
         "index.html",
         first.language,
         look,
@@ -62,6 +65,7 @@ def index_page(table: str, entries: Sequence[PartEntry], files: Sequence[str], l
             if name.startswith("report.") and name != "report.json"
         },
     )
+    return with_fonts(page)
 
 
 def _render(name: str, language: Language, look: Look, **context: object) -> str:
@@ -71,6 +75,7 @@ def _render(name: str, language: Language, look: Look, **context: object) -> str
         loader=jinja2.ChoiceLoader([*theirs, own, jinja2.PrefixLoader({"default": own})]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
+        optimized=False,  # Folding constants takes longer than it saves in one rendering.
         lstrip_blocks=True,
         trim_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
@@ -84,7 +89,7 @@ def _render(name: str, language: Language, look: Look, **context: object) -> str
         colours={"ink": colours.INK, "muted": colours.MUTED, "faint": colours.FAINT, "line": colours.LINE},
         styles=STYLES,
         font_family=FAMILY,
-        font_faces=Markup(font_faces()),
+        font_faces=Markup(FONTS_GO_HERE),
         version=VERSION,
     )
     try:

@@ -8,7 +8,7 @@ from rulemine.core.errors import MachineError
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.render import pdf_process
 from rulemine.render.processes import Child
-from rulemine.report.typeface import font_faces, font_links
+from rulemine.report.typeface import font_links
 
 _GET_PANGO = {
     "linux": "sudo apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 "
@@ -29,8 +29,6 @@ class Printer(Child):
         super().__init__(pdf_process, "The PDF engine", font_links())
 
     def print(self, page: str) -> tuple[bytes, tuple[JobWarning, ...]]:
-        # The engine has loaded the fonts already, and would be slow to parse their embedded copies.
-        page = page.replace(font_faces(), "")
         try:
             missing, _, document = self.ask(page.encode(errors="replace")).partition(b"\n")
         except MachineError:

@@ -14,8 +14,14 @@ _FILES = {
     400: Path(font_directory, "SourceSansPro-Regular.ttf"),
     600: Path(font_directory, "SourceSansPro-Semibold.ttf"),
 }
+# Stands for `font_faces` in a page until a browser needs them. Users' text is escaped, so cannot spell it.
+FONTS_GO_HERE = "/* <fonts> */"
 # A long name may break after a space, an underscore or a hyphen, or before a capital inside a word.
 _BREAKS = re.compile(r"(?<=[ _/-])|(?<=[a-z])(?=[A-Z])")
+
+
+def with_fonts(page: str) -> str:
+    return page.replace(FONTS_GO_HERE, font_faces())
 
 
 @cache
@@ -79,5 +85,7 @@ def _advances() -> dict[int, float]:
     from fontTools.ttLib import TTFont
 
     font = TTFont(_FILES[400])
+    # The glyphs' real names take longer to read than their widths.
+    font.setGlyphOrder([str(glyph) for glyph in range(font["maxp"].numGlyphs)])
     metrics, em = font["hmtx"], font["head"].unitsPerEm
     return {code: metrics[glyph][0] / em for code, glyph in font.getBestCmap().items()}
