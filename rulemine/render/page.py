@@ -3,6 +3,7 @@
 import traceback
 from collections.abc import Sequence
 from pathlib import PurePath
+from typing import Any
 from urllib.parse import quote
 
 import jinja2
@@ -13,6 +14,7 @@ from rulemine.core.errors import InputError, option
 from rulemine.core.text import printable
 from rulemine.core.version import VERSION
 from rulemine.render import look as colours
+from rulemine.render.compiled_templates import OwnTemplates
 from rulemine.render.diagrams import Diagrams
 from rulemine.render.look import Look
 from rulemine.report.page_fit import STYLES
@@ -20,6 +22,8 @@ from rulemine.report.sections import Sections
 from rulemine.report.summary import PartEntry
 from rulemine.report.typeface import FAMILY, FONTS_GO_HERE, with_fonts
 from rulemine.wording.language import Language
+
+_SYNTAX: dict[str, Any] = {"autoescape": True, "lstrip_blocks": True, "trim_blocks": True}
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
@@ -69,16 +73,13 @@ def index_page(table: str, entries: Sequence[PartEntry], files: Sequence[str], l
 
 
 def _render(name: str, language: Language, look: Look, **context: object) -> str:
-    own = jinja2.PackageLoader("rulemine_templates", ".")
+    own = OwnTemplates(f"{VERSION} {_SYNTAX}")
     theirs = [jinja2.FileSystemLoader(look.template_dir)] if look.template_dir else []
     environment = _Sandbox(
         loader=jinja2.ChoiceLoader([*theirs, own, jinja2.PrefixLoader({"default": own})]),
-        autoescape=True,
         undefined=jinja2.StrictUndefined,
-        optimized=False,  # Folding constants takes longer than it saves in one rendering.
-        lstrip_blocks=True,
-        trim_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
+        **_SYNTAX,
     )
     environment.globals.update(
         context,

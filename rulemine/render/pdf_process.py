@@ -13,6 +13,7 @@ import re
 import sys
 
 NO_PANGO = 3
+_REHEARSAL = "<p style='font-family: Source Sans Pro'>a b"
 # Homebrew's folder on Apple Silicon, and then the defaults, which naming any folder would switch off.
 _MAC_LIBRARIES = "/opt/homebrew/lib:/usr/local/lib:/usr/lib"
 
@@ -57,6 +58,8 @@ def main() -> None:
     logging.getLogger("weasyprint").addHandler(missing)
     fonts = weasyprint.text.fonts.FontConfiguration()
     weasyprint.CSS(string=sys.argv[1], font_config=fonts)
+    # The first document is slower by what the engine loads on first use, and the real one is not ready yet.
+    weasyprint.HTML(string=_REHEARSAL).write_pdf(font_config=fonts)
     if not (page := sys.stdin.buffer.read().decode()):
         return
     # The page may fetch nothing but what it embeds: no file and no network.
@@ -69,5 +72,6 @@ def main() -> None:
 
 if __name__ == "__main__":
     main()
-    # Python collects garbage once more as it ends, and the reader would wait for that.
-    gc.freeze()
+    sys.stdout.flush()
+    # The reader would wait while Python took all its objects apart.
+    os._exit(0)

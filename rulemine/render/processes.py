@@ -1,8 +1,10 @@
 """Graphviz and WeasyPrint each run in a child process: loaded into one, they crash or hang."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import ModuleType
 from typing import Self
 
@@ -19,13 +21,16 @@ class Child:
         # -P keeps the script's folder off the path, and with it any module that shadows a library's.
         command = [sys.executable, "-P", str(Path(program.__file__ or "")), *arguments]
         pipe = subprocess.PIPE
-        self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe)
+        # A child that is killed, or leaves in a hurry, cannot remove its own scratch files.
+        self._scratch = TemporaryDirectory(prefix="rulemine-", ignore_cleanup_errors=True)
+        environment = os.environ | {"TMPDIR": self._scratch.name}
+        self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        with self._process:
+        with self._scratch, self._process:
             self._process.kill()
 
     @property

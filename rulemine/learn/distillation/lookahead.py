@@ -14,7 +14,6 @@ from rulemine.core.settings import GrowthSettings
 from rulemine.core.table import Floats, Ints, Mask
 from rulemine.core.target import Examples
 from rulemine.core.tree import Tree
-from rulemine.forms import form_of
 from rulemine.learn.distillation.teacher import Teacher
 from rulemine.learn.growth.coding import BLANK, Branches
 from rulemine.learn.growth.cuts import two_branches
@@ -23,7 +22,7 @@ from rulemine.learn.growth.multiplicity import grouping_penalty, one_nat
 from rulemine.learn.growth.packed import Packed
 from rulemine.learn.growth.recipes import TreePlan, limits_for, tree_of_plan
 from rulemine.learn.outcomes.criteria import ROWS
-from rulemine.learn.outcomes.sums import NodeRows, NodeStats, adder, outcome_of, summable
+from rulemine.learn.outcomes.sums import NodeRows, NodeStats, outcome_of, summable
 
 # How many columns' best splits are followed at the root, below it, and so on. Deeper down, only the best is.
 _BREADTH: tuple[int, ...] = (6, 4, 2)
@@ -67,13 +66,11 @@ _LEAF = TreePlan()
 
 
 def lookahead_tree(greedy: Tree, examples: Examples, settings: GrowthSettings, teacher: Teacher) -> Tree:
-    """The searched tree, or `greedy` where that fits the teacher's scores as well."""
+    """The searched tree, or `greedy` where the teacher knows little more than it."""
     if teacher.lead < _LEAST_LEAD or not np.ptp(teacher.scores, axis=1).any():
         return greedy
     search = _Lookahead(teacher, limits_for(examples, settings))
     best, min_rows = search.run(), search.min_rows
-    if best.worth <= search.worth_of(greedy) + search.price / 2:
-        return greedy
     tree = tree_of_plan(examples, settings, best)
     # The search may have seen a sample, whose counts are estimates.
     while any(node.rows < min_rows for node in tree.nodes[1:]):
@@ -121,12 +118,6 @@ class _Lookahead:
             self.floor = max(self.price, last / 2)
         self.breadth = breadth
         return max(self._fronts([root], sums, 0)[0].values(), key=lambda subtree: subtree.worth)
-
-    def worth_of(self, tree: Tree) -> float:
-        examples = self.binned.examples
-        leaf = form_of(tree, examples.target).assign(examples.by_name, len(examples)).cell_of_row
-        sums = adder(list(self.amounts))(leaf[None], len(tree.nodes))
-        return self.criterion.gain(sums) - self.price * (len(tree.leaves) - 1)
 
     def _fronts(self, nodes: list[_SearchNode], sums: Floats, depth: int) -> list[_Front]:
         """Those of some nodes of one depth, whose histograms are `sums`."""
