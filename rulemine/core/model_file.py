@@ -8,13 +8,12 @@ import msgspec
 from rulemine.core.conditions import Range
 from rulemine.core.errors import InputError, option
 from rulemine.core.model import Model
+from rulemine.core.model_paths import model_files
 from rulemine.core.version import VERSION
 
 # The newest format. A model is written in the oldest one that holds it.
 FORMAT = 2
 
-# An output folder's list of its last run's files, with their SHA-256: the only ones that a run may remove.
-MANIFEST = ".rulemine-files"
 
 # The years 1 to 9999, in days since 1970.
 _FIRST_DAY, _LAST_DAY = -719_162, 2_932_896
@@ -45,18 +44,6 @@ def load_model(path: Path) -> Model:
             f"{path} is damaged or is not a rulemine model ({error}). "
             "Use the model.json that `rulemine report` wrote, or run the report again."
         ) from error
-
-
-def model_files(path: Path) -> dict[str, Path]:
-    """The file of each part's model by its folder's name or, for a single model, its file by ""."""
-    if not path.is_dir():
-        return {"": path}
-    if (own := path / "model.json").exists():
-        return {"": own}
-    found = sorted(path.glob("*/model.json"))
-    # A folder with a manifest is another run's, such as the comparison of one part.
-    parts = [file for file in found if not file.with_name(MANIFEST).exists()] or found
-    return {file.parent.name: file for file in parts} or {"": own}
 
 
 def load_models(path: Path) -> dict[str, Model]:

@@ -5,9 +5,6 @@ import zipfile
 from contextlib import suppress
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 # Enough for the header of the widest table, or for a query of many rules.
 _HEAD_BYTES = 1 << 22
 # The columns that every scored table has, and those of every table of customers made from an order log.
@@ -24,6 +21,10 @@ def may_replace(path: Path) -> bool:
     except OSError:
         return False
     if head.startswith((b"PAR1", b"PK\x03\x04")):
+        # Imported here, since a job is checked before the PDF engine is started.
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
         with suppress(OSError, KeyError, zipfile.BadZipFile, pa.ArrowException):
             return _has_own_columns(
                 pq.read_schema(path).names if head.startswith(b"PAR1") else _sheet_words(path)

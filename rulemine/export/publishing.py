@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 
 from rulemine.core.clock import now
 from rulemine.core.errors import InputError, MachineError, option
-from rulemine.core.model_file import MANIFEST
+from rulemine.core.model_paths import MANIFEST
 from rulemine.export.folder_swap import swapped_out
 
 LOCK = ".rulemine-lock"
@@ -28,6 +28,7 @@ WORK = ".rulemine-work"
 LOCK_WAIT_SECONDS = 120
 ABANDONED_SECONDS = 3600
 _WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
+_EXTENSION = re.compile(r"\.(csv|tsv|txt|xls[xmb]?|ods|parquet|pq|duckdb)?(\.?gz)?$", re.IGNORECASE)
 
 
 def publish(
@@ -93,6 +94,10 @@ def replacing(path: Path) -> Iterator[Path]:
 def dated(folder: Path) -> Path:
     """The path with today's date in place of `{date}`."""
     return Path(str(folder).replace("{date}", now().date().isoformat()))
+
+
+def default_folder(table_name: str) -> Path:
+    return Path("reports") / safe_name(_EXTENSION.sub("", table_name))
 
 
 def safe_name(text: str) -> str:

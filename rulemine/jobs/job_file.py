@@ -13,7 +13,7 @@ import tomli_w
 
 from rulemine.core import parsers
 from rulemine.core.errors import InputError, suggest
-from rulemine.core.model_file import model_files
+from rulemine.core.model_paths import model_files
 from rulemine.core.options import (
     COMPARE_GROUPS,
     DECLARATIONS,
@@ -23,8 +23,7 @@ from rulemine.core.options import (
     changed_options,
     parse_options,
 )
-from rulemine.export.publishing import check_writable, dated, replacing, written_before
-from rulemine.jobs.result import default_folder
+from rulemine.export.publishing import check_writable, dated, default_folder, replacing, written_before
 from rulemine.jobs.safeguards import Inputs, check_file, check_folder, files_read, report_names, reports_at
 from rulemine.sources.address import is_glob, redact, scheme
 

@@ -1,6 +1,5 @@
 """A finished job: its reports, what the terminal says of them, and the files that they become."""
 
-import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -15,7 +14,7 @@ from rulemine.core.options import Options
 from rulemine.core.progress import Progress, no_progress
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.evaluate.results import Evaluation, Part
-from rulemine.export.publishing import check_writable, dated, publish, safe_name
+from rulemine.export.publishing import check_writable, dated, default_folder, publish
 from rulemine.jobs.safeguards import Inputs, check_folder, foreign_models
 from rulemine.render.diagrams import draw
 from rulemine.render.files import Files, report_files
@@ -35,7 +34,6 @@ _KEPT_MODEL = translatable(
     "Give each job its own folder."
 )
 _PARTS_AT_ONCE = 4
-_EXTENSION = re.compile(r"\.(csv|tsv|txt|xls[xmb]?|ods|parquet|pq|duckdb)?(\.?gz)?$", re.IGNORECASE)
 
 
 @dataclass
@@ -173,10 +171,6 @@ class Presentation:
     def _finished(self, report: Evaluation, shared: Sequence[JobWarning]) -> Evaluation:
         unused = Vocabulary(report, self.phrasebook).unused_labels()
         return replace(report, warnings=distinct([*shared, *report.warnings, *unused]))
-
-
-def default_folder(table_name: str) -> Path:
-    return Path("reports") / safe_name(_EXTENSION.sub("", table_name))
 
 
 def _named_by_part(parts: Sequence[Part]) -> list[JobWarning]:

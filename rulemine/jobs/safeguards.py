@@ -11,12 +11,11 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from rulemine.core.errors import InputError, option
-from rulemine.core.model_file import model_files
+from rulemine.core.model_paths import model_files
 from rulemine.core.options import Options
 from rulemine.export.own_files import may_replace
 from rulemine.export.publishing import written_before
-from rulemine.sources.address import scheme
-from rulemine.sources.chunks import input_files
+from rulemine.sources.address import input_files, scheme
 
 # What each file that a job reads is to it, such as "table", by its full path. "-" is standard input.
 Inputs = Mapping[Path, str]

@@ -28,7 +28,8 @@ from rulemine.scoring.ensembles import StartOverError
 from rulemine.scoring.predictions import free_names
 from rulemine.scoring.routing import OUTSIDE, ModelRouter
 from rulemine.scoring.typed_chunks import TypedChunks
-from rulemine.sources.chunks import ChunkReader, is_parquet
+from rulemine.sources.address import is_parquet
+from rulemine.sources.chunks import ChunkReader
 from rulemine.sources.opening import with_join
 from rulemine.wording.phrasebook import Phrasebook
 

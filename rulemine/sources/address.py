@@ -51,6 +51,22 @@ def is_engine_source(source: object) -> bool:
     return text.lower().endswith(PARQUET_SUFFIXES) or any(map(_starts_as_parquet, matching_files(text) or ()))
 
 
+def is_database(source: str) -> bool:
+    return scheme(source) is not None or source.lower().endswith(DUCKDB_SUFFIXES)
+
+
+def is_parquet(source: str) -> bool:
+    return not is_database(source) and (is_engine_source(source) or source.lower().endswith(PARQUET_SUFFIXES))
+
+
+def input_files(source: str) -> list[Path]:
+    path = os.path.expanduser(source)  # noqa: PTH111 - pathlib's version raises on an unknown user
+    return [
+        Path(file)
+        for file in (parquet_files(path) if is_parquet(source) else matching_files(source) or [Path(path)])
+    ]
+
+
 def is_glob(text: str) -> bool:
     return "*" in text or (
         any(mark in text for mark in "?[") and text.lower().endswith(PARQUET_SUFFIXES + _TEXT_SUFFIXES)

@@ -1,9 +1,7 @@
 """A table to score, in chunks that fit in memory. A text file or a workbook is a single chunk."""
 
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
@@ -13,16 +11,14 @@ from rulemine.core.settings import SourceSettings
 from rulemine.export.csv_text import CsvDialect
 from rulemine.export.formatting import arrow_table
 from rulemine.export.table_files import TableStyle
-from rulemine.io.patterns import matching_files
 from rulemine.io.reading import read_grid
 from rulemine.schema.cells import is_text
 from rulemine.schema.grid import Grid, arrow_frame
 from rulemine.sources.address import (
-    DUCKDB_SUFFIXES,
-    PARQUET_SUFFIXES,
+    input_files,
+    is_database,
     is_engine_source,
-    parquet_files,
-    scheme,
+    is_parquet,
 )
 from rulemine.sources.opening import refuse_database_options, with_join
 from rulemine.sources.parquet_stream import ParquetStream
@@ -88,22 +84,6 @@ def in_memory(source: str | pd.DataFrame) -> str | pd.DataFrame:
     if isinstance(source, str) and is_engine_source(source) and is_parquet(source):
         return ChunkReader(source, SourceSettings(), []).frame()
     return source
-
-
-def is_database(source: str) -> bool:
-    return scheme(source) is not None or source.lower().endswith(DUCKDB_SUFFIXES)
-
-
-def is_parquet(source: str) -> bool:
-    return not is_database(source) and (is_engine_source(source) or source.lower().endswith(PARQUET_SUFFIXES))
-
-
-def input_files(source: str) -> list[Path]:
-    path = os.path.expanduser(source)  # noqa: PTH111 - pathlib's version raises on an unknown user
-    return [
-        Path(file)
-        for file in (parquet_files(path) if is_parquet(source) else matching_files(source) or [Path(path)])
-    ]
 
 
 def _joined(grid: Grid, settings: SourceSettings) -> Chunk:

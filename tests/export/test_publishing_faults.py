@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from rulemine.core.errors import MachineError
-from rulemine.core.model_file import MANIFEST
+from rulemine.core.model_paths import MANIFEST
 from rulemine.export import folder_swap
 from rulemine.export.publishing import LOCK, publish
 from tests.folders import contents
