@@ -1,68 +1,94 @@
-"""What each mechanism of the default tree adds to "edge kept", by taking it away.
+"""What each mechanism of learning adds, by taking it away.
 
-    python benchmarks/ablation.py FOLDER [--cache FILE] [--seeds N] [--only NAME ...]
+    python benchmarks/ablation.py FOLDER [--cache FILE] [--seeds N] [--only MODEL ...]
 
-The tables, the measure and the cache are those of quality.py. Needs the `benchmarks` extra.
+The real tables are the 16 of quality.py that were tuned on, with its measure and its cache. The planted
+ones are synthetic. Each figure is the change, and its standard error. Needs the `benchmarks` extra.
 """
 
 import argparse
-import json
-import time
 import warnings
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from itertools import product
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
-from quality import TEST_SHARE, ours, results_of
+import pandas as pd
+from mechanisms import GREEDY, WITHOUT, Patches
+from planted import TRUE_RATES, customers, planted_table
+from quality import TEST_SHARE, read_cache, results_of
 from sklearn.metrics import roc_auc_score
-from tables import Table, other_tables, tuned_tables
+from tables import ALSO_TUNED, Table, packaged_tables, tuned_tables
 
-from rulemine import RulemineWarning
+import rulemine
+from rulemine.forms import form_of
 
-SEARCH = "distillation.lookahead."
-# The constants of rulemine.learn that switch each mechanism off.
-WITHOUT: dict[str, dict[str, object]] = {
-    "teacher": {SEARCH + "_LEAST_LEAD": np.inf},
-    "lookahead": {SEARCH + "_BREADTH": ()},
-    "ranking": {"outcomes.criteria._RANKING_SHARE": 0},
-    "outcomes": {SEARCH + "_TRUTH_SHARE": 0},
-    "siblings": {SEARCH + "_LEAST_OBSERVED_GAIN": (0, 0)},
-}
+PLANTED_ROWS = (1500, 6000)
 
 
-def edges(tables: dict[str, Table], ceilings: list[float], seeds: int, off: dict[str, object]) -> np.ndarray:
-    """The edge kept on each table with each seed."""
+def learned(model: str, table: Table, later: pd.DataFrame) -> tuple[np.ndarray, int]:
+    """The scores of the later rows, and the number of rules."""
+    frame, outcome = table
+    known = frame.assign(outcome=np.where(outcome, "yes", "no"))
+    form = "scorecard" if model == "scorecard" else "tree"
+    grown = rulemine.grow(known, target="outcome", positive="yes", form=form)
+    stored = grown._model
+    rules = len(form_of(stored.form, stored.target).rules)
+    if model == "ensemble":
+        # A model that found no pattern keeps no ensemble.
+        with suppress(rulemine.InputError):
+            return grown.score(later, rank_by="ensemble")["score"].to_numpy(), rules
+    return grown.score(later)["score"].to_numpy(), rules
+
+
+def edges_kept(model: str, tables: list[Table], ceilings: list[float], seeds: int) -> np.ndarray:
     kept = []
-    with ExitStack() as stack:
-        for constant, value in off.items():
-            stack.enter_context(patch(f"rulemine.learn.{constant}", value))
-        for (frame, outcome), ceiling in zip(tables.values(), ceilings, strict=True):
-            for seed in range(seeds):
-                test = np.random.default_rng(seed).random(len(frame)) < TEST_SHARE
-                auc = roc_auc_score(outcome[test], ours("tree", frame, outcome, test))
-                kept.append((auc - 0.5) / (ceiling - 0.5))
+    for ((frame, outcome), ceiling), seed in product(zip(tables, ceilings, strict=True), range(seeds)):
+        test = np.random.default_rng(seed).random(len(frame)) < TEST_SHARE
+        scores, _ = learned(model, (frame[~test], outcome[~test]), frame[test])
+        kept.append((roc_auc_score(outcome[test], scores) - 0.5) / (ceiling - 0.5))
     return np.array(kept)
+
+
+def errors_and_rules(model: str, seeds: int) -> np.ndarray:
+    """On each planted table: the root mean square error of the rates, in points, and the number of rules."""
+    later, found = customers(4000, seed=seeds), []
+    for truth, rows, seed in product(TRUE_RATES, PLANTED_ROWS, range(seeds)):
+        scores, rules = learned(model, planted_table(truth, rows, seed), later)
+        found.append((100 * np.sqrt(np.mean((scores - TRUE_RATES[truth](later)) ** 2)), rules))
+    return np.array(found).T
+
+
+def measured(model: str, off: Patches, tables: list[Table], ceilings: list[float], seeds: int) -> list:
+    with ExitStack() as stack:
+        for name, stand_in in (off | (GREEDY if model == "greedy tree" else {})).items():
+            stack.enter_context(patch(f"rulemine.learn.{name}", stand_in))
+        return [edges_kept(model, tables, ceilings, seeds), *errors_and_rules(model, seeds)]
+
+
+def cell(change: np.ndarray, decimals: int) -> str:
+    return f"{change.mean():+.{decimals}f} ± {change.std(ddof=1) / np.sqrt(len(change)):.{decimals}f}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--cache", type=Path)
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--only", nargs="+", choices=WITHOUT, default=list(WITHOUT))
     given = parser.parse_args()
-    warnings.simplefilter("ignore", RulemineWarning)
-    tables = tuned_tables(given.folder) | other_tables()
-    known = json.loads(given.cache.read_text()) if given.cache and given.cache.exists() else {}
-    ceilings = [each["auc"] for each in results_of("ceiling", tables, known)]
-    whole = edges(tables, ceilings, given.seeds, {})
-    print("| Without | Change in edge kept | Standard error | Processor, s |\n| --- | ---: | ---: | ---: |")
-    for name in given.only:
-        started = time.process_time()
-        change = edges(tables, ceilings, given.seeds, WITHOUT[name]) - whole
-        error, seconds = change.std() / np.sqrt(len(change)), time.process_time() - started
-        print(f"| {name} | {change.mean():+.3f} | {error:.3f} | {seconds:.0f} |", flush=True)
+    warnings.simplefilter("ignore", rulemine.RulemineWarning)
+    tables = tuned_tables(given.folder) | packaged_tables(ALSO_TUNED)
+    ceilings = [each["auc"] for each in results_of("ceiling", tables, read_cache(given.cache))]
+    bench = list(tables.values()), ceilings, given.seeds
+    for model in given.only:
+        whole = measured(model, {}, *bench)
+        print(f"\n| The {model} without | Real: edge kept | Planted: error | Planted: rules |")
+        print("| --- | ---: | ---: | ---: |")
+        for name, off in WITHOUT[model].items():
+            changes = [now - before for now, before in zip(measured(model, off, *bench), whole, strict=True)]
+            print(f"| {name} | {' | '.join(map(cell, changes, (3, 2, 2)))} |", flush=True)
 
 
 if __name__ == "__main__":

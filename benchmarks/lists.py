@@ -13,9 +13,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from quality import SEEDS, TEST_SHARE, results_of
+from quality import SEEDS, TEST_SHARE, read_cache, results_of
 from sklearn.metrics import roc_auc_score
-from tables import other_tables, tuned_tables
+from tables import table_groups
 
 import rulemine
 
@@ -45,13 +45,13 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, help="the JSON file in which quality.py keeps the ceiling")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", rulemine.RulemineWarning)
-    cache = arguments.cache
-    known = json.loads(cache.read_text()) if cache and cache.exists() else {}
-    for tables in (tuned_tables(arguments.folder), other_tables()):
+    known = read_cache(arguments.cache)
+    for title, tables in table_groups(arguments.folder).items():
         ceilings = np.array([each["auc"] for each in results_of("ceiling", tables, known)])
         with tempfile.TemporaryDirectory() as folder:
             found = [[measure(*table, seed, Path(folder)) for seed in SEEDS] for table in tables.values()]
-        print("\n| ranked by | " + " | ".join(tables) + " | edge kept | hits in the top tenth |")
+        print(f"\n{title}\n")
+        print("| ranked by | " + " | ".join(tables) + " | edge kept | hits in the top tenth |")
         print("|" + " --- |" * (len(tables) + 3))
         for way, (aucs, hits) in zip(WAYS, np.mean(found, axis=1).transpose(1, 2, 0), strict=True):
             figures = [f"{each:.3f}" for each in (*aucs, np.mean((aucs - 0.5) / (ceilings - 0.5)))]

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
+from typing import Self
 
 import numpy as np
 
@@ -14,10 +16,12 @@ from rulemine.learn.boosting.sample import BinnedSample
 from rulemine.learn.growth.coding import Slots
 from rulemine.prepare.sampling import fold_numbers
 
-_ROUNDS, _QUICK_ROUNDS, _FEWEST_ROUNDS = 120, 30, 10
+_ROUNDS, _QUICK_ROUNDS = 120, 30
 _PATIENCE = 10
 # Up to this many rows of an ordinary table, a second member is worth its time.
 _ROWS_FOR_TWO = 12_000
+# In nats: about what stopping at the best round gains on noise.
+_LUCK = 1.0
 _FEWEST_ROWS = 20
 _ROWS_AT_ONCE = 1 << 18
 
@@ -79,47 +83,81 @@ class Ensemble:
 
 
 def boost(binned: BinnedSample, seed: int, quick: bool = False) -> Ensemble:
-    """An additive model and then trees, for as long as each improves on the rows that it has not seen.
+    """Trees, for as long as they improve on the rows that they have not seen, after an additive model.
 
     Wide tables and many classes get fewer and bolder rounds, and so does any table if `quick`.
     """
-    objective, encoded, cost = binned.objective, binned.encoded, binned.search_cost
-    reach = [np.zeros((len(encoded.columns), encoded.width, 0), dtype=np.uint16)]
-    values = [np.zeros((len(objective.truth), 0, LEAVES))]
-    if not encoded.columns or len(binned) < _FEWEST_ROWS:
-        average = objective.scores(objective.start).repeat(len(binned), axis=1)
-        return Ensemble(binned, None, reach[0], values[0], average, np.arange(len(binned)), average)
+    if not binned.encoded.columns or len(binned) < _FEWEST_ROWS:
+        return _without_pattern(binned)
+    cost = binned.search_cost
     members = 2 if len(binned) * cost <= _ROWS_FOR_TWO else 1
     learns_from = _folds(binned.examples, 5 if members > 1 else 8, seed)[:, None] != np.arange(members)
-    rounds = int(max((_QUICK_ROUNDS if quick else _ROUNDS) / max(cost / 2, 1), _FEWEST_ROUNDS))
-    booster = Booster(binned, learns_from, 0.2 if 2 * rounds > _ROUNDS else 0.3, seed)
-    effects = _start_additive(booster, learns_from) if len(objective.truth) == 1 else None
-
-    least, kept, margins = booster.held_out_loss(), 0, booster.margins.copy()
-    for done in range(1, rounds + 1):
-        new_reach, new_values = booster.add_trees(binned.forced if done % 2 else None)
-        reach.append(new_reach)
-        values.append(new_values / members)
-        if (loss := booster.held_out_loss()) < least - 1e-3:
-            least, kept, margins = loss, done, booster.margins.copy()
-        elif done - kept >= _PATIENCE:
-            break
-    trees = np.concatenate(reach[: kept + 1], axis=-1), np.concatenate(values[: kept + 1], axis=1)
-    fitted = objective.scores(margins.reshape(len(margins), -1, members).mean(axis=-1))
-    unseen = booster.held_out // members, objective.scores(margins[:, booster.held_out])
-    return Ensemble(binned, effects, *trees, fitted, *unseen)
+    rounds = int(max((_QUICK_ROUNDS if quick else _ROUNDS) / max(cost / 2, 1), _PATIENCE))
+    start = partial(Booster, binned, learns_from, 0.2 if 2 * rounds > _ROUNDS else 0.3, seed)
+    run = _Run(start())
+    if len(binned.objective.truth) == 1:
+        run = _better_start(run, _Run(start(), additive_effects(binned, learns_from)))
+    return run.until(rounds).ensemble()
 
 
-def _start_additive(booster: Booster, learns_from: Mask) -> Floats | None:
-    """Move the booster's margins to the additive model's, and return its effects, unless it is no better."""
-    effects = additive_effects(booster.binned, learns_from)
-    flat, margins = booster.held_out_loss(), booster.margins
-    added = [_added_up(each, booster.binned.encoded.slots) for each in effects]
-    booster.margins = margins + np.column_stack(added).ravel()
-    if booster.held_out_loss() < flat - 1e-3:
-        return np.asarray(effects.mean(axis=0))
-    booster.margins = margins
-    return None
+class _Run:
+    """Boosting from one start, with the round that did best so far. `effects` are each member's."""
+
+    def __init__(self, booster: Booster, effects: Floats | None = None) -> None:
+        self.booster, self.effects, self.flat_loss = booster, effects, booster.held_out_loss()
+        if effects is not None:
+            slots = booster.binned.encoded.slots
+            booster.margins += np.column_stack([_added_up(each, slots) for each in effects]).ravel()
+        self.trees = [_no_trees(booster.binned)]
+        self.loss, self.best_round, self.margins = booster.held_out_loss(), 0, booster.margins.copy()
+
+    def until(self, rounds: int) -> Self:
+        booster = self.booster
+        while (now := len(self.trees)) <= min(rounds, self.best_round + _PATIENCE):
+            self.trees.append(booster.add_trees(booster.binned.forced if now % 2 else None))
+            if (loss := booster.held_out_loss()) < self.loss - 1e-3:
+                self.loss, self.best_round, self.margins = loss, now, booster.margins.copy()
+        return self
+
+    def ensemble(self) -> Ensemble:
+        """The best round's, shrunk toward the average by the share of its gain that luck would give."""
+        binned, members, held_out = self.booster.binned, self.booster.members, self.booster.held_out
+        if (gain := self.flat_loss - self.loss) <= _LUCK:
+            return _without_pattern(binned)
+        objective, trust = binned.objective, 1 - _LUCK / gain
+        margins = objective.start + trust * (self.margins - objective.start)
+        reach, values = zip(*self.trees[: self.best_round + 1], strict=True)
+        return Ensemble(
+            binned,
+            None if self.effects is None else trust * self.effects.mean(axis=0),
+            np.concatenate(reach, axis=-1),
+            np.concatenate(values, axis=1) * (trust / members),
+            objective.scores(margins.reshape(len(margins), -1, members).mean(axis=-1)),
+            held_out // members,
+            objective.scores(margins[:, held_out]),
+        )
+
+
+def _better_start(plain: _Run, additive: _Run) -> _Run:
+    """The additive model smears a sharp interaction over whole columns, and trees are slow to undo that.
+
+    So if trees still gain on it after some rounds, trees alone get as many rounds to do better.
+    """
+    if additive.loss > plain.loss - _LUCK:
+        return plain
+    if additive.until(_PATIENCE).best_round > _PATIENCE // 2:
+        return min(additive, plain.until(_PATIENCE), key=lambda run: run.loss)
+    return additive
+
+
+def _without_pattern(binned: BinnedSample) -> Ensemble:
+    average = binned.objective.scores(binned.objective.start).repeat(len(binned), axis=1)
+    return Ensemble(binned, None, *_no_trees(binned), average, np.arange(len(binned)), average)
+
+
+def _no_trees(binned: BinnedSample) -> tuple[LeafBits, Floats]:
+    reach = np.zeros((len(binned.encoded.columns), binned.encoded.width, 0), dtype=np.uint16)
+    return reach, np.zeros((len(binned.objective.truth), 0, LEAVES))
 
 
 def _added_up(effects: Floats, slots: Iterable[Slots]) -> Floats:

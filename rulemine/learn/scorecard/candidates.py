@@ -8,7 +8,6 @@ from rulemine.core.conditions import Condition
 from rulemine.core.table import Floats, Ints, Mask
 from rulemine.learn.growth.coding import BLANK, Coded, CodedNumbers
 from rulemine.learn.growth.histograms import Encoded, histogram
-from rulemine.learn.growth.multiplicity import grouping_penalty
 from rulemine.learn.outcomes.criteria import main_direction
 from rulemine.learn.outcomes.sums import Adder, Positions
 from rulemine.learn.scorecard.regression import gains
@@ -59,11 +58,10 @@ def generalisations(item: SlotMask, encoded: Encoded) -> list[SlotMask]:
 
 @dataclass(frozen=True, eq=False)
 class Refinements:
-    """For each column: the slots that are best kept, their gain in nats, and the multiplicity penalty."""
+    """For each column: the slots that are best kept, and their gain in nats."""
 
     kept: Mask
     gains: Floats
-    penalty: Floats
 
 
 def best_refinements(encoded: Encoded, rows: Ints, amounts: Floats, min_rows: float) -> Refinements:
@@ -92,7 +90,7 @@ def best_refinements(encoded: Encoded, rows: Ints, amounts: Floats, min_rows: fl
     values = present.sum(axis=1)
     mostly = 2 * (kept[:, 1:] & present).sum(axis=1) > values
     kept[:, 1:] = np.where(is_category & ~present, mostly[:, None], kept[:, 1:])
-    return Refinements(kept, merits.max(axis=1), grouping_penalty(values) * encoded.is_category)
+    return Refinements(kept, merits.max(axis=1))
 
 
 def _wide_adder(amounts: Floats) -> Adder:

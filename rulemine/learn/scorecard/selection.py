@@ -1,10 +1,11 @@
 """Forward selection of a scorecard's items, from the boosted trees' paths as in RuleFit.
 
-The best few paths are hill-climbed, a condition at a time, against the other items' gradients.
+The best path is hill-climbed, a condition at a time, against the other items' gradients.
 Then each chosen item is dropped in turn, and the best is put in its place.
 """
 
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -12,8 +13,6 @@ from rulemine.core.table import Floats, Ints, Mask
 from rulemine.learn.boosting.ensemble import Ensemble
 from rulemine.learn.growth.grower import Limits
 from rulemine.learn.growth.histograms import Encoded
-from rulemine.learn.growth.multiplicity import grouping_penalty
-from rulemine.learn.outcomes.criteria import mutual_information
 from rulemine.learn.scorecard.candidates import (
     Refinements,
     SlotMask,
@@ -29,18 +28,12 @@ from rulemine.learn.scorecard.regression import LogisticFit, balanced, gains
 _MOST_ROWS = 16_000
 _MOST_CELLS = 400_000
 _TREES_WALKED = 100
-_STARTS = 3
 _MOST_EDITS = 6
-_SWEEPS = 2
-# Certainty would call for endless points, so chances are moved this far toward their average.
-_SHRINKAGE = 0.01
-# Each condition costs this many nats, or this share of what the ensemble knows if that is more.
+# In nats.
 _CONDITION_PRICE = 0.6
-_CONDITION_SHARE = 0.0007
 # In conditions: the price of a "not", and of each value after the first in a list.
 _NEGATION_PRICE = 1.0
 _VALUE_PRICE = 0.5
-_GROUPING_PENALTY = 0.25
 # An item of several conditions fits at most this share of the rows, and has at most this many "nots".
 _WIDEST_SHARE = 0.5
 _MOST_NEGATIONS = 1
@@ -64,13 +57,17 @@ def choose_items(ensemble: Ensemble, chances: Floats, limits: Limits) -> list[Sl
         return []
     state = _SearchState(ensemble, chances, limits)
     items: list[SlotMask] = []
-    for _ in range(_SWEEPS):
-        while len(items) < limits.rules and (added := _ForwardStep(state, items).best_item()) is not None:
-            items.append(added)
-        for _ in range(len(items)):
-            current, *items = items
-            if (best_item := _ForwardStep(state, items).best_item(current)) is not None:
-                items.append(best_item)
+    while len(items) < limits.rules and (added := _ForwardStep(state, items).best_item()) is not None:
+        items.append(added)
+    return _challenged(state, items)
+
+
+def _challenged(state: "_SearchState", items: list[SlotMask]) -> list[SlotMask]:
+    """Each item in turn is taken off and must win its place again, now that the later ones are known."""
+    for _ in range(len(items)):
+        current, *items = items
+        if (best_item := _ForwardStep(state, items).best_item(current)) is not None:
+            items.append(best_item)
     return items
 
 
@@ -84,13 +81,9 @@ class _SearchState:
         scale = len(binned) / len(rows)
         self.encoded = Encoded([replace(each, slots=each.slots[rows]) for each in binned.encoded.columns])
         self.sizes = binned.sizes[rows] * scale
-        chances, self.weights = balanced(chances[rows], binned.weights[rows] * scale)
-        self.excess = chances - np.average(chances, weights=self.weights)
-        self.chances = chances - _SHRINKAGE * self.excess
+        self.chances, self.weights = balanced(chances[rows], binned.weights[rows] * scale)
+        self.excess = self.chances - np.average(self.chances, weights=self.weights)
         self.empty = ~filled_slots(binned.encoded)
-
-        known = mutual_information(self.chances, self.weights) * np.log(2)
-        self.condition_price = max(_CONDITION_PRICE, _CONDITION_SHARE * known)
 
         paths = {item.tobytes(): item for item in ensemble.paths(_TREES_WALKED) | self.empty}
         self.paths = [item for item in paths.values() if 0 < len(tested(item)) <= limits.conditions]
@@ -105,8 +98,7 @@ class _SearchState:
         words = (
             _NEGATION_PRICE * np.count_nonzero(kept > barred) + _VALUE_PRICE * np.maximum(named - 1, 0).sum()
         )
-        penalty = _GROUPING_PENALTY * grouping_penalty(2 * named).sum()
-        return float(self.condition_price * (len(columns) + 1 + words) + penalty)
+        return float(_CONDITION_PRICE * (len(columns) + 1 + words))
 
     def is_plain(self, item: SlotMask, inside: Mask) -> bool:
         """Whether an item of several conditions describes a group, and not all but a few exceptions."""
@@ -143,9 +135,7 @@ class _ForwardStep:
         `current` is an item that was taken off the card to be challenged. It stays on a tie.
         """
         state, held = self.state, [] if current is None else [current]
-        sums = state.path_rows @ self.fit.gradients.T.astype(np.float32)
-        promise = gains(sums.T.astype(float)) - state.path_prices
-        starts = [*held, np.ones_like(state.empty), *self._varied(np.argsort(-promise, kind="stable")[:100])]
+        starts = [*held, np.ones_like(state.empty), *self._best_path()]
         finalists = {item.tobytes(): item for item in [*held, *map(self._hill_climb, starts)]}
         best, most, warm_start = None, 0.0, np.append(self.fit.coefficients, 0)
         for item in filter(self._allows, finalists.values()):
@@ -156,15 +146,13 @@ class _ForwardStep:
                 best, most = item, worth
         return best
 
-    def _varied(self, ranked: Ints) -> list[SlotMask]:
-        """The first few paths that resemble neither an item nor each other."""
-        starts: list[SlotMask] = []
-        taken = self.taken
-        for i in ranked.tolist():
-            if len(starts) < _STARTS and not are_alike(inside := self.state.path_rows[i] > 0, taken):
-                starts.append(self.state.paths[i])
-                taken = np.vstack([taken, inside])
-        return starts
+    def _best_path(self) -> list[SlotMask]:
+        """The most promising of the ensemble's paths that resembles no item, if there is one."""
+        state = self.state
+        sums = state.path_rows @ self.fit.gradients.T.astype(np.float32)
+        ranked = np.argsort(state.path_prices - gains(sums.T.astype(float)), kind="stable").tolist()
+        fresh = (state.paths[i] for i in ranked if not are_alike(state.path_rows[i] > 0, self.taken))
+        return list(islice(fresh, 1))
 
     def _allows(self, item: SlotMask) -> bool:
         state, inside = self.state, rows_in(item, self.state.encoded)
@@ -202,8 +190,8 @@ class _ForwardStep:
             rows = np.flatnonzero(rows_in(item, state.encoded))
             self._narrowed[key] = best_refinements(state.encoded, rows, self.amounts, state.limits.min_rows)
         found, is_new = self._narrowed[key], item.all(axis=1)
-        cost = np.inf if len(tested(item)) >= state.limits.conditions else state.condition_price
-        merits = found.gains - np.where(is_new, cost, 0.0) - _GROUPING_PENALTY * found.penalty
+        cost = np.inf if len(tested(item)) >= state.limits.conditions else _CONDITION_PRICE
+        merits = found.gains - np.where(is_new, cost, 0.0)
         items = []
         for column in np.argsort(-merits, kind="stable")[:2]:
             if merits[column] > -np.inf:
