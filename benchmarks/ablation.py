@@ -25,6 +25,7 @@ import rulemine
 from rulemine.forms import form_of
 
 PLANTED_ROWS = (1500, 6000)
+NOISE_TABLES, NOISE_ROWS = 150, 500
 
 
 def learned(model: str, table: Table, later: pd.DataFrame) -> tuple[np.ndarray, int]:
@@ -60,11 +61,17 @@ def errors_and_rules(model: str, seeds: int) -> np.ndarray:
     return np.array(found).T
 
 
+def fooled_by_noise(model: str) -> np.ndarray:
+    """For each table of pure noise: 100 if the model gives its rows different scores, or else 0."""
+    tables = (planted_table("noise", NOISE_ROWS, seed) for seed in range(NOISE_TABLES))
+    return np.array([100.0 * (np.ptp(learned(model, table, table[0])[0]) > 0) for table in tables])
+
+
 def measured(model: str, off: Patches, tables: list[Table], ceilings: list[float], seeds: int) -> list:
     with ExitStack() as stack:
         for name, stand_in in (off | (GREEDY if model == "greedy tree" else {})).items():
             stack.enter_context(patch(f"rulemine.learn.{name}", stand_in))
-        return [edges_kept(model, tables, ceilings, seeds), *errors_and_rules(model, seeds)]
+        return [edges_kept(model, tables, ceilings, seeds), *errors_and_rules(model, seeds), fooled_by_noise(model)]
 
 
 def cell(change: np.ndarray, decimals: int) -> str:
@@ -84,11 +91,11 @@ def main() -> None:
     bench = list(tables.values()), ceilings, given.seeds
     for model in given.only:
         whole = measured(model, {}, *bench)
-        print(f"\n| The {model} without | Real: edge kept | Planted: error | Planted: rules |")
-        print("| --- | ---: | ---: | ---: |")
+        print(f"\n| The {model} without | Real: edge kept | Planted: error | Planted: rules | Noise: fooled, % |")
+        print("| --- | ---: | ---: | ---: | ---: |")
         for name, off in WITHOUT[model].items():
             changes = [now - before for now, before in zip(measured(model, off, *bench), whole, strict=True)]
-            print(f"| {name} | {' | '.join(map(cell, changes, (3, 2, 2)))} |", flush=True)
+            print(f"| {name} | {' | '.join(map(cell, changes, (3, 2, 2, 0)))} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -43,8 +43,6 @@ WITHOUT: dict[str, dict[str, Patches]] = {
     "tree": {
         "the teacher": {_SEARCH + "_LEAST_LEAD": np.inf},
         "keeping the greedy tree if the teacher adds little": {_SEARCH + "_LEAST_LEAD": -np.inf},
-        "the greedy tree's share in the teacher": {"distillation.teacher._TREE_SHARES": [0]},
-        "the greedy tree's cuts among the bins": {"boosting.sample._MOST_EXTRA_CUTS": 0},
         "lookahead": {_SEARCH + "_BREADTH": (), _SEARCH + "_NARROW_BREADTH": ()},
         "the merit that follows AUC": {
             "outcomes.objectives.BinaryLogLoss.student_criterion": lambda objective, scores: Entropy()
@@ -61,12 +59,13 @@ WITHOUT: dict[str, dict[str, Patches]] = {
             "growth.binary.grouping_penalty": _no_charge,
             "growth.binary.subset_penalty": _no_charge,
         },
-        "smoothing the order of categories": {"growth.binary._PRIOR_ROWS": 0},
         "the charge for digits": {"growth.binary._DIGIT_NATS": 0, "growth.binary._DIGIT_SHARE": 0},
         "the price of a split": {"growth.pruning._SPLIT_PRICE": 0},
         "the first split's surcharge": {"growth.pruning._FIRST_SPLIT_PRICE": 0},
     },
     "scorecard": {
+        "the greedy tree's share in the teacher": {"distillation.teacher._TREE_SHARES": [0]},
+        "the greedy tree's cuts among the bins": {"boosting.sample._MOST_EXTRA_CUTS": 0},
         "the ensemble's paths": {_ITEMS + "_TREES_WALKED": 0},
         "hill climbing past one step": {_ITEMS + "_MOST_EDITS": 1},
         "challenging each item again": {_ITEMS + "_challenged": lambda state, items: items},

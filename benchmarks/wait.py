@@ -2,9 +2,9 @@
 
     python benchmarks/wait.py FOLDER [--against COMMIT] [--repeats N] [--only NAME ...]
 
-FOLDER holds the six public tables that docs/method/quality.md lists. The wide tables are synthetic.
-The two versions take turns, and each figure is the best of the repeats. Processor time counts child
-processes too. Needs a git checkout, and Linux or macOS.
+FOLDER holds the six public tables that docs/method/quality.md lists. The other tables are synthetic.
+The two versions take turns, after one run each that is not timed. Each time and each ratio is the median of
+the repeats. Processor time counts child processes too. Needs a git checkout, and Linux or macOS.
 """
 
 import argparse
@@ -24,8 +24,16 @@ from synthetic import TARGET, synthetic_table
 from tables import TUNED, tuned_files
 
 ROOT = Path(__file__).resolve().parent.parent
-WIDE = {"wide": 500, "wider": 3000}
-WIDE_ROWS = 3000
+SYNTHETIC_ROWS = 3000
+# The columns, and the letters in a category that the rules name.
+SYNTHETIC = {
+    "500-columns": (500, 2),
+    "3000-columns": (3000, 2),
+    "short-value": (20, 2),
+    "long-value": (20, 2000),
+}
+# These are to be compared with each other, not with the past.
+ONLY_NOW = ("3000-columns", "short-value", "long-value")
 PACKAGES = {"rulemine": "rulemine", "templates": "rulemine_templates", "sample_data": "rulemine_samples"}
 
 
@@ -46,8 +54,10 @@ def checked_out(commit: str, folder: Path) -> Path:
 
 
 def arguments_for(name: str, folder: Path, scratch: Path) -> list[str]:
-    if name in WIDE:
-        synthetic_table(WIDE_ROWS, WIDE[name]).to_csv(scratch / f"{name}.csv", index=False)
+    if name in SYNTHETIC:
+        columns, letters = SYNTHETIC[name]
+        table = synthetic_table(SYNTHETIC_ROWS, columns).replace({"c2": {"v1": "v1".ljust(letters, "x")}})
+        table.to_csv(scratch / f"{name}.csv", index=False)
         return [str(scratch / f"{name}.csv"), "--target", TARGET]
     recipe, path = TUNED[name], tuned_files(folder)[name].resolve()
     return [str(path), "--target", recipe.target, *(f"--exclude={column}" for column in recipe.dropped)]
@@ -62,12 +72,18 @@ def seconds(version: Path, arguments: list[str]) -> tuple[float, float]:
     return time.perf_counter() - clock, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - processor
 
 
+def compared(ours: np.ndarray, past: np.ndarray | None = None) -> str:
+    if past is None:
+        return f"{np.median(ours):.1f} | |"
+    return f"{np.median(ours):.1f} | {np.median(past):.1f} | {np.median(ours / past):.2f}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--against", default="7efe577")
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--only", nargs="+", choices=[*TUNED, *WIDE], default=[*TUNED, *WIDE])
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--only", nargs="+", choices=[*TUNED, *SYNTHETIC], default=[*TUNED, *SYNTHETIC])
     given = parser.parse_args()
     print("| Table | Clock, s | Before | Ratio | Processor, s | Before | Ratio |")
     print("| --- |" + " ---: |" * 6)
@@ -76,14 +92,10 @@ def main() -> None:
         now = installed(ROOT, scratch / "now")
         before = installed(checked_out(given.against, scratch / "checkout"), scratch / "before")
         for name in given.only:
-            # The widest table is there to be compared with the wide one, not with the past.
-            versions = [now] if name == "wider" else [now, before]
+            versions = [now] if name in ONLY_NOW else [now, before]
             arguments = arguments_for(name, given.folder, scratch)
-            runs = [[seconds(version, arguments) for version in versions] for _ in range(given.repeats)]
-            cells = [
-                f"{ours:.1f} | {past[0]:.1f} | {ours / past[0]:.2f}" if past else f"{ours:.1f} | |"
-                for ours, *past in np.min(runs, axis=0).T
-            ]
+            runs = [[seconds(version, arguments) for version in versions] for _ in range(given.repeats + 1)]
+            cells = [compared(*each) for each in np.array(runs[1:]).T]
             print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 

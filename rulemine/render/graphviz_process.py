@@ -13,7 +13,7 @@ def main() -> None:
         graph.layout(prog="dot")
         # Each centre, in points, with y rising upwards.
         layouts.append({node: [float(at) for at in node.attr["pos"].split(",")] for node in graph.nodes()})
-    json.dump(layouts, sys.stdout)
+    sys.stdout.write(json.dumps(layouts))
 
 
 if __name__ == "__main__":

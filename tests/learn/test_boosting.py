@@ -11,17 +11,20 @@ from rulemine.learn.boosting.ensemble import boost
 from rulemine.learn.boosting.sample import sample_for_tree, stratified_sample
 from rulemine.learn.fitting import fit
 from rulemine.learn.growth.recipes import grow_tree
-from tests.planted import added_up, customers, examples_of, flat
+from tests.planted import added_up, customers, examples_of, flat, one_rule
 
 
 def ensemble_scores(examples, columns):
     return fit(examples, Options(prune="none")).ensemble_scores(columns, len(columns["age"].values))
 
 
+def boosted(examples):
+    return boost(sample_for_tree(examples, grow_tree(examples, Options()), 0), 0)
+
+
 @pytest.fixture(scope="module")
 def ensemble():
-    examples = examples_of(added_up, 3000)
-    return boost(sample_for_tree(examples, grow_tree(examples, Options()), 0), 0)
+    return boosted(examples_of(added_up, 3000))
 
 
 def test_it_ranks_new_rows_nearly_as_well_as_the_true_rates(ensemble):
@@ -37,6 +40,13 @@ def test_scoring_its_own_rows_again_gives_what_training_gave(ensemble):
     assert ensemble.scores(own.by_name, len(own)) == pytest.approx(ensemble.fitted.T)
 
 
+def test_written_as_trees_the_additive_effects_give_the_same_scores(ensemble):
+    assert ensemble.effects is not None
+    reach, values = ensemble.as_trees()
+    only_trees, columns = replace(ensemble, effects=None, reach=reach, values=values), customers(500, 3)
+    assert only_trees.scores(columns, 500) == pytest.approx(ensemble.scores(columns, 500))
+
+
 def test_categories_match_by_label_in_a_table_with_other_codes(ensemble):
     columns = customers(200, seed=2)
     recoded = TextColumn("plan", columns["plan"].codes + 1, ("a new plan", "BASIC", "max", "plus"))
@@ -45,6 +55,17 @@ def test_categories_match_by_label_in_a_table_with_other_codes(ensemble):
 
 def test_on_noise_it_stays_near_the_average():
     assert ensemble_scores(examples_of(flat, 1500), customers(500, 1))[:, 1].std() < 0.03
+
+
+def test_over_many_tables_of_noise_its_scores_hardly_spread():
+    found = [boosted(examples_of(flat, 1000, seed)) for seed in range(20)]
+    assert np.mean([each.fitted[1].std() for each in found]) < 0.01
+
+
+@pytest.mark.parametrize(("truth", "is_additive"), [(added_up, True), (one_rule, False)])
+def test_it_starts_from_the_additive_model_only_where_effects_add_up(truth, is_additive):
+    starts = [boosted(examples_of(truth, 6000, seed)).effects is not None for seed in range(3)]
+    assert starts == [is_additive] * 3
 
 
 def test_it_predicts_a_number_in_the_outcome_s_units():

@@ -77,11 +77,10 @@ def _regression(
 def _precisions(coefficients: Floats, freedoms: Floats, owner: NDArray[np.intp]) -> Floats:
     """How near to 0 each column's terms seem to lie, by MacKay's update of the marginal likelihood.
 
-    So a column that shows nothing is shrunk away. One term of the average size steadies each estimate.
+    So a column that shows nothing is shrunk away, and no penalty needs tuning.
     """
-    freedom = np.bincount(owner, np.maximum(freedoms, 0) * (owner > 0))
-    squares = np.bincount(owner, np.square(coefficients).mean(axis=0) * (owner > 0))
-    return np.asarray((freedom + 1) / (squares + squares.sum() / max(freedom.sum(), 1e-9) + 1e-12))
+    freedom = np.bincount(owner, np.maximum(freedoms, 0))
+    return np.asarray((freedom + 1e-9) / (np.bincount(owner, np.square(coefficients).mean(axis=0)) + 1e-12))
 
 
 def _basis(column: Coded, width: int) -> Floats:

@@ -45,8 +45,8 @@ class Booster:
     def add_trees(self, forced: tuple[int, Mask] | None) -> tuple[LeafBits, Floats]:
         """The new trees' reach and values, as `Ensemble` holds them. `forced` is a split for each root."""
         seats, gradients, curvatures = self._draw()
-        rows, member = np.divmod(seats, self.members)
-        leaf, allowed = self._grow(rows, member, gradients, curvatures.mean(axis=0), forced)
+        rows, root = np.divmod(seats, self.members)
+        leaf, allowed = self._grow(rows, root, gradients, curvatures.mean(axis=0), forced)
         totals = adder([*gradients, *curvatures])(leaf[None], len(allowed))
         values = self.learning_rate * totals[: len(gradients)] / (totals[len(gradients) :] + _RIDGE)
 

@@ -21,8 +21,6 @@ _DIGIT_SHARE = 0.005
 # Up to this many values, every grouping is tried.
 EXHAUSTIVE = 12
 _MOST_ORDERS = 8
-# Small values are ordered as if they also held this many average rows, or noise would put them at the ends.
-_PRIOR_ROWS = 5
 
 # The left group's sums and number of values in each try, and the members of that group in a given try.
 Tries = tuple[Floats, Floats, Callable[[int], Mask]]
@@ -104,8 +102,7 @@ class Groupings(SplitSearch):
         if len(places) <= EXHAUSTIVE:
             left, sizes, members = _all_groupings(values)
         else:
-            smoothed = values + known * (_PRIOR_ROWS / known[ROWS]) if self.penalised else values
-            left, sizes, members = _cuts_of_orders(values, _levels(smoothed, constraints.criterion))
+            left, sizes, members = _cuts_of_orders(values, _levels(values, constraints.criterion))
         gains, blank_left = constraints.gains(left, known, blank)
         nat = one_nat(constraints.criterion, node, self.outcome.row_weight, node.rows / len(places))
         charges = (nat if self.penalised else 0.0) * subset_penalty(len(places), sizes)

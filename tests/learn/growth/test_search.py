@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -21,7 +21,7 @@ from rulemine.learn.growth.recipes import grow_tree
 from rulemine.learn.outcomes.criteria import Entropy
 from rulemine.learn.outcomes.sums import NodeRows, adder, outcome_of
 from tests.learn.growth.tables import examples_of, placed, random_table
-from tests.planted import encode
+from tests.planted import customers, encode
 
 seeds = st.integers(0, 10**6)
 
@@ -174,3 +174,16 @@ def test_many_nodes_are_searched_at_once_as_each_is_alone(seed):
             )
             left, _ = two_branches(column, own, goes_left, constraints.criterion)
             assert (matcher.meets(left, rows) == goes_left[column.slots[rows]]).all()
+
+
+@settings(max_examples=20, deadline=None, derandomize=True)
+@given(st.integers(0, 6000), st.integers(1, 5), st.integers(1, 4))
+def test_packed_histograms_hold_each_amount_s_plain_sums(count, amounts, nodes):
+    encoded, random = encode(customers(300, 0).values(), 16), np.random.default_rng(count)
+    rows, node = random.integers(300, size=count), random.integers(nodes, size=count)
+    added = random.integers(-9, 9, (amounts, count)).astype(float)
+    expected = np.zeros((amounts, nodes, encoded.sizes.sum()))
+    for start, slots in zip(encoded.sizes.cumsum() - encoded.sizes, encoded.slots, strict=True):
+        for total, each in zip(expected, added, strict=True):
+            np.add.at(total, (node, start + slots[rows]), each)
+    assert np.array_equal(Packed(encoded).histograms(rows, added, node, nodes), expected)
