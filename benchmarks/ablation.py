@@ -71,7 +71,8 @@ def measured(model: str, off: Patches, tables: list[Table], ceilings: list[float
     with ExitStack() as stack:
         for name, stand_in in (off | (GREEDY if model == "greedy tree" else {})).items():
             stack.enter_context(patch(f"rulemine.learn.{name}", stand_in))
-        return [edges_kept(model, tables, ceilings, seeds), *errors_and_rules(model, seeds), fooled_by_noise(model)]
+        real = edges_kept(model, tables, ceilings, seeds)
+        return [real, *errors_and_rules(model, seeds), fooled_by_noise(model)]
 
 
 def cell(change: np.ndarray, decimals: int) -> str:
@@ -91,7 +92,7 @@ def main() -> None:
     bench = list(tables.values()), ceilings, given.seeds
     for model in given.only:
         whole = measured(model, {}, *bench)
-        print(f"\n| The {model} without | Real: edge kept | Planted: error | Planted: rules | Noise: fooled, % |")
+        print(f"\n| The {model} without | Edge kept | Planted: error | Planted: rules | Noise: fooled, % |")
         print("| --- | ---: | ---: | ---: | ---: |")
         for name, off in WITHOUT[model].items():
             changes = [now - before for now, before in zip(measured(model, off, *bench), whole, strict=True)]

@@ -38,6 +38,9 @@ TRUE_RATES: dict[str, Callable[[pd.DataFrame], np.ndarray]] = {
     "crossed categories": lambda frame: np.where(
         frame.channel.isin(["web", "app"]) ^ (frame.age <= 48), 0.5, 0.2
     ),
+    "matched categories": lambda frame: np.where(
+        frame.plan.map({"basic": "web", "plus": "shop", "max": "phone"}) == frame.channel, 0.5, 0.2
+    ),
 }
 
 

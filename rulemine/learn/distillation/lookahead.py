@@ -30,9 +30,6 @@ _NARROW_BREADTH: tuple[int, ...] = (3, 2)
 _DEEPEST = 12
 # In nats. An ensemble that leads the greedy tree by less has only its own noise to add.
 _LEAST_LEAD = 3.0
-# With many rows, the teacher's bias matters more than the outcomes' noise, so they get this share.
-_FEW_AND_MANY_ROWS = (2000, 5000)
-_TRUTH_SHARE = 0.35
 # In nats. A last split must show this much in the teacher's scores, and this much in the outcomes.
 _LEAST_TEACHER_GAIN = 1.0
 _LEAST_OBSERVED_GAIN = 1.35
@@ -97,9 +94,8 @@ class _Lookahead:
         self.deepest = min(limits.depth, _DEEPEST, self.most_splits)
         self.breadth = _BREADTH if binned.search_cost <= 2 and self.most_splits < 20 else _NARROW_BREADTH
 
-        plenty = float(np.interp(len(binned) / binned.design_effect, _FEW_AND_MANY_ROWS, (0, 1)))
-        scores = teacher.toward_outcomes(plenty * _TRUTH_SHARE)
-        self.criterion, self.amounts = objective.student_criterion(teacher.scores), self._amounts(scores)
+        self.criterion = objective.student_criterion(teacher.scores)
+        self.amounts = self._amounts(teacher.scores)
         # Then the classes' sums add up to the rows, which need no counting.
         self.weights_are_sizes = np.allclose(self.amounts[1:].sum(axis=0), binned.sizes, rtol=1e-9, atol=0)
         self.outcome = outcome_of(binned.examples)
