@@ -20,7 +20,7 @@ def fitted(examples, learns_from=None):
     """The sample, and what each column adds to each row's margin for the first member."""
     binned = binned_sample(examples, [], seed=0)
     mask = np.ones((len(binned), 1), dtype=bool) if learns_from is None else learns_from(binned)
-    effects, encoded = additive.additive_effects(binned, mask)[0], binned.encoded
+    effects, encoded = additive.additive_effects(binned, mask)[0, 0], binned.encoded
     return binned, {each.name: own[each.slots] for each, own in zip(encoded.columns, effects, strict=True)}
 
 

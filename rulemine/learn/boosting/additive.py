@@ -5,9 +5,8 @@ regression gets those in a few Newton steps, and leaves the trees only the inter
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rulemine.core.table import Floats, Mask
+from rulemine.core.table import Floats, Ints, Mask
 from rulemine.learn.boosting.sample import BinnedSample
 from rulemine.learn.growth.coding import BLANK, Coded, CodedNumbers
 
@@ -17,70 +16,75 @@ _STEPS = 5
 # In margins. A longer Newton step overshoots where the outcome is rare.
 _LONGEST_STEP = 3.0
 _FIRST_PENALTY = 10.0
-# Rows times terms squared, which a step's time follows. Past it, the model learns from some of the rows.
+# In margins. A column that moves no row by so much is dropped, so that a table to score need not have it.
+_LEAST_EFFECT = 0.01
+# Rows times outputs times terms squared, which a step's time follows. Past it, the model learns from some of the rows.
 _MOST_WORK = 4e8
 
 
 def additive_effects(binned: BinnedSample, learns_from: Mask) -> Floats:
-    """Members x columns x slots: what a row's slot adds to its margin. The first column holds the intercept.
+    """Members x outputs x columns x slots: what a row's slot adds to its margin.
 
-    `learns_from` is rows x members. The outcome must have one margin: two classes, or a number.
+    `learns_from` is rows x members. The column with the largest effect holds the intercept too.
     """
-    encoded = binned.encoded
+    encoded, truth = binned.encoded, binned.objective.truth
     bases = [_basis(column, encoded.width) for column in encoded.columns]
     bases = [np.ones((1, encoded.width)), *bases]
     owner = np.arange(len(bases)).repeat([len(each) for each in bases])
-    rows = binned.spaced_rows(_MOST_WORK / len(owner) ** 2)
+    rows = binned.spaced_rows(_MOST_WORK / len(owner) ** 2 / len(truth))
     slots = encoded.slots.take(rows, axis=1)
     design = np.concatenate(
-        [
-            basis.astype(np.float32).take(own, axis=1)
-            for basis, own in zip(bases, [slots[0], *slots], strict=True)
-        ]
+        [basis.take(own, axis=1) for basis, own in zip(bases, [slots[0], *slots], strict=True)]
     )
     weights = learns_from[rows].T * binned.weights[rows]
-    coefficients = _regression(binned, design, owner, binned.objective.truth[0, rows], weights)
-    intercept, *effects = (coefficients[:, owner == i] @ basis for i, basis in enumerate(bases))
-    effects[0] += intercept
-    return np.stack(effects, axis=1)
+    coefficients = _regression(binned, design, owner, truth[:, None, rows], weights).swapaxes(0, 1)
+    intercept, *by_column = (coefficients[..., owner == i] @ basis for i, basis in enumerate(bases))
+    effects = np.stack(by_column, axis=2)
+    largest = np.abs(effects).max(axis=(0, 1, 3))
+    effects[:, :, largest < _LEAST_EFFECT] = 0
+    effects[:, :, largest.argmax()] += intercept
+    return effects
 
 
-def _regression(
-    binned: BinnedSample, design: NDArray[np.float32], owner: NDArray[np.intp], truth: Floats, weights: Floats
-) -> Floats:
-    """Members x terms. `design` is terms x rows, and the terms of one `owner` share a ridge penalty.
+def _regression(binned: BinnedSample, design: Floats, owner: Ints, truth: Floats, weights: Floats) -> Floats:
+    """Outputs x members x terms. `design` is terms x rows, and the terms of one `owner` share a ridge penalty.
 
-    The members see most of the same rows, so one Hessian serves them all.
+    The members see most of the same rows, so one Hessian for each output serves them all.
     """
-    objective = binned.objective
-    coefficients, margins = np.zeros((len(weights), len(design))), np.zeros(weights.shape) + objective.start
+    objective, outputs = binned.objective, len(truth)
+    coefficients = np.zeros((outputs, len(weights), len(design)))
+    margins = np.zeros(weights.shape) + objective.start[..., None]
     penalties = np.full(owner[-1] + 1, _FIRST_PENALTY)
+    # Each class steps as if the others stood still, which together overshoots by this much.
+    overshoot = outputs / max(outputs - 1, 1)
     for _ in range(_STEPS):
         predicted = objective.predict(margins)
         gradients, curvatures = (truth - predicted) * weights, objective.curvature(predicted) * weights
         noise = binned.design_effect * np.square(gradients).sum() / max(curvatures.sum(), 1e-12)
-        bent = design * np.sqrt(curvatures.mean(axis=0), dtype=np.float32)
-        hessian = (bent @ bent.T).astype(float)
-        aim = gradients.astype(np.float32) @ design.T + coefficients @ hessian
-        # The floor keeps columns that copy each other apart, at the precision that the Hessian has.
-        ridge = np.maximum(penalties[owner] * (owner > 0), 1e-5 * hessian.diagonal() + 1e-9)
-        inverse = np.linalg.inv(hessian + np.diag(ridge))
+        bends = (design * np.sqrt(overshoot * each) for each in curvatures.mean(axis=1))
+        hessian = np.array([bent @ bent.T for bent in bends])
+        aim = gradients @ design.T + coefficients @ hessian
+        # The floor keeps columns that copy each other apart.
+        ridge = np.maximum(penalties[owner] * (owner > 0), 1e-5 * hessian.diagonal(0, 1, 2) + 1e-9)
+        inverse = np.linalg.inv(hessian + ridge[..., None] * np.eye(len(design)))
         step = aim @ inverse - coefficients
-        penalties = noise * _precisions(coefficients + step, 1 - ridge * inverse.diagonal(), owner)
-        moves = step.astype(np.float32) @ design
+        freedoms = 1 - ridge * inverse.diagonal(0, 1, 2)
+        penalties = noise * _precisions(coefficients + step, freedoms.mean(axis=0), owner)
+        moves = step @ design
         share = _LONGEST_STEP / max(float(np.abs(moves).max()), _LONGEST_STEP)
         coefficients += share * step
         margins += share * moves
     return coefficients
 
 
-def _precisions(coefficients: Floats, freedoms: Floats, owner: NDArray[np.intp]) -> Floats:
+def _precisions(coefficients: Floats, freedoms: Floats, owner: Ints) -> Floats:
     """How near to 0 each column's terms seem to lie, by MacKay's update of the marginal likelihood.
 
     So a column that shows nothing is shrunk away, and no penalty needs tuning.
     """
     freedom = np.bincount(owner, np.maximum(freedoms, 0))
-    return np.asarray((freedom + 1e-9) / (np.bincount(owner, np.square(coefficients).mean(axis=0)) + 1e-12))
+    squares = np.bincount(owner, np.square(coefficients).mean(axis=(0, 1)))
+    return np.asarray((freedom + 1e-9) / (squares + 1e-12))
 
 
 def _basis(column: Coded, width: int) -> Floats:

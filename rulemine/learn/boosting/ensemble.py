@@ -22,6 +22,8 @@ _PATIENCE = 10
 _ROWS_FOR_TWO = 12_000
 # In nats: about what stopping at the best round gains on noise.
 _LUCK = 1.0
+# The additive model costs a regression for each.
+_MOST_ADDITIVE_CLASSES = 10
 _FEWEST_ROWS = 20
 _ROWS_AT_ONCE = 1 << 18
 
@@ -34,7 +36,7 @@ class Ensemble:
     """
 
     binned: BinnedSample
-    # Columns x slots: what the additive model, if there is one, adds to the margin.
+    # Outputs x columns x slots: what the additive model, if there is one, adds to the margin.
     effects: Floats | None
     reach: LeafBits
     values: Floats
@@ -64,14 +66,15 @@ class Ensemble:
         if self.effects is None:
             return self.reach, self.values
         sizes, step = self.binned.encoded.sizes, LEAVES - 1
-        runs = [(column, first) for column, size in enumerate(sizes) for first in range(0, size, step)]
-        reach = np.full((*self.effects.shape, len(runs)), (1 << LEAVES) - 1, dtype=np.uint16)
-        values = np.zeros((1, len(runs), LEAVES))
+        used = np.flatnonzero(self.effects.any(axis=(0, 2)))
+        runs = [(column, first) for column in used for first in range(0, sizes[column], step)]
+        reach = np.full((*self.effects.shape[1:], len(runs)), (1 << LEAVES) - 1, dtype=np.uint16)
+        values = np.zeros((len(self.effects), len(runs), LEAVES))
         for tree, (column, first) in enumerate(runs):
             # A leaf for each of these slots. The others share the last leaf, which adds nothing.
             slots = np.arange(first, min(first + step, sizes[column]))
             reach[column, :, tree], reach[column, slots, tree] = 1 << step, 1 << (slots - first)
-            values[0, tree, : len(slots)] = self.effects[column, slots]
+            values[:, tree, : len(slots)] = self.effects[:, column, slots]
         return np.concatenate([reach, self.reach], axis=-1), np.concatenate([values, self.values], axis=1)
 
     def paths(self, trees: int) -> Mask:
@@ -95,7 +98,7 @@ def boost(binned: BinnedSample, seed: int, quick: bool = False) -> Ensemble:
     rounds = int(max((_QUICK_ROUNDS if quick else _ROUNDS) / max(cost / 2, 1), _PATIENCE))
     start = partial(Booster, binned, learns_from, 0.2 if 2 * rounds > _ROUNDS else 0.3, seed)
     run = _Run(start())
-    if len(binned.objective.truth) == 1:
+    if len(binned.objective.truth) <= _MOST_ADDITIVE_CLASSES:
         run = _better_start(run, _Run(start(), additive_effects(binned, learns_from)))
     return run.until(rounds).ensemble()
 
@@ -107,7 +110,8 @@ class _Run:
         self.booster, self.effects, self.flat_loss = booster, effects, booster.held_out_loss()
         if effects is not None:
             slots = booster.binned.encoded.slots
-            booster.margins += np.column_stack([_added_up(each, slots) for each in effects]).ravel()
+            added = np.stack([_added_up(each, slots) for each in effects], axis=-1)
+            booster.margins += added.reshape(booster.margins.shape)
         self.trees = [_no_trees(booster.binned)]
         self.loss, self.best_round, self.margins = booster.held_out_loss(), 0, booster.margins.copy()
 
@@ -161,7 +165,8 @@ def _no_trees(binned: BinnedSample) -> tuple[LeafBits, Floats]:
 
 
 def _added_up(effects: Floats, slots: Iterable[Slots]) -> Floats:
-    return np.asarray(sum(each.take(own) for each, own in zip(effects, slots, strict=True)))
+    """Outputs x rows."""
+    return np.asarray(sum(effects[:, column].take(own, axis=1) for column, own in enumerate(slots)))
 
 
 def _folds(examples: Examples, count: int, seed: int) -> Ints:
