@@ -18,7 +18,7 @@ _LONGEST_STEP = 3.0
 _FIRST_PENALTY = 10.0
 # In margins. A column that moves no row by so much is dropped, so that a table to score need not have it.
 _LEAST_EFFECT = 0.01
-# Rows times outputs times terms squared, which a step's time follows. Past it, the model learns from some of the rows.
+# Rows times outputs times terms squared, which a step's time follows. Past it, only some rows are used.
 _MOST_WORK = 4e8
 
 
@@ -47,7 +47,7 @@ def additive_effects(binned: BinnedSample, learns_from: Mask) -> Floats:
 
 
 def _regression(binned: BinnedSample, design: Floats, owner: Ints, truth: Floats, weights: Floats) -> Floats:
-    """Outputs x members x terms. `design` is terms x rows, and the terms of one `owner` share a ridge penalty.
+    """Outputs x members x terms. `design` is terms x rows. The terms of one `owner` share a ridge penalty.
 
     The members see most of the same rows, so one Hessian for each output serves them all.
     """

@@ -68,6 +68,9 @@ def lookahead_tree(greedy: Tree, examples: Examples, settings: GrowthSettings, t
         return greedy
     search = _Lookahead(teacher, limits_for(examples, settings))
     best, min_rows = search.run(), search.min_rows
+    # One huge amount can put the price of a rule above every gain.
+    if best is _LEAF:
+        return greedy
     tree = tree_of_plan(examples, settings, best)
     # The search may have seen a sample, whose counts are estimates.
     while any(node.rows < min_rows for node in tree.nodes[1:]):
@@ -96,7 +99,7 @@ class _Lookahead:
 
         self.criterion = objective.student_criterion(teacher.scores)
         self.amounts = self._amounts(teacher.scores)
-        # Then the classes' sums add up to the rows, which need no counting.
+        # Where the classes' sums add up to the rows, those need no counting.
         self.weights_are_sizes = np.allclose(self.amounts[1:].sum(axis=0), binned.sizes, rtol=1e-9, atol=0)
         self.outcome = outcome_of(binned.examples)
         self.packed = Packed(self.encoded)
@@ -208,7 +211,7 @@ class _Lookahead:
 
     def _histogram(self, rows: Ints) -> Floats:
         counted = self.amounts[int(self.weights_are_sizes) :].take(rows, axis=1)
-        sums = self.packed.histogram(rows, counted)
+        sums = self.packed.histograms(rows, counted, None, 1)[:, 0]
         return np.concatenate([sums.sum(axis=0, keepdims=True), sums]) if self.weights_are_sizes else sums
 
     def _amounts(self, scores: Floats) -> Floats:

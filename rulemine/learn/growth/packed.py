@@ -49,10 +49,6 @@ class Packed:
         self._is_value = slots < sizes[unordered, None]
         self._values = (self.starts[unordered, None] + slots) * self._is_value
 
-    def histogram(self, rows: Ints, amounts: Floats) -> Floats:
-        """Sums x places, for one node."""
-        return self.histograms(rows, amounts, None, 1)[:, 0]
-
     def histograms(self, rows: Ints, amounts: Floats, node: Ints | None, nodes: int) -> Floats:
         """`amounts` is sums x the given rows, and `node` gives each one's node."""
         # As the halves of a complex number, two amounts are added up in the time of one.
