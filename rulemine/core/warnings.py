@@ -45,7 +45,6 @@ CODES = {
     "totals_row": "a totals row at the foot of the table was left out",
     "layout": "title rows, repeated headers or other sheets were passed over",
     "new_category": "a category appears that the model has not seen",
-    "unknown_value": "--where names a value that neither the model nor the table to score has",
     "outcome_known": "the table to score already holds the outcome",
     "small_control": "a list's control group is too small to show the expected effect",
     "below_break_even": "a contact list reaches rows whose score does not pay for the contact",

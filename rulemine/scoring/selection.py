@@ -102,7 +102,7 @@ class RowCondition:
         for profile in found.columns:
             if isinstance(column := column_of(profile.name), TextColumn):
                 self.warnings += [
-                    JobWarning("unknown_value", _ABSENT, {"value": value[:60]}, profile.name)
+                    JobWarning("new_category", _ABSENT, {"value": value[:60]}, profile.name)
                     for value in profile.values
                     if value not in column.labels
                 ]

@@ -231,11 +231,8 @@ def test_a_list_remembers_the_models_key(model):
 
 
 def test_a_condition_may_name_a_value_that_this_table_lacks(model):
-    where = "town NOT IN ('town a', 'town z')"
-    with pytest.warns(rulemine.RulemineWarning, match="'town z', which neither.*unknown_value"):
-        listed = model.contacts(TODAY, control=0, where=where, fail_on="new_category")
-    with pytest.raises(rulemine.InputError, match="'town z'"):
-        model.contacts(TODAY, control=0, where=where, fail_on="unknown_value")
+    with pytest.warns(rulemine.RulemineWarning, match="'town z', which neither"):
+        listed = model.contacts(TODAY, control=0, where="town NOT IN ('town a', 'town z')")
     assert len(listed) == (TODAY["town"] != "town a").sum()
     with pytest.raises(rulemine.InputError, match="Did you mean 'plus'"):
         model.contacts(TODAY, top=5, where="plan = 'pluss'")
