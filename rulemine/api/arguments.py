@@ -13,7 +13,7 @@ from rulemine.core import parsers
 from rulemine.core.errors import InputError, RulemineWarning, option, with_keywords
 from rulemine.core.options import DECLARATIONS, Options
 from rulemine.core.warnings import JobWarning
-from rulemine.schema.grid import arrow_frame
+from rulemine.schema.grid import arrow_frame, without_views
 
 
 class ArrowStream(Protocol):
@@ -27,9 +27,6 @@ Data = pd.DataFrame | ArrowStream | FilePath
 Names = str | Collection[str]
 Value = str | float | bool
 Values = Value | Collection[Value]
-
-# polars hands its text over as views, which few of Arrow's functions take.
-_PLAIN_TYPES = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 
 
 def keywords(arguments: Mapping[str, Any]) -> dict[str, Any]:
@@ -72,10 +69,9 @@ def _from_arrow(source: ArrowStream) -> pd.DataFrame:
 
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_dictionary(column.type):
-        values = column.type.value_type
-        values = _PLAIN_TYPES.get(values, values)
+        values = without_views(column.type.value_type)
         return column.cast(pa.dictionary(pa.int32(), values)).cast(values)
-    return column.cast(_PLAIN_TYPES.get(column.type, column.type))
+    return column.cast(without_views(column.type))
 
 
 def give_warnings(warnings: Iterable[JobWarning], options: Options | None = None) -> None:

@@ -14,7 +14,7 @@ from rulemine.core.text import fold, printable
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.prepare.added_columns import is_our_list
 from rulemine.schema.cells import LARGEST_EXACT, Cells, Series, mask, spell, to_arrow
-from rulemine.schema.grid import Grid
+from rulemine.schema.grid import Grid, without_views
 
 _UNMATCHED_FIRST = translatable(
     "Rows of '{table}' whose '{column}' is not in '{other}': {count} of {rows}, such as '{example}'. "
@@ -179,9 +179,9 @@ def _take(column: Series, rows: Ints) -> Series:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iub" and (rows < 0).any():
         # To hold a blank, NumPy's integers would become floats and lose digits.
         column = column.convert_dtypes()
-    if isinstance(column.dtype, pd.ArrowDtype) and pa.types.is_string_view(column.dtype.pyarrow_dtype):
-        # Arrow cannot take rows from the type that Polars gives its text.
-        column = pd.Series(pd.arrays.ArrowExtensionArray(pa.array(column).cast(pa.large_string())))
+    if isinstance(column.dtype, pd.ArrowDtype):
+        plain = pa.array(column).cast(without_views(column.dtype.pyarrow_dtype))
+        column = pd.Series(pd.arrays.ArrowExtensionArray(plain))
     return pd.Series(column.array.take(rows, allow_fill=True), dtype=column.dtype, copy=False)
 
 

@@ -37,6 +37,19 @@ def arrow_frame(table: pa.Table) -> pd.DataFrame:
     return frame.set_axis(table.column_names, axis="columns")
 
 
+def without_views(kind: pa.DataType) -> pa.DataType:
+    """The type with plain text where polars gives views, from which Arrow cannot pick rows."""
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(without_views(field.type)) for field in kind])
+    if pa.types.is_large_list(kind):
+        return pa.large_list(without_views(kind.value_type))
+    if pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind):
+        return pa.list_(without_views(kind.value_type), getattr(kind, "list_size", -1))
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, without_views(kind.value_type), kind.ordered)
+    return {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(kind, kind)
+
+
 def tidy(name: str) -> str:
     """A column's name without padding or invisible characters."""
     name = unicodedata.normalize("NFC", name).replace("\xa0", " ")

@@ -12,12 +12,11 @@ import pyarrow.parquet as pq
 
 from rulemine.core.errors import InputError
 from rulemine.schema.cells import value_type
+from rulemine.schema.grid import without_views
 
 _BATCH_ROWS = 16_384
 _BUFFER_BYTES = 1 << 16
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
-# Arrow cannot pick rows out of these types.
-_NOT_VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ class ParquetStream:
                 schemas.append(schema)
         schema = schemas[0] if len(schemas) == 1 else _unified(schemas)
         # Without metadata: pandas' notes on the columns would not describe the scored table.
-        self._schema = pa.schema(field.with_type(_NOT_VIEWS.get(field.type, field.type)) for field in schema)
+        self._schema = pa.schema(field.with_type(without_views(field.type)) for field in schema)
 
     def __iter__(self) -> Iterator[pa.Table]:
         yield self._schema.empty_table()

@@ -61,6 +61,24 @@ def test_an_arrow_table_gives_what_pandas_gives(frame, convert):
     assert lists[0]["customer_id"].tolist() == lists[1]["customer_id"].tolist()
 
 
+def test_polars_lists_and_structs_of_text_are_carried_along(frame, model, folder):
+    polars = pytest.importorskip("polars")
+    plan = polars.col("plan").cast(polars.String)
+    nested = as_polars(frame).with_columns(
+        tags=polars.concat_list(plan),
+        kinds=polars.concat_list("plan"),
+        pair=polars.concat_list(plan, plan).list.to_array(2),
+        address=polars.struct(plan, polars.concat_list(plan).alias("tags")),
+    )
+    grown = rulemine.grow(nested, "bought", exclude=["tags", "kinds", "pair", "address"])
+    assert grown.score(nested).equals(rulemine.grow(frame, "bought").score(frame))
+    listed = model.contacts(nested, top=50, id="customer_id")
+    assert [list(tags) for tags in listed["tags"]] == [[plan] for plan in listed["plan"]]
+    assert rulemine.compare(model, nested).rules.equals(rulemine.compare(model, frame).rules)
+    nested.write_parquet("today.parquet")
+    assert len(model.contacts("today.parquet", top=50, id="customer_id")) == 50
+
+
 def test_one_arrow_column_is_no_table():
     with pytest.raises(rulemine.InputError, match="named columns"):
         rulemine.mine(pa.chunked_array([[1, 2]]), "y")
