@@ -3,6 +3,7 @@
 import gc
 import importlib
 import os
+import signal
 import sys
 import traceback
 from collections.abc import Sequence
@@ -106,6 +107,8 @@ def main() -> NoReturn:
     gc.set_threshold(500_000)
     # Our matrices are small, and idle BLAS threads would spin on the cores that the PDF engine needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A scheduler's stop then unwinds as Ctrl+C does, which removes drafts and scratch files.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)

@@ -52,8 +52,11 @@ def _read(path: Path, stamp: bytes) -> CodeType | None:
 def _write(path: Path, content: bytes) -> None:
     if sys.dont_write_bytecode:
         return
+    draft = path.with_suffix(f".{os.getpid()}-{get_ident()}.pyc")
     with suppress(OSError):
-        path.parent.mkdir(exist_ok=True)
-        draft = path.with_suffix(f".{os.getpid()}-{get_ident()}.pyc")
-        draft.write_bytes(content)
-        draft.replace(path)
+        try:
+            path.parent.mkdir(exist_ok=True)
+            draft.write_bytes(content)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)

@@ -1,5 +1,7 @@
+import os
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -72,3 +74,19 @@ def test_each_kind_of_failure_has_its_status(failure, status, words, monkeypatch
     assert main.run(["report", "a.csv", "--target", "y"]) == status
     (line,) = capsys.readouterr().err.splitlines()
     assert words in line
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows stops a process without telling it.")
+def test_a_schedulers_stop_leaves_no_scratch_files(tmp_path):
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    # The job waits for a table that never comes.
+    command = [sys.executable, "-m", "rulemine", "report", "-", "--target", "y"]
+    settings = os.environ | {"TMPDIR": str(scratch)}
+    with subprocess.Popen(command, stdin=subprocess.PIPE, cwd=tmp_path, env=settings) as job:
+        while len(list(scratch.glob("rulemine-*"))) < 2 and job.poll() is None:
+            time.sleep(0.05)
+        time.sleep(0.5)
+        job.terminate()
+        assert job.wait(60) == 143
+    assert not list(scratch.iterdir())
