@@ -49,6 +49,19 @@ def test_with_fixed_penalties_it_is_scikit_learn_s_ridge_regression(monkeypatch)
     assert margins == pytest.approx(peer.decision_function(one_hot), abs=2e-3)
 
 
+def test_with_three_classes_it_nears_scikit_learn_s_multinomial_regression():
+    columns, random = customers(6000, 0), np.random.default_rng(0)
+    one_hot = np.eye(3)[columns["plan"].codes]
+    outcome = (1.5 * one_hot + [0, -1, 0.5] + random.gumbel(size=(6000, 3))).argmax(axis=1)
+    examples = Examples((columns["plan"],), Target("y", ("a", "b", "c")), outcome)
+    binned = binned_sample(examples, [], seed=0)
+    [effects] = additive.additive_effects(binned, np.ones((len(binned), 1), dtype=bool))
+    chances = binned.objective.scores(binned.objective.start + effects[:, 0, binned.encoded.slots[0]])
+    peer = LogisticRegression(C=1e6).fit(one_hot, outcome)
+    shuffled = np.eye(3)[binned.examples.by_name["plan"].codes]
+    assert peer.predict_proba(shuffled) == pytest.approx(chances.T, abs=0.01)
+
+
 def test_a_member_learns_nothing_from_the_rows_that_it_leaves_out():
     columns = customers(2000, 0)
     is_old = columns["age"].values > 50

@@ -18,6 +18,7 @@ from rulemine.forms import form_of
 from rulemine.forms.tree import node_conditions
 from rulemine.learn import fitting
 from rulemine.learn.boosting.sample import binned_sample
+from rulemine.learn.distillation import lookahead
 from rulemine.learn.fitting import fit
 from rulemine.learn.growth.recipes import grow_tree
 from tests.planted import YES_NO, added_up, examples_of, flat, one_rule
@@ -136,3 +137,11 @@ def test_awkward_tables_give_sound_models(seed, rows, kind):
     shares = fitted.stability(rules)
     assert len(shares) == len(rules)
     assert all(share is None or 0 <= share <= 1 for share in shares)
+
+
+def test_where_no_rule_is_worth_its_price_the_greedy_tree_stays(smooth, monkeypatch):
+    examples, _ = smooth
+    monkeypatch.setattr(lookahead, "_LEAST_TEACHER_GAIN", 1e9)
+    tree = fit(examples, Options()).form
+    assert len(tree.leaves) > 1
+    assert tree == grow_tree(examples, Options())
