@@ -49,6 +49,7 @@ CODES = {
     "small_control": "a list's control group is too small to show the expected effect",
     "below_break_even": "a contact list reaches rows whose score does not pay for the contact",
     "ties_by_lot": "the ensemble's columns are absent or unreadable, so a list's ties were drawn by lot",
+    "ties_in_doubt": "a column that only the ensemble reads has changed, so a list's ties may be ill ordered",
     "formatted_text": "the SQL tests a column that the model's table held as formatted text",
     "renamed_column": "an added or joined column was renamed, because the table has one of that name",
     "change": "something really changed since the model was made",

@@ -182,6 +182,8 @@ class Evaluation:
     learning: Performance | None = None
     holdout: Performance | None = None
     ensemble: Performance | None = None
+    # In a default list's order: by the rules, and by the ensemble inside each.
+    listed: Performance | None = None
     contenders: tuple[Contender, ...] = ()
     money: Money | None = None
     comparison: Comparison | None = None

@@ -25,7 +25,9 @@ _PURE_ROWS, _PURE_SHARE, _PURE_EXCEPTIONS = 100, 0.02, 30
 _SENSITIVE_NAMES = re.compile(
     r"\b(sex|sexo|sexual\w*|gender|genero|(fe)?male|race|racial|raca|skin|pele|ethnic\w*|etni\w+|caste"
     r"|religi\w+|faith|creed|disab(led|ility|ilities)|deficien\w+|pcd|pregnan\w+|gravid\w+|gestante"
-    r"|nationality|nacionalidade|citizenship|immigra\w+|imigra\w+|politic\w*l|partido|sindica\w+|hiv|lgbt\w*)\b"
+    r"|nationality|nacionalidade|citizenship|immigra\w+|imigra\w+|politic\w*l|partido|sindica\w+|hiv|lgbt\w*"
+    r"|hispanic[oa]?|latin[oax]|indigen\w+|native country|naturalidade|foreign born"
+    r"|(country|place) of birth|birth ?(country|place)|(pais|local) de nascimento)\b"
 )
 _SENSITIVE_VALUES = re.compile(
     r"(fe)?male|(masculin|feminin)[oa]|(wo)?m[ae]n|homem|mulher|hispanic|caucasian|african.american|pard[oa]"

@@ -21,7 +21,7 @@ from rulemine.io.reading import read_grid
 from rulemine.jobs.models import as_part, model_of, stakes_of
 from rulemine.jobs.opening import Opened, is_log, open_for_mining
 from rulemine.jobs.result import FinishedJob, Presentation
-from rulemine.jobs.rivals import contenders_of, ensemble_performance, with_ensemble, with_stability
+from rulemine.jobs.rivals import contenders_of, with_black_box, with_ensemble, with_stability
 from rulemine.jobs.splitting import report_on_each, split
 from rulemine.learn.fitting import Fitted, fit
 from rulemine.orders.hint import log_hints
@@ -127,13 +127,13 @@ def report_on(
         origin, options, [*warnings, *time_warnings(periods, drivers, origin.profiles)]
     )
     model = with_ensemble(report.model, fitted, options.include, train=True)
-    return replace(
+    report = replace(
         with_traits(with_stability(replace(report, drivers=drivers), fitted), data.learning),
         model=_with_bands(model, data),
         periods=periods,
-        ensemble=ensemble_performance(model, fitted, data.held_out),
         contenders=contenders_of(report, data, options.seed, progress) if options.algorithm == "all" else (),
     )
+    return with_black_box(report, fitted, data.held_out)
 
 
 def origin_of(table: TableProfile, learning_rows: int = 0, sampled_rows: int = 0) -> Origin:

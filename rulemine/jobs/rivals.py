@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from msgspec import structs
@@ -24,6 +25,8 @@ from rulemine.tasks import task_of
 from rulemine.tasks.performance import Performance
 
 _MOST_ROWS_FOR_ENSEMBLE = 50_000
+# A share of the ensemble's score that orders the rows of a rule, and is too small to reorder the rules.
+_TIE_BREAK = 1e-8
 _MOST_RULES_FOR_STABILITY = 20
 _CLASSIC = [name for name in RECIPES if name != GrowthSettings().algorithm]
 
@@ -55,17 +58,18 @@ def with_ensemble(model: Model, fitted: Fitted, included: Collection[str], train
     return structs.replace(model, ensemble=fitted.kept_ensemble(barred, train))
 
 
-def ensemble_performance(model: Model, fitted: Fitted, held_out: Examples | None) -> Performance | None:
-    """How the black box ranks the held-out rows: the one that the model keeps, if it keeps one."""
+def with_black_box(report: Evaluation, fitted: Fitted, held_out: Examples | None) -> Evaluation:
+    """The report with how an ensemble ranks the held-out rows: the model's own, if it keeps one."""
     if held_out is None:
-        return None
+        return report
     sample = held_out.take(np.arange(min(len(held_out), _MOST_ROWS_FOR_ENSEMBLE)))
-    scores = (
-        EnsembleScorer(model.ensemble).scores(sample.by_name)
-        if model.ensemble
-        else fitted.ensemble_scores(sample.by_name, len(sample))
-    )
-    return task_of(sample.target).performance_of_scores(scores, sample)
+    columns, rows, kept = sample.by_name, len(sample), report.model.ensemble
+    performance = partial(task_of(sample.target).performance_of_scores, examples=sample)
+    if kept is None:
+        return replace(report, ensemble=performance(fitted.ensemble_scores(columns, rows)))
+    by_rules, by_ensemble = report.form.assign(columns, rows).scores, EnsembleScorer(kept).scores(columns)
+    listed = by_rules + _TIE_BREAK * (by_ensemble - by_rules)
+    return replace(report, ensemble=performance(by_ensemble), listed=performance(listed))
 
 
 def contenders_of(

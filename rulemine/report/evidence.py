@@ -89,7 +89,7 @@ def _strength(words: Vocabulary, shown: Performance) -> StrengthText:
     if kept is not None and kept >= _ALL_OF_THE_EDGE:
         edge = say("Here, readability costs nothing.")
     if kept is not None:
-        black_box = " ".join([black_box, *_for_a_list(words, shown)])
+        black_box = " ".join([black_box, *_for_a_list(words)])
     error = say("The typical error (root mean square) is {figure}.", figure=words.rate(shown.rmse))
     return StrengthText(
         reached=[] if shown.strength is None else _reached(words, shown.strength),
@@ -104,25 +104,20 @@ def _strength(words: Vocabulary, shown: Performance) -> StrengthText:
     )
 
 
-def _for_a_list(words: Vocabulary, shown: Performance) -> list[str]:
-    """What ranking a list by the model's ensemble would add, on the held-out rows."""
+def _for_a_list(words: Vocabulary) -> list[str]:
+    """What ranking by the model's ensemble alone would add to a default list, on the held-out rows."""
     report, say = words.report, partial(words.language.say, rows=words.rows)
-    if not (
-        report.model.ensemble
-        and report.ensemble
-        and report.ensemble.gains
-        and shown.gains
-        and words.kind.total
-    ):
+    alone, listed = report.ensemble, report.listed
+    if not (alone and alone.gains and listed and listed.gains and words.kind.total):
         return []
-    rules, ensemble = (captured(each.gains, 0.1) for each in (shown, report.ensemble))
-    if round(ensemble, 2) <= round(rules, 2):
+    by_default, ensemble = captured(listed.gains, 0.1), captured(alone.gains, 0.1)
+    if round(ensemble, 2) <= round(by_default, 2):
         return [say("Ranking a contact list by it would add nothing in the top tenth.")]
     sentence = say(
         "On a contact list ranked by it, the top tenth of {rows} would account for {ensemble} of {total}, "
-        "against {rules} by the rules alone.",
+        "against {usual} on the usual list, where it only orders each group.",
         ensemble=words.share(ensemble),
-        rules=words.share(rules),
+        usual=words.share(by_default),
         total=words.kind.total,
     )
     return [sentence]

@@ -1,6 +1,6 @@
 """The models' ensembles at work: ordering the customers inside a rule, or scoring in the rules' place."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -14,10 +14,12 @@ from rulemine.core.settings import TableSettings
 from rulemine.core.table import Floats, Ints, Table
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
+from rulemine.evaluate.drift import surprises
 from rulemine.schema.as_of import as_of_in
 from rulemine.schema.columns import type_for_model
 from rulemine.schema.dating import dated
 from rulemine.schema.grid import Grid, tidy
+from rulemine.schema.profiling import new_categories
 from rulemine.scoring.profiles import as_known
 from rulemine.tasks import task_of
 
@@ -25,6 +27,10 @@ _LACKING = translatable(
     "Equal scores are in random order, as the table lacks {columns}, which the ensemble needs to rank them."
 )
 _UNREADABLE = translatable("Equal scores are in random order, as the ensemble could not rank them.")
+_IN_DOUBT = translatable(
+    "The order among equal scores may be poor: '{column}', which the ensemble reads, has many blanks or "
+    "values unlike those it learned from."
+)
 
 
 class Ensembles:
@@ -57,6 +63,20 @@ class Ensembles:
         """The ensembles' columns that a table does not have."""
         present = set(map(fold, grid.frame.columns))
         return [each.name for each in self.profiles if fold(tidy(each.name)) not in present]
+
+    def only_its_own(self, owner: int) -> list[Profile]:
+        """The columns that a model's ensemble reads and its rules do not, where it knows their values."""
+        # A model does not list all the values of a long category that no rule tests.
+        known = (each for each in self.read[owner] if each.values or each.kind != "category")
+        return [each for each in known if each not in self._models[owner].needed]
+
+    def doubts(self, table: Table, owners: Ints) -> Iterator[JobWarning]:
+        """For the columns that were exported so differently that they break a list's ties badly."""
+        for owner in range(len(self._models)):
+            own, known = table.take(np.flatnonzero(owners == owner)), self.only_its_own(owner)
+            unseen = (each for each in new_categories(known, own) if 2 * int(each.values["count"]) > own.rows)
+            for found in (*unseen, *surprises(known, own)) if own.rows else ():
+                yield JobWarning("ties_in_doubt", _IN_DOUBT, column=found.column)
 
     def refined(self, table: Table, owners: Ints, scores: Floats) -> Floats:
         """Each row's score by its model's ensemble. Without one, it stays as in `scores`."""

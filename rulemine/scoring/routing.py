@@ -134,10 +134,7 @@ class ModelRouter:
         warnings = list(rows.table.warnings)
         for owner, model in enumerate(self.models):
             if (table := rows.of(owner)).rows:
-                read = self.ensembles.read[owner] if self.by_ensemble else []
-                # A model does not list all the values of a long category that no rule tests.
-                more = (each for each in read if each.values or each.kind != "category")
-                known = [*model.needed, *(each for each in more if each not in model.needed)]
+                known = [*model.needed, *(self.ensembles.only_its_own(owner) if self.by_ensemble else ())]
                 found = (*new_categories(known, table), *surprises(known, table))
                 warnings += [replace(each, part=self.part_name(owner)) for each in found]
         return warnings

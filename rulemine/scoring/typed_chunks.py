@@ -168,6 +168,8 @@ class TypedChunks:
         column = rows.table.columns.get(target.column)
         known = np.zeros(rows.table.rows, dtype=bool) if column is None else task.has_happened(column)
         details = self._tie_breaker.read(chunk.grid) if self._tie_breaker else None
+        for warning in () if details is None else self._router.ensembles.doubts(details, rows.owners):
+            self._add_up(warning)
         places = start + np.arange(len(known))
         return TypedChunk(chunk.cells, rows, self._router.score(rows), known, key, places, details)
 

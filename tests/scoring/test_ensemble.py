@@ -238,14 +238,34 @@ def test_a_condition_may_name_a_value_that_this_table_lacks(model):
         model.contacts(TODAY, top=5, where="plan = 'pluss'")
 
 
-def test_the_report_says_what_the_ensemble_would_add(tmp_path):
-    rulemine.mine(PAST, "left", max_rules=2, formats="html").write(tmp_path)
+def test_the_report_says_what_the_ensemble_would_add_to_the_default_list(tmp_path):
+    def table(rows, seed):
+        random = np.random.default_rng(seed)
+        frame = pd.DataFrame(random.normal(size=(rows, 5)).round(2), columns=list("abcde"))
+        return frame.assign(left=np.where(random.logistic(size=rows) < frame.sum(axis=1) - 3, "yes", "no"))
+
+    rulemine.mine(table(20_000, 0), "left", max_rules=6, formats="html").write(tmp_path)
     page = " ".join((tmp_path / "report.html").read_text("utf-8").split())
     said = re.search(r"list ranked by it, the top tenth .*? (\d+)% .*? against (\d+)%", page)
     for_managers, appendix = page.split('id="appendix"')
     assert "--rank-by" not in for_managers
     assert "rulemine score --rank-by ensemble" in appendix
-    hits = TODAY["left"] == "yes"
-    listed = rulemine.load(tmp_path).contacts(TODAY, top=100, rank_by="ensemble")
-    assert int(said[1]) == pytest.approx(100 * hits[listed.index].sum() / hits.sum(), abs=2.5)
-    assert int(said[2]) == pytest.approx(10 * hits[TODAY["plan"] == "basic"].mean() / hits.mean(), abs=2.5)
+    later = table(20_000, 1)
+    hits = later["left"] == "yes"
+    for figure, rank_by in zip(said.groups(), ("ensemble", "rules"), strict=True):
+        listed = rulemine.load(tmp_path).contacts(later, top=2000, rank_by=rank_by)
+        assert int(figure) == pytest.approx(100 * hits[listed.index].sum() / hits.sum(), abs=2.5)
+
+
+@pytest.mark.parametrize("calls", [np.nan, TODAY["calls"] * 1000])
+def test_a_list_warns_when_a_column_that_only_the_ensemble_reads_has_changed(model, calls):
+    model.contacts(TODAY, top=100, fail_on="ties_in_doubt")
+    with pytest.warns(rulemine.RulemineWarning, match="'calls'.*ties_in_doubt"):
+        model.contacts(TODAY.assign(calls=calls), top=100, fail_on=["drift", "more_blanks"])
+
+
+def test_only_many_unseen_values_put_the_ties_in_doubt(model):
+    rating = TODAY["rating"].mask(TODAY.index < 10, "top")
+    model.contacts(TODAY.assign(rating=rating), top=100, fail_on="ties_in_doubt")
+    with pytest.raises(rulemine.InputError, match="'rating'"):
+        model.contacts(TODAY.assign(rating="very " + rating), top=100, fail_on="ties_in_doubt")
