@@ -8,7 +8,7 @@ ones are synthetic. Each figure is the change, and its standard error. Needs the
 
 import argparse
 import warnings
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from itertools import product
 from pathlib import Path
 from unittest.mock import patch
@@ -36,20 +36,21 @@ def learned(model: str, table: Table, later: pd.DataFrame) -> tuple[np.ndarray, 
     grown = rulemine.grow(known, target="outcome", positive="yes", form=form)
     stored = grown._model
     rules = len(form_of(stored.form, stored.target).rules)
-    if model == "ensemble":
-        # A model that found no pattern keeps no ensemble.
-        with suppress(rulemine.InputError):
-            return grown.score(later, rank_by="ensemble")["score"].to_numpy(), rules
-    return grown.score(later)["score"].to_numpy(), rules
+    if model != "ensemble":
+        return grown.score(later)["score"].to_numpy(), rules
+    if stored.ensemble is None:  # It found no pattern.
+        return np.full(len(later), outcome.mean()), rules
+    return grown.score(later, rank_by="ensemble")["score"].to_numpy(), rules
 
 
 def edges_kept(model: str, tables: list[Table], ceilings: list[float], seeds: int) -> np.ndarray:
+    """One figure for each table. Its seeds share rows, so they are not separate evidence."""
     kept = []
     for ((frame, outcome), ceiling), seed in product(zip(tables, ceilings, strict=True), range(seeds)):
         test = np.random.default_rng(seed).random(len(frame)) < TEST_SHARE
         scores, _ = learned(model, (frame[~test], outcome[~test]), frame[test])
         kept.append((roc_auc_score(outcome[test], scores) - 0.5) / (ceiling - 0.5))
-    return np.array(kept)
+    return np.reshape(kept, (len(tables), seeds)).mean(axis=1)
 
 
 def errors_and_rules(model: str, seeds: int) -> np.ndarray:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from rulemine.learn.boosting.booster import Booster
+from rulemine.learn.boosting.ensemble import _LUCK, _Run
 from rulemine.learn.outcomes.criteria import Entropy
 
 # Names inside rulemine.learn, and their stand-ins.
@@ -23,13 +24,17 @@ def _draw_evenly(booster: Booster) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return seats, errors * weights, booster.objective.curvature(predicted) * weights
 
 
+def _without_race(plain: _Run, additive: _Run) -> _Run:
+    return plain if additive.loss > plain.loss - _LUCK else additive
+
+
 # Large tables and most options get the greedy tree, so its parts are tried without the search.
 GREEDY: Patches = {"fitting._looks_ahead": lambda examples, settings: False}
 
 WITHOUT: dict[str, dict[str, Patches]] = {
     "ensemble": {
         "the additive start": {"boosting.ensemble._better_start": lambda plain, additive: plain},
-        "the race against trees alone": {"boosting.ensemble._better_start": lambda plain, additive: additive},
+        "the race against trees alone": {"boosting.ensemble._better_start": _without_race},
         "a penalty for each column": {
             "boosting.additive._precisions": lambda _, __, owner: np.full(owner[-1] + 1, 10.0)
         },
@@ -37,7 +42,7 @@ WITHOUT: dict[str, dict[str, Patches]] = {
         "the ridge on leaves": {_BOOST + "_RIDGE": 1e-6},
         "the charge for grouping categories": {_BOOST + "grouping_penalty": _no_charge},
         "smoothing the order of categories": {"outcomes.criteria._SMOOTHING": 1e-9},
-        "shrinking a gain that may be luck": {"boosting.ensemble._LUCK": 0},
+        "the allowance for luck": {"boosting.ensemble._LUCK": 0},
         "the second member": {"boosting.ensemble._ROWS_FOR_TWO": 0},
     },
     "tree": {
