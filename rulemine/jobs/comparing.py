@@ -152,7 +152,10 @@ def _fresh_performance(
     if not columns or data.held_out is None:
         return None
     fresh = fit(replace(data.learning, columns=columns), anew).form
-    return form.task.performance(data.population.count(fresh)[-1])
+    learning, held_out = data.population.count(fresh)
+    unseen, whole = form.task.performance(held_out), form.task.performance(learning + held_out)
+    # The saved rules are measured on every row, and one huge amount lowers R² only where it falls.
+    return whole if (whole.r_squared or 0) < (unseen.r_squared or 0) else unseen
 
 
 def _of_part(history: Sequence[Path], folder: str) -> tuple[Path, ...]:

@@ -127,6 +127,14 @@ def test_rules_kept_few_on_purpose_are_not_called_stale():
     assert "stale" not in codes(compared(mined(frame, max_rules=2, prune="none"), frame))
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_one_huge_amount_does_not_make_rules_stale_on_their_own_table(seed):
+    frame = shoppers(900, seed)
+    spend = 100.0 * (frame["plan"] == "max") + frame["age"]
+    frame = frame.assign(bought=spend.mask(frame.index == 0, 2_000))
+    assert "stale" not in codes(compared(mined(frame), frame))
+
+
 def test_an_outcome_that_is_all_na_is_no_outcome_yet(first):
     assert set(statuses(compared(first, shoppers(900, 5).assign(bought="NA"))).values()) == {None}
 
