@@ -21,6 +21,7 @@ from rulemine.report.page_fit import STYLES
 from rulemine.report.sections import Sections
 from rulemine.report.summary import PartEntry
 from rulemine.report.typeface import FAMILY, FONTS_GO_HERE, with_fonts
+from rulemine.wording.column_names import shortened
 from rulemine.wording.language import Language
 
 _SYNTAX: dict[str, Any] = {"autoescape": True, "lstrip_blocks": True, "trim_blocks": True}
@@ -85,6 +86,7 @@ def _render(name: str, language: Language, look: Look, **context: object) -> str
         context,
         say=language.say,
         plural=language.plural,
+        shortened=shortened,
         language=language,
         look=look,
         colours={"ink": colours.INK, "muted": colours.MUTED, "faint": colours.FAINT, "line": colours.LINE},

@@ -13,7 +13,7 @@ from rulemine.core.tree import Tree
 from rulemine.core.warnings import translatable
 from rulemine.evaluate.results import Evaluation, Group, Origin
 from rulemine.report.bars import VALUES_ON_FIRST_PAGE
-from rulemine.report.blocks import Sentences, TextTable, capitalised, paragraph
+from rulemine.report.blocks import Sentences, TextTable, capitalised, decimals_for, paragraph
 from rulemine.report.page_fit import most_telling
 from rulemine.report.vocabulary import Vocabulary
 from rulemine.schema.as_of import as_of_in
@@ -231,6 +231,7 @@ def root_splits(words: Vocabulary, tree: Tree) -> TextTable | None:
     """The splits that competed at a tree's root, with the winner chosen."""
     say, root, rows = words.language.say, tree.nodes[0], []
     candidates = root.candidates[:_MOST_SPLITS]
+    decimals = decimals_for(max((each.gain for each in candidates), default=0))
     for each in candidates:
         split = say("{n} branches", n=len(each.branches)) if each.branches else say("many branches")
         if len(each.branches) == 2:
@@ -238,8 +239,8 @@ def root_splits(words: Vocabulary, tree: Tree) -> TextTable | None:
         row = {
             say("Column"): words.phrasebook.column(each.column),
             say("Its best split"): split,
-            say("Gain"): words.figure(each.gain, 4),
-            say("Gain ratio"): words.figure(each.gain_ratio, 4),
+            say("Gain"): words.figure(each.gain, decimals),
+            say("Gain ratio"): words.figure(each.gain_ratio, decimals),
         }
         rows.append(row if candidates[0].log_p is None else row | {"χ²": words.figure(each.chi_square, 1)})
     winner = tree.split_column(root) if root.children else None

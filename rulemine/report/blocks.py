@@ -1,5 +1,6 @@
 """The building blocks that sections share, so that a renderer has few things to learn to draw."""
 
+import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -20,6 +21,12 @@ def capitalised(text: str) -> str:
 def in_sentence(name: str) -> str:
     """Without the opening capital, unless the first word has others, as "NPS" does."""
     return name[0].lower() + name[1:] if name.partition(" ")[0][1:].islower() else name
+
+
+def decimals_for(largest: float) -> int:
+    """For a column of figures: four, or as many as leave the largest with three to five digits."""
+    magnitude = math.floor(math.log10(largest)) if largest > 0 else 0
+    return max(4 - magnitude, 0) if magnitude > 0 else min(max(4, 2 - magnitude), 12)
 
 
 @dataclass(frozen=True)

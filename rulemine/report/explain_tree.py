@@ -8,7 +8,7 @@ from rulemine.core.errors import InputError
 from rulemine.core.model import Model
 from rulemine.core.tree import Candidate, Node, StopReason, Tree
 from rulemine.forms.tree import node_conditions
-from rulemine.report.blocks import TextTable
+from rulemine.report.blocks import TextTable, decimals_for
 from rulemine.report.explain import Case, Explainer, Passage, figure
 
 _DEEPEST_INDENT = 24
@@ -127,9 +127,8 @@ class TreeExplainer(Explainer):
         if not node.candidates:
             return [f"{fate} {impurity}"]
         tested = ["Chi-square", "Adjusted p"] * any(each.log_p is not None for each in node.candidates)
-        # Four decimals, or as many as show three digits of the largest gain.
-        decimals = max(4, 2 - math.floor(math.log10(max(each.gain for each in node.candidates) or 1)))
-        rows = [self._candidate(each, min(decimals, 12)) for each in node.candidates]
+        decimals = decimals_for(max(each.gain for each in node.candidates))
+        rows = [self._candidate(each, decimals) for each in node.candidates]
         table = TextTable(["Column", "Best split", "Gain", "Gain ratio", *tested], rows)
         return [f"{fate} {impurity}", table, *self._ranking(node)]
 

@@ -174,6 +174,17 @@ def test_a_logo_or_a_template_cannot_reach_a_file_or_a_server(tmp_path):
     assert b"EmbeddedFile" not in (tmp_path / "out" / "report.pdf").read_bytes()
 
 
+def test_large_amounts_stay_whole_and_apart_in_the_pdf(tmp_path):
+    frame = shoppers()
+    result = mined(frame.assign(bought=1e7 * (frame["age"] + 50 * (frame["plan"] == "max"))), **PLAIN)
+    result.write(tmp_path)
+    pages = PdfReader(tmp_path / "report.pdf").pages
+    text = " ".join(page.extract_text(extraction_mode="layout") for page in pages)
+    figures = re.findall(r"\d+(?:,\d*)+\d", text)
+    assert max(map(len, figures)) > 12
+    assert [each for each in figures if not re.fullmatch(r"\d{1,3}(,\d{3})+", each)] == []
+
+
 def test_a_template_can_wrap_the_built_in_one(tmp_path):
     (tmp_path / "glossary.html").write_text(
         '{% include "default/glossary.html" %}<p>{{ words.rows }} only</p>'
