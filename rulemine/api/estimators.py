@@ -94,6 +94,10 @@ class RuleEstimator(BaseEstimator):  # type: ignore[misc]
             cells = np.array(table, dtype=object) if isinstance(table, list) else table
             frame = pd.DataFrame(check_array(cells, dtype=None, ensure_all_finite=False, estimator=self))
             frame = frame.infer_objects()
+        learned = list(getattr(self, "feature_names_in_", ()))
+        # Only learning reads the weights, and new customers have none.
+        if not reset and list(frame.columns) == [name for name in learned if name != self.weight]:
+            frame = frame.reindex(columns=learned)
         validate_data(self, frame, reset=reset, skip_check_array=True)
         names = getattr(self, "feature_names_in_", [f"x{place}" for place in range(frame.shape[1])])
         return frame.set_axis(list(names), axis="columns")

@@ -72,3 +72,13 @@ def test_the_rest_works_without_scikit_learn():
     script += "import rulemine; rulemine.RuleRegressor"
     ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "RuleRegressor needs scikit-learn" in ended.stderr
+
+
+def test_new_rows_need_no_weights(table):
+    frame, hit = table
+    weighted = frame.assign(share=np.arange(len(frame)) % 3 + 1)[["plan", "share", "age"]]
+    fitted = RuleClassifier(weight="share").fit(weighted, hit)
+    assert (fitted.predict(frame) == hit).mean() > 0.98
+    assert np.array_equal(fitted.predict_proba(frame), fitted.predict_proba(weighted))
+    with pytest.raises(ValueError, match="age"):
+        fitted.predict(frame[["plan"]])
