@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import cached_property
 
 from markupsafe import Markup
 
@@ -36,8 +37,15 @@ class Caption:
 @dataclass(frozen=True)
 class Drawing:
     caption: Caption
-    svg: Markup
     scale: float
+    _picture: Picture
+
+    @cached_property
+    def svg(self) -> Markup:
+        return Markup(self._picture.svg(self.scale))
+
+    def for_pdf(self) -> str:
+        return self._picture.for_pdf(self.scale)
 
 
 @dataclass(frozen=True)
@@ -54,6 +62,12 @@ class Diagrams:
     @property
     def whole_dot(self) -> str:
         return labelled_dot(self._whole.graph)
+
+    def for_pdf(self, page: str) -> str:
+        """The page with each drawing in the form that the PDF engine sets best."""
+        for part in self.parts:
+            page = page.replace(part.svg, part.for_pdf())
+        return page
 
 
 @dataclass(frozen=True)
@@ -117,4 +131,4 @@ def _card(card: Scorecard, words: Vocabulary, look: Look) -> _Graphs:
 
 def _for_page(caption: Caption, picture: Picture) -> Drawing:
     scale = min(PAGE_WIDTH / picture.width, PAGE_HEIGHT / picture.height, 1.1)
-    return Drawing(caption, Markup(picture.svg(scale)), scale)
+    return Drawing(caption, scale, picture)

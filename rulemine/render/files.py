@@ -37,7 +37,7 @@ def report_files(sections: Sections, look: Look, press: Press | None = None) -> 
             diagrams = draw(sections.words, look, press.graphviz)
             page = report_page(sections, look, diagrams)
             # The PDF takes longest, so everything else is made while it is laid out.
-            printing = waiter.submit(press.printer.print, page) if press.printer else None
+            printing = waiter.submit(press.printer.print, diagrams.for_pdf(page)) if press.printer else None
             drawn = {"html": with_fonts(page), "svg": diagrams.whole_svg, "dot": diagrams.whole_dot}
         others = _tables_and_slides(sections, look, wanted)
         if printing:

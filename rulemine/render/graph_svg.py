@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from html import escape
+from itertools import starmap
 from typing import NamedTuple
 
-from rulemine.render.boxes import FONT_SIZE, KEY_LINE_HEIGHT, LINE_HEIGHT, PADDING, Box, Edge, Graph
+from rulemine.render.boxes import FONT_SIZE, KEY_LINE_HEIGHT, LINE_HEIGHT, PADDING, Box, Edge, Graph, KeyLine
 from rulemine.render.look import FAINT, INK, MUTED
 from rulemine.report.typeface import FAMILY, font_faces, width
 
 _MARGIN, _KEY_GAP, _SAMPLE_LENGTH, _KEY_INDENT = 2, 6, 16, 22
+_FIRST_BASELINE = PADDING + LINE_HEIGHT - 3.5
+# In ems: how far the typeface's baseline lies below the middle of a line.
+_BASELINE_DROP = 0.355
 _WHITE = '<rect width="100%" height="100%" fill="#ffffff"/>'
 _DASHES = ' stroke-dasharray="3 2"'
 
@@ -42,20 +46,55 @@ class Picture:
     def svg(self, scale: float = 1.0, standalone: bool = False) -> str:
         """A `standalone` picture carries its own fonts and background."""
         backdrop = [f"<style>{font_faces()}</style>", _WHITE] if standalone else []
-        return "\n".join(
-            [
-                '<svg xmlns="http://www.w3.org/2000/svg" '
-                f'width="{self.width * scale:.1f}pt" height="{self.height * scale:.1f}pt" '
-                f'viewBox="0 0 {self.width:.1f} {self.height:.1f}" '
-                f'font-family="{FAMILY}, sans-serif" font-size="{FONT_SIZE}" fill="{INK}">',
-                *backdrop,
-                # Coloured edges come last, so that no grey one covers them.
-                *map(self._edge, sorted(self.graph.edges, key=lambda edge: edge.colour != FAINT)),
-                *(_box(box, self._frames[name]) for name, (box, _) in self.graph.boxes.items()),
-                *self._key(),
-                "</svg>\n",
-            ]
+        key = (
+            f'<text x="{_KEY_INDENT}" y="{baseline:.1f}" fill="{MUTED}">{escape(line.text)}</text>'
+            for line, baseline in self._key
         )
+        return self._canvas(scale, [*backdrop, *self._strokes(), *starmap(_box, self._boxes), *key])
+
+    def for_pdf(self, scale: float) -> str:
+        """The same picture as HTML: the shapes in SVG, and the words set over them.
+
+        WeasyPrint sets SVG text letter by letter, which is slow and garbles scripts such as Arabic.
+        """
+        shapes = self._canvas(scale, [*self._strokes(), *starmap(_outline, self._boxes)]).strip()
+        words = [each for box, frame in self._boxes for each in _words_over(box, frame, scale)]
+        if self._key:
+            texts, first = [escape(line.text) for line, _ in self._key], self._key[0][1]
+            style = f"color: {MUTED}; line-height: {KEY_LINE_HEIGHT * scale:.2f}pt"
+            room = _Frame(_KEY_INDENT, _line_top(first, KEY_LINE_HEIGHT), self.width - _KEY_INDENT, 0)
+            words.append(_paragraph(texts, room, scale, style))
+        font = f"{FONT_SIZE * scale:.2f}pt/{LINE_HEIGHT * scale:.2f}pt {FAMILY}, sans-serif"
+        style = f"position: relative; white-space: pre; text-align: left; font: {font}; color: {INK}"
+        return f'<div style="{style}">{shapes}{"".join(words)}</div>'
+
+    @property
+    def _boxes(self) -> list[tuple[Box, _Frame]]:
+        return [(box, self._frames[name]) for name, (box, _) in self.graph.boxes.items()]
+
+    @property
+    def _key(self) -> list[tuple[KeyLine, float]]:
+        """Each line of the key, with its baseline."""
+        return [
+            (line, self._bottom + key_height(number) - 2) for number, line in enumerate(self.graph.key, 1)
+        ]
+
+    def _canvas(self, scale: float, contents: Sequence[str]) -> str:
+        opening = (
+            '<svg xmlns="http://www.w3.org/2000/svg" '
+            f'width="{self.width * scale:.1f}pt" height="{self.height * scale:.1f}pt" '
+            f'viewBox="0 0 {self.width:.1f} {self.height:.1f}" '
+            f'font-family="{FAMILY}, sans-serif" font-size="{FONT_SIZE}" fill="{INK}">'
+        )
+        return "\n".join([opening, *contents, "</svg>\n"])
+
+    def _strokes(self) -> Iterator[str]:
+        """The edges, and their samples in the key."""
+        # Coloured edges come last, so that no grey one covers them.
+        yield from map(self._edge, sorted(self.graph.edges, key=lambda edge: edge.colour != FAINT))
+        for line, baseline in self._key:
+            if line.colour:
+                yield _stroke(f"M{_MARGIN} {baseline - 3:.1f}h{_SAMPLE_LENGTH}", line.colour, 2, line.dashed)
 
     def _edge(self, edge: Edge) -> str:
         tail, head = self._frames[edge.tail], self._frames[edge.head]
@@ -64,13 +103,6 @@ class Picture:
         middle = (x1 + x2) / 2
         curve = f"M{x1:.1f} {y1:.1f}C{middle:.1f} {y1:.1f} {middle:.1f} {y2:.1f} {x2:.1f} {y2:.1f}"
         return _stroke(curve, edge.colour, edge.thickness, edge.dashed)
-
-    def _key(self) -> Iterator[str]:
-        for number, line in enumerate(self.graph.key, 1):
-            baseline = self._bottom + key_height(number) - 2
-            if line.colour:
-                yield _stroke(f"M{_MARGIN} {baseline - 3:.1f}h{_SAMPLE_LENGTH}", line.colour, 2, line.dashed)
-            yield f'<text x="{_KEY_INDENT}" y="{baseline:.1f}" fill="{MUTED}">{escape(line.text)}</text>'
 
 
 def key_height(lines: int) -> float:
@@ -83,15 +115,19 @@ def _stroke(path: str, colour: str, thickness: float, dashed: bool) -> str:
     )
 
 
-def _box(box: Box, frame: _Frame) -> str:
-    shapes = [
+def _outline(box: Box, frame: _Frame) -> str:
+    return (
         f'<rect x="{frame.left:.1f}" y="{frame.top:.1f}" '
         f'width="{frame.width:.1f}" height="{frame.height:.1f}" '
         f'rx="3" fill="{box.fill}" stroke="{box.border}" stroke-width="{1.5 if box.stands_out else 0.6}"'
         f"{_DASHES * box.dashed}/>"
-    ]
-    for number, (text, bold, aside) in enumerate(box.lines(frame.width), 1):
-        x, y = frame.left + PADDING, frame.top + PADDING + number * LINE_HEIGHT - 3.5
+    )
+
+
+def _box(box: Box, frame: _Frame) -> str:
+    shapes = [_outline(box, frame)]
+    for number, (text, bold, aside) in enumerate(box.lines(frame.width)):
+        x, y = frame.left + PADDING, frame.top + _FIRST_BASELINE + number * LINE_HEIGHT
         shapes.append(
             f'<text x="{x:.1f}" y="{y:.1f}" font-weight="{600 if bold else 400}">{escape(text)}</text>'
         )
@@ -99,3 +135,25 @@ def _box(box: Box, frame: _Frame) -> str:
             right = frame.left + frame.width - PADDING
             shapes.append(f'<text x="{right:.1f}" y="{y:.1f}" text-anchor="end">{escape(aside)}</text>')
     return f'<a href="{box.link}">{"".join(shapes)}</a>' if box.link else "".join(shapes)
+
+
+def _words_over(box: Box, frame: _Frame, scale: float) -> Iterator[str]:
+    lines, top = box.lines(frame.width), _line_top(frame.top + _FIRST_BASELINE, LINE_HEIGHT)
+    room = frame._replace(left=frame.left + PADDING, top=top, width=frame.width - 2 * PADDING)
+    yield _paragraph(
+        [f"<b>{escape(text)}</b>" if bold else escape(text) for text, bold, _ in lines], room, scale
+    )
+    for number, line in enumerate(lines):
+        if line.aside:
+            beside = room._replace(top=top + number * LINE_HEIGHT)
+            yield _paragraph([escape(line.aside)], beside, scale, "text-align: right")
+
+
+def _line_top(baseline: float, line_height: float) -> float:
+    return baseline - _BASELINE_DROP * FONT_SIZE - line_height / 2
+
+
+def _paragraph(lines: Sequence[str], room: _Frame, scale: float, style: str = "") -> str:
+    place = "; ".join(f"{side}: {getattr(room, side) * scale:.1f}pt" for side in ("left", "top", "width"))
+    text = "\n".join(lines)
+    return f'<div style="position: absolute; {place}; {style}">{text}</div>'

@@ -61,6 +61,26 @@ def test_awkward_values_are_shown_as_typed_with_no_dot_program(tmp_path, monkeyp
     assert "font" not in codes(result)
 
 
+def test_the_diagram_in_the_pdf_keeps_each_word_in_its_box_and_its_direction(tmp_path):
+    result = one_rule_for_each(["דרום", "north"])
+    result.write(tmp_path)
+    if "font" in codes(result):
+        pytest.skip("No installed font has Hebrew.")
+    [page] = [each for each in PdfReader(tmp_path / "report.pdf").pages if "How sure" in each.extract_text()]
+    lefts = {}
+
+    def note(text, canvas, line, font, size):
+        lefts[text.strip()] = canvas[4] + canvas[0] * line[4]
+
+    assert "דרום" in page.extract_text(visitor_text=note)
+    svg = re.search(r'<div class="diagram".*?(<svg.*?</svg>)', result.page(), re.DOTALL)[1]
+    picture = ElementTree.fromstring(svg)
+    scale = float(picture.get("width").removesuffix("pt")) / float(picture.get("viewBox").split()[2])
+    drawn = {each.text: scale * float(each.get("x")) for each in picture.iterfind(".//{*}text")}
+    north = next(text for text in drawn if "north" in text)
+    assert lefts[north] - lefts["Everyone"] == pytest.approx(drawn[north] - drawn["Everyone"], abs=0.2)
+
+
 def test_a_branded_portuguese_pdf_has_its_pages_bookmarks_and_tags(tmp_path):
     Image.new("RGB", (90, 30), "teal").save(tmp_path / "logo.png")
     (tmp_path / "labels.toml").write_text(
