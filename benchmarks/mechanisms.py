@@ -79,6 +79,5 @@ WITHOUT: dict[str, dict[str, Patches]] = {
         "the price of a condition": {_ITEMS + "_CONDITION_PRICE": 1e-3},
         "the bar on alike items": {_ITEMS + "MOST_LIKENESS": 0.999},
         "the outcomes' test of each item": {"scorecard.points._LEAST_Z": 0},
-        "moving points toward the outcomes": {"scorecard.points._TRUTH_SHARE": 0},
     },
 }

@@ -26,9 +26,6 @@ class Teacher:
     # In nats: what an even mix with the ensemble gains, on rows that it has not seen, over the greedy tree.
     lead: float
 
-    def toward_outcomes(self, share: float) -> Floats:
-        return np.asarray(self.scores + share * (self.ensemble.binned.objective.observed - self.scores))
-
 
 def teacher_of(ensemble: Ensemble, greedy: Tree) -> Teacher:
     """The mix of the ensemble and the greedy tree that predicts best.

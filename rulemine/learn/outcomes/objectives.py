@@ -30,8 +30,8 @@ class Objective:
         self._prepare(examples)
 
     def _prepare(self, examples: Examples) -> None:
-        """Set the outcomes as scores (`observed`), what `predict` aims at (`truth`) and the first margin."""
-        self.observed = self.truth = (self.outcome == np.arange(examples.target.outputs)[:, None]) * 1.0
+        """Set what `predict` aims at (`truth`), and the first margin."""
+        self.truth = (self.outcome == np.arange(examples.target.outputs)[:, None]) * 1.0
         shares = np.average(self.truth, axis=1, weights=examples.weights, keepdims=True)
         self.start = np.log(np.maximum(shares, _LEAST_SHARE))
 
@@ -70,8 +70,7 @@ class Objective:
 class BinaryLogLoss(Objective):
     def _prepare(self, examples: Examples) -> None:
         self.truth = self.outcome[None].astype(float)
-        self.observed = np.concatenate([1 - self.truth, self.truth])
-        shares = np.average(self.observed[:, None], axis=-1, weights=examples.weights)
+        shares = np.average([1 - self.truth, self.truth], axis=-1, weights=examples.weights)
         self.start = np.diff(np.log(np.maximum(shares, _LEAST_SHARE)), axis=0)
 
     def predict(self, margins: Floats) -> Floats:
@@ -97,7 +96,7 @@ class SquaredError(Objective):
         self._design_effect = float(examples.cases.design_effects.mean()) if examples.cases else 1.0
         offsets = self.outcome - self._mean
         self._spread = float(np.sqrt(np.average(offsets**2, weights=examples.weights))) or 1.0
-        self.observed, self.truth = self.outcome[None].astype(float), offsets[None] / self._spread
+        self.truth = offsets[None] / self._spread
         self.start = np.zeros((1, 1))
 
     def predict(self, margins: Floats) -> Floats:

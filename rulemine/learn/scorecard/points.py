@@ -19,8 +19,6 @@ from rulemine.learn.scorecard.selection import are_alike, choose_items
 
 # An item's effect on the outcomes must be this many standard errors.
 _LEAST_Z = 1.5
-# Points follow the ensemble's chances, moved this far toward the outcomes.
-_TRUTH_SHARE = 0.5
 _LARGEST_POINTS = range(1, 11)
 # The smallest points are taken that lose no more than this share of the scorecard's gain.
 _ROUNDING_LOSS = 0.002
@@ -33,8 +31,8 @@ def build_scorecard(examples: Examples, settings: GrowthSettings, teacher: Teach
     limits = replace(limits, conditions=min(limits.conditions, limits.depth))
     positive = examples.target.positive or 0
     hits = (binned.examples.outcome == positive).astype(float)
-    chances = teacher.toward_outcomes(_TRUTH_SHARE)[positive]
-    chosen = choose_items(teacher.ensemble, teacher.scores[positive], limits)
+    chances = teacher.scores[positive]
+    chosen = choose_items(teacher.ensemble, chances, limits)
     if not chosen:
         return _calibrated([], np.zeros(len(binned)), hits, binned.weights)
 
