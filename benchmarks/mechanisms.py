@@ -41,7 +41,6 @@ WITHOUT: dict[str, dict[str, Patches]] = {
         "drawing rows by their errors": {_BOOST + "Booster._draw": _draw_evenly},
         "the ridge on leaves": {_BOOST + "_RIDGE": 1e-6},
         "the charge for grouping categories": {_BOOST + "grouping_penalty": _no_charge},
-        "smoothing the order of categories": {"outcomes.criteria._SMOOTHING": 1e-9},
         "the allowance for luck": {"boosting.ensemble._LUCK": 0},
         "the second member": {"boosting.ensemble._ROWS_FOR_TWO": 0},
     },

@@ -16,8 +16,6 @@ from rulemine.core.target import Target
 
 ROWS = 0
 TINY = 1e-300
-# Pulls the level of a category with little weight toward the node's.
-_SMOOTHING = 5.0
 _KNOTS = 48
 
 
@@ -107,11 +105,11 @@ class Variance(Criterion):
         return 2 * impurity
 
 
-def main_direction(amounts: Floats, weights: Floats, smoothing: float) -> Floats:
+def main_direction(amounts: Floats, weights: Floats) -> Floats:
     """A level for each slot (the last axis) of outputs x ... x slots, along which the slots differ most."""
     mean = amounts.sum(axis=-1, keepdims=True) / np.maximum(weights.sum(axis=-1, keepdims=True), TINY)
     excess = amounts - mean * weights
-    offsets = excess / (weights + smoothing)
+    offsets = excess / (weights + 1e-9)  # An empty slot gets the mean level, despite rounding.
     if len(amounts) == 1:
         return np.asarray(offsets[0])
     oddest = (offsets * excess).sum(axis=0).argmax(axis=-1)
@@ -128,7 +126,7 @@ class NewtonStep(Variance):
         return np.asarray(sums[0])
 
     def level(self, sums: Floats) -> Floats:
-        return main_direction(sums[1:], sums[0], _SMOOTHING)
+        return main_direction(sums[1:], sums[0])
 
     def cost(self, sums: Floats) -> Floats:
         return np.asarray(np.square(sums[1:]).sum(axis=0) / (-self.ridge - sums[0]))
@@ -136,7 +134,7 @@ class NewtonStep(Variance):
 
 class ManyClassEntropy(Entropy):
     def level(self, sums: Floats) -> Floats:
-        return main_direction(sums[1:], self.weight(sums), 1e-9)
+        return main_direction(sums[1:], self.weight(sums))
 
 
 @dataclass(frozen=True, eq=False)

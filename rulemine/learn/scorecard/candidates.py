@@ -72,7 +72,7 @@ def best_refinements(encoded: Encoded, rows: Ints, amounts: Floats, min_rows: fl
     sums = histogram(encoded, rows, _wide_adder(amounts.take(rows, axis=1)), len(amounts))
     blank, known = sums[..., :1], sums[..., 1:]
     is_category = encoded.is_category[:, None]
-    levels = np.where(is_category, main_direction(known[1:2], known[2], 1.0), np.arange(known.shape[-1]))
+    levels = np.where(is_category, main_direction(known[1:2], known[2]), np.arange(known.shape[-1]))
     order = np.where(is_category & (known[0] <= 0), np.inf, levels).argsort(axis=1, kind="stable")
     known = np.take_along_axis(known, order[None], axis=-1)
     below = known.cumsum(axis=-1)
