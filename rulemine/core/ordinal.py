@@ -109,6 +109,8 @@ def _along_scale(labels: list[str]) -> list[str] | None:
     keys = [fold(label).replace("_", " ") for label in labels]
     for scale in _SCALES:
         steps = scale.split(";")
+        if len(keys) > len(steps) or not re.fullmatch("|".join(steps), keys[0]):
+            continue
         ranks = [next((n for n, step in enumerate(steps) if re.fullmatch(step, key)), -1) for key in keys]
         if -1 not in ranks and len(set(ranks)) == len(ranks):
             return [label for _, label in sorted(zip(ranks, labels, strict=True))]

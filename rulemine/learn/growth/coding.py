@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -111,8 +112,20 @@ class CodedCategories:
 
 Coded = CodedNumbers | CodedCategories
 
+# Several trees are made from the same columns, and on a wide table binning costs as much as growing.
+_BINNED: WeakKeyDictionary[Column, dict[Binning, Coded]] = WeakKeyDictionary()
+
 
 def code_column(column: Column, binning: Binning) -> Coded:
+    # Without bins, or with many rows, the slots are too large to keep.
+    is_small = isinstance(column, NumberColumn) and binning.bins and len(column.values) <= _CHUNK
+    known = _BINNED.setdefault(column, {}) if is_small else {}
+    if binning not in known:
+        known[binning] = _code(column, binning)
+    return known[binning]
+
+
+def _code(column: Column, binning: Binning) -> Coded:
     if isinstance(column, TextColumn):
         return _code_categories(column, binning.values)
     ordered = column.ordered

@@ -2,6 +2,7 @@
 
 import math
 from datetime import date
+from functools import lru_cache
 
 from rulemine.core.table import day_to_date
 
@@ -40,6 +41,7 @@ def roundest_day(low: float, high: float) -> float:
     return float((low + high - 1) // 2)
 
 
+@lru_cache(1 << 12)
 def digits_in(number: float) -> float:
     """Significant digits, of which a last 5 counts as half: 1 for 50,000 and 2.5 for 49,500."""
     digits = f"{abs(number):.14e}".partition("e")[0].replace(".", "").rstrip("0")

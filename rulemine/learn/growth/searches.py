@@ -23,6 +23,8 @@ from rulemine.schema.threads import each_column
 
 # Columns are searched together in blocks of at most this many sums, which bounds the memory.
 _BLOCK_SUMS = 1 << 20
+# Smaller blocks of alike columns waste less on padding.
+_BLOCK_COLUMNS = 48
 _LARGE_TABLE = 200_000
 
 
@@ -50,6 +52,10 @@ class Splitter:
         searches = []
         for (search, is_wide), group in alike.items():
             step = max(_BLOCK_SUMS // ((len(examples) if is_wide else NARROW) * (1 + outputs)), 1)
+            if not is_wide and len(group) > _BLOCK_COLUMNS:
+                # A block pays for its widest column, and twice if any has blanks.
+                group.sort(key=lambda column: (not column.slots.all(), column.size))
+                step = min(step, _BLOCK_COLUMNS)
             blocks = (Encoded(group[at : at + step]) for at in range(0, len(group), step))
             searches += [search(block, constraints, outcome, coded) for block in blocks]
         return searches
