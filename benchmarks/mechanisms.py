@@ -51,6 +51,7 @@ WITHOUT: dict[str, dict[str, Patches]] = {
         "the merit that follows AUC": {
             "outcomes.objectives.BinaryLogLoss.student_criterion": lambda objective, scores: Entropy()
         },
+        "the price of a rule": {_SEARCH + "_LEAST_TEACHER_GAIN": 1e-3},
         "the test that siblings differ": {_SEARCH + "_LEAST_OBSERVED_GAIN": -np.inf},
         "the scan for interactions": {"fitting.interaction_splits": lambda binned, min_rows: []},
         "an interaction's branch for each value": {"boosting.interactions._MOST_VALUES": 0},

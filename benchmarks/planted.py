@@ -1,4 +1,4 @@
-"""Seeded synthetic tables whose true rates follow a few sharp rules, or none.
+"""Seeded synthetic tables whose true rates follow a few sharp rules, a smooth slope, or nothing.
 
 Real tables reward a better ranking. These show what that costs: rules that are not there.
 """
@@ -41,6 +41,9 @@ TRUE_RATES: dict[str, Callable[[pd.DataFrame], np.ndarray]] = {
     "matched categories": lambda frame: np.where(
         frame.plan.map({"basic": "web", "plus": "shop", "max": "phone"}) == frame.channel, 0.5, 0.2
     ),
+    # Sharp rules are the greedy tree's to find, so only these two bring the lookahead search into play.
+    "a slope": lambda frame: 0.05 + 0.008 * (frame.age.to_numpy() - 18),
+    "faint slopes": lambda frame: (0.003 * frame.age + 0.008 * frame.tenure + 0.02 * frame.visits).to_numpy(),
 }
 
 

@@ -139,9 +139,9 @@ def test_awkward_tables_give_sound_models(seed, rows, kind):
     assert all(share is None or 0 <= share <= 1 for share in shares)
 
 
-def test_where_no_two_groups_differ_enough_the_greedy_tree_stays(smooth, monkeypatch):
+def test_where_no_rule_is_worth_its_price_the_greedy_tree_stays(smooth, monkeypatch):
     examples, _ = smooth
-    monkeypatch.setattr(lookahead, "_LEAST_OBSERVED_GAIN", 1e9)
+    monkeypatch.setattr(lookahead, "_LEAST_TEACHER_GAIN", 1e9)
     tree = fit(examples, Options()).form
     assert len(tree.leaves) > 1
     assert tree == grow_tree(examples, Options())

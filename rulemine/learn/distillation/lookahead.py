@@ -30,7 +30,8 @@ _NARROW_BREADTH: tuple[int, ...] = (3, 2)
 _DEEPEST = 12
 # In nats. An ensemble that leads the greedy tree by less has only its own noise to add.
 _LEAST_LEAD = 3.0
-# In nats. A last split must show this much in the outcomes.
+# In nats. A last split must show this much in the teacher's scores, and this much in the outcomes.
+_LEAST_TEACHER_GAIN = 1.0
 _LEAST_OBSERVED_GAIN = 1.35
 # Nodes are searched together up to this many places, which stay in the processor's cache.
 _PLACES_AT_ONCE = 1 << 13
@@ -67,7 +68,7 @@ def lookahead_tree(greedy: Tree, examples: Examples, settings: GrowthSettings, t
         return greedy
     search = _Lookahead(teacher, limits_for(examples, settings))
     best, min_rows = search.run(), search.min_rows
-    # Beside one huge amount, no two groups' outcomes may differ by enough.
+    # One huge amount can put the price of a rule above every gain.
     if best is _LEAF:
         return greedy
     tree = tree_of_plan(examples, settings, best)
@@ -87,7 +88,7 @@ def _without_small_groups(tree: Tree, number: int, min_rows: int) -> TreePlan:
 
 
 class _Lookahead:
-    """A plan's `worth` is its gain on the teacher's scores."""
+    """A plan's `worth` is its gain on the teacher's scores, less the price of its rules."""
 
     def __init__(self, teacher: Teacher, limits: Limits) -> None:
         self.binned = binned = teacher.ensemble.binned
@@ -102,7 +103,8 @@ class _Lookahead:
         self.weights_are_sizes = np.allclose(self.amounts[1:].sum(axis=0), binned.sizes, rtol=1e-9, atol=0)
         self.outcome = outcome_of(binned.examples)
         self.packed = Packed(self.encoded)
-        self.floor = 0.0
+
+        self.floor = self.price = _LEAST_TEACHER_GAIN * objective.nat(teacher.scores)
 
     def run(self) -> TreePlan:
         """The best plan. A greedy pass first shows how much a split must gain, which bounds the search."""
@@ -111,7 +113,8 @@ class _Lookahead:
         sums = self._histogram(root.rows)[:, None]
         (front,) = self._fronts([root], sums, 0)
         if self.most_splits in front and self.most_splits - 1 in front:
-            self.floor = max(front[self.most_splits].worth - front[self.most_splits - 1].worth, 0.0) / 2
+            last = front[self.most_splits].worth - front[self.most_splits - 1].worth + self.price
+            self.floor = max(self.price, last / 2)
         self.breadth = breadth
         return max(self._fronts([root], sums, 0)[0].values(), key=lambda subtree: subtree.worth)
 
@@ -150,8 +153,8 @@ class _Lookahead:
         """Add to a front the subtrees that start with this split, where they are the best of their size."""
         for on_left, left in below[0].items():
             for on_right, right in below[1].items():
-                size, worth = on_left + on_right + 1, gain + left.worth + right.worth
-                if size in sizes and (size not in front or worth > front[size].worth * (1 + 1e-9)):
+                size, worth = on_left + on_right + 1, gain - self.price + left.worth + right.worth
+                if size in sizes and (size not in front or worth > front[size].worth + 1e-9 * self.price):
                     front[size] = TreePlan(branches, (left, right), worth)
 
     def _worth_trying(self, nodes: list[_SearchNode], sums: Floats, depth: int) -> _Splits:

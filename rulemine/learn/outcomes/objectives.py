@@ -3,6 +3,7 @@
 A margin is a sum of the ensemble's trees. A score is what a model gives: a probability or a mean.
 """
 
+import math
 
 import numpy as np
 
@@ -61,6 +62,10 @@ class Objective:
         """What a tree should gain on a teacher's scores."""
         return ManyClassEntropy()
 
+    def nat(self, scores: Floats) -> float:
+        """The gain in `student_criterion` that is worth one nat."""
+        return 1 / math.log(2)
+
 
 class BinaryLogLoss(Objective):
     def _prepare(self, examples: Examples) -> None:
@@ -116,3 +121,7 @@ class SquaredError(Objective):
 
     def student_criterion(self, scores: Floats) -> Criterion:
         return self.criterion
+
+    def nat(self, scores: Floats) -> float:
+        # It is set by the noise that the teacher leaves.
+        return 2 * float(np.average((self.outcome - scores[0]) ** 2, weights=self.weights))
