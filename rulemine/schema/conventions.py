@@ -1,7 +1,6 @@
 """Settle a column's decimal mark or order of day and month, or refuse to guess."""
 
 import re
-from functools import cache
 
 from rulemine.core.errors import InputError, option
 from rulemine.core.settings import ReadingSettings
@@ -24,7 +23,8 @@ class Conventions:
     def __init__(self, grid: Grid, settings: ReadingSettings) -> None:
         self._grid = grid
         order = DAY_FIRST if settings.day_first else MONTH_FIRST if settings.month_first else None
-        self._proven_in_file = cache(self._find_proven)
+        # Not a cached method, whose cycle of references would keep the raw cells in memory.
+        self._proven: dict[bool, set[str]] = {}
         self._given = {"number": settings.decimal, "date": order}
 
     def settle(self, parsed: Parse, name: str) -> str | None:
@@ -65,6 +65,11 @@ class Conventions:
     def is_question(self, name: str) -> bool:
         """Whether the file has a label for this column, as a survey's export has its question."""
         return name in self._grid.labels
+
+    def _proven_in_file(self, is_joined: bool) -> set[str]:
+        if is_joined not in self._proven:
+            self._proven[is_joined] = self._find_proven(is_joined)
+        return self._proven[is_joined]
 
     def _find_proven(self, is_joined: bool) -> set[str]:
         """A joined table has conventions of its own."""

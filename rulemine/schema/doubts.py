@@ -60,7 +60,7 @@ def special_codes(column: Column) -> JobWarning | None:
         found = _placeholder_days(column.values)
         codes = [day_to_date(day).isoformat() for day in found]
     else:
-        found = _number_codes(column.values)
+        found = _number_codes(column)
         codes = list(map(spell, found))
     if not codes:
         return None
@@ -112,11 +112,13 @@ def _placeholder_days(days: Floats) -> list[float]:
     return found.tolist() if len(found) <= _MOST_CODES else []
 
 
-def _number_codes(values: Floats) -> list[float]:
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+def _number_codes(column: NumberColumn) -> list[float]:
+    low, high = np.fmin.reduce(column.values), np.fmax.reduce(column.values)
     if not ((-9 <= low <= -1 and low % 1 == 0) or _is_nines(low) or _is_nines(high)):
         return []
-    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    ordered = column.ordered
+    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+    distinct, counts = ordered[starts], np.diff(starts, append=len(ordered))
     above = _outlying(distinct, counts)
     below = [-code for code in _outlying(-distinct[::-1], counts[::-1]) if code > 9]
     return sorted({*above, *below, *_few_negatives(distinct, counts)})
@@ -138,13 +140,15 @@ def _outlying(distinct: Floats, counts: Ints) -> list[float]:
     ):
         codes += 1
     rest = distinct[:-codes]
-    # Prices end in 9 too.
-    if len(rest) < 3 or np.mean(np.floor(rest) % 10 == 9) > 0.5 or np.mean(rest % 1 > 0.89) > 0.5:
+    if len(rest) < 3:
         return []
     gap, rows = distinct[-codes] - rest[-1], counts[-codes:].sum()
     is_far = distinct[-1] >= 999 and gap > rest[-1] - rest[0]
     is_common = rows >= max(3, 0.005 * counts.sum()) and gap >= 3 * np.median(np.diff(rest))
-    return distinct[-codes:].tolist() if is_far or is_common else []
+    # Prices end in 9 too.
+    if not (is_far or is_common) or np.mean(np.floor(rest) % 10 == 9) > 0.5 or np.mean(rest % 1 > 0.89) > 0.5:
+        return []
+    return distinct[-codes:].tolist()
 
 
 def _few_negatives(distinct: Floats, counts: Ints) -> list[float]:
