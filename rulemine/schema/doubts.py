@@ -145,10 +145,10 @@ def _outlying(distinct: Floats, counts: Ints) -> list[float]:
     gap, rows = distinct[-codes] - rest[-1], counts[-codes:].sum()
     is_far = distinct[-1] >= 999 and gap > rest[-1] - rest[0]
     is_common = rows >= max(3, 0.005 * counts.sum()) and gap >= 3 * np.median(np.diff(rest))
-    # Prices end in 9 too.
-    if not (is_far or is_common) or np.mean(np.floor(rest) % 10 == 9) > 0.5 or np.mean(rest % 1 > 0.89) > 0.5:
+    if not (is_far or is_common):
         return []
-    return distinct[-codes:].tolist()
+    are_prices = np.mean(np.floor(rest) % 10 == 9) > 0.5 or np.mean(rest % 1 > 0.89) > 0.5
+    return [] if are_prices else distinct[-codes:].tolist()
 
 
 def _few_negatives(distinct: Floats, counts: Ints) -> list[float]:
