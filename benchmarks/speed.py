@@ -2,9 +2,10 @@
 
     python benchmarks/speed.py [grow score report scaling help] [--rows N] [--repeats N]
 
-Each figure is the best of the repeats. The peers get their categories as ready-made codes, outside the
-clock; rulemine gets the frame with its text columns. Processor time is shown beside the time on the
-clock because it changes less on a busy machine. Needs the `benchmarks` extra, and Linux or macOS.
+Each figure is the best of the repeats, but scikit-learn's slow fits run once. The peers get their
+categories as ready-made codes, outside the clock; rulemine gets the frame with its text columns.
+Processor time is shown beside the time on the clock because it changes less on a busy machine. Needs
+the `benchmarks` extra, and Linux or macOS.
 """
 
 import argparse
