@@ -13,6 +13,7 @@ from python_calamine import (
     CalamineError,
     CalamineSheet,
     CalamineWorkbook,
+    MergedCellsNotSupported,
     PasswordError,
     SheetTypeEnum,
     SheetVisibleEnum,
@@ -36,10 +37,14 @@ _BARE_FORMULA = re.compile(rb'<c r="([A-Z]+)\d+"(?![^>]*"str")[^>]*><f[^<]*(?:</
 _STATED_CORNER = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>(?!</c>)')
 
+# The row and column of a range's first cell, and of its last.
+_Range = tuple[tuple[int, int], tuple[int, int]]
+
 
 @dataclass(frozen=True)
 class _Candidate:
     cells: CalamineSheet
+    merged: list[_Range]
     visible: bool
     # How many of the wanted columns its header names.
     wanted: int
@@ -58,9 +63,10 @@ def read_workbook(content: bytes, name: str, settings: ReadingSettings, wanted: 
         raise InputError(
             f"{name} is a workbook that is cut short or damaged. Save or fetch it again."
         ) from None
-    sheet = _choose(sheets).cells
+    chosen = _choose(sheets)
+    sheet = chosen.cells
     limits.check_columns(sheet.width, name)
-    rows = _rows(sheet)
+    rows = _rows(sheet, chosen.merged)
     top = _top(rows)
     header = find_header(top, wanted)
     if header is None:
@@ -122,16 +128,27 @@ def _open_sheets(
             raise InputError(f"{option('sheet')}: {name} has no sheet '{asked}'. {suggest(asked, known)}")
     sheets = []
     for each in listed:
-        cells = book.get_sheet_by_name(each.name)
+        cells, merged = _load(book, each.name)
         if cells.start is not None:
             top = _top(cells.to_python(nrows=TOP_ROWS))
             header = top[find_header(top, wanted) or 0]
             sheets.append(
-                _Candidate(cells, each.visible == SheetVisibleEnum.Visible, count_wanted(header, wanted))
+                _Candidate(
+                    cells, merged, each.visible == SheetVisibleEnum.Visible, count_wanted(header, wanted)
+                )
             )
     if not sheets:
         raise InputError(f"{name if asked is None else f'The sheet {asked!r} of {name}'} is empty.")
     return sheets
+
+
+def _load(book: CalamineWorkbook, name: str) -> tuple[CalamineSheet, list[_Range]]:
+    """Return a sheet and its merged ranges, which calamine cannot read from an .ods file."""
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False), []
+    return sheet, sheet.merged_cell_ranges
 
 
 def _choose(sheets: list[_Candidate]) -> _Candidate:
@@ -142,13 +159,13 @@ def _choose(sheets: list[_Candidate]) -> _Candidate:
     return next(sheet for sheet, size in zip(sheets, sizes, strict=True) if size * 2 > max(sizes))
 
 
-def _rows(sheet: CalamineSheet) -> list[list[Any]]:
+def _rows(sheet: CalamineSheet, merged: list[_Range]) -> list[list[Any]]:
     rows: list[list[Any]] = sheet.to_python()
     for row in rows:
         row[:] = map(_plain, row)
     first_row, first_column = sheet.start or (0, 0)
     # A cell merged down a column is stored once, but belongs to each of its rows.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in merged:
         if 0 <= top - first_row < len(rows) and 0 <= left - first_column < sheet.width:
             for row in rows[top - first_row + 1 : bottom - first_row + 1]:
                 row[left - first_column] = rows[top - first_row][left - first_column]
