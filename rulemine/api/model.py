@@ -6,7 +6,17 @@ from typing import Literal, Never
 
 import pandas as pd
 
-from rulemine.api.arguments import Data, FilePath, Names, Values, as_path, as_table, give_warnings, keywords
+from rulemine.api.arguments import (
+    Data,
+    FilePath,
+    Names,
+    Value,
+    Values,
+    as_path,
+    as_table,
+    give_warnings,
+    keywords,
+)
 from rulemine.core import model as core
 from rulemine.core.errors import InputError, option
 from rulemine.core.model_file import encode_model, load_model
@@ -39,16 +49,18 @@ class Model:
         month_first: bool = False,
         kind: Mapping[str, str] | Names | None = None,
         blank: Mapping[str, Values] | Names | None = None,
+        fill: Mapping[str, Value] | Names | None = None,
         as_of: date | str | None = None,
         id: str | None = None,
         join: FilePath | None = None,
+        accept: Names | None = None,
         **unknown: Never,
     ) -> pd.DataFrame:
         """Each row's `rule`, `score`, `prediction` and class probabilities, on the table's own index.
 
         The keywords are those of `rulemine score`. A row outside the model's filter or part gets blanks.
         """
-        options = parse_options(keywords(locals()), ["rank_by", "reading", "join"])
+        options = parse_options(keywords(locals()), ["rank_by", "reading", "join", "doubts"])
         scored, warnings = score_frame(self._model, in_memory(as_table(source)), options)
         give_warnings(warnings)
         return scored
@@ -61,6 +73,7 @@ class Model:
         budget: float | None = None,
         control: float | None = None,
         drop_known: bool = False,
+        opt_out: str | None = None,
         skip_rule: Names | None = None,
         rank_by: Literal["rules", "ensemble"] = "rules",
         where: str | None = None,
@@ -79,11 +92,13 @@ class Model:
         month_first: bool = False,
         kind: Mapping[str, str] | Names | None = None,
         blank: Mapping[str, Values] | Names | None = None,
+        fill: Mapping[str, Value] | Names | None = None,
         as_of: date | str | None = None,
         id: str | None = None,
         join: FilePath | None = None,
         table: str | None = None,
         query: str | None = None,
+        accept: Names | None = None,
         **unknown: Never,
     ) -> pd.DataFrame:
         """The contact list that `rulemine score` makes, best first. Give `top`, `budget` or `control`.

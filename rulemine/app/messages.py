@@ -75,7 +75,7 @@ def doubt_text(doubt: RulemineError, language: Language) -> str:
 
 
 def warning_text(warning: JobWarning, language: Language) -> str:
-    return with_labels(warning.worded(language.say, str), language)
+    return with_labels(warning.on_screen(language.say, str), language)
 
 
 def with_labels(text: str, language: Language) -> str:

@@ -177,7 +177,7 @@ def _finding(finished: FinishedJob, state: ProjectState) -> dict[str, Any]:
     sections: Sections = build_sections(finished.report, Phrasebook(language(), state.labels))
     words = sections.words
     names = {rule.id: f"“{words.name(rule)}”" for rule in finished.report.rules}
-    warnings = [each.worded(language().say, lambda id: names.get(id, id)) for each in finished.warnings]
+    warnings = [each.on_screen(language().say, lambda id: names.get(id, id)) for each in finished.warnings]
     return {"summary": summarise(sections), "warnings": [with_labels(each, language()) for each in warnings]}
 
 

@@ -27,6 +27,7 @@ HEADINGS = {
     "history": "Earlier runs",
     "reading": "Reading the table (detected unless given)",
     "database": "Databases and Parquet folders",
+    "doubts": "When rulemine stops to ask",
 }
 
 Callback = Callable[..., Any]

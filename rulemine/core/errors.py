@@ -22,8 +22,18 @@ def option(name: str, *value: object) -> str:
 
 def as_flag(name: str, *value: str) -> str:
     """An option as it is typed in a terminal, such as `--form tree` or `--kind 'zip=category'`."""
-    typed = [f"'{'='.join(value)}'"] if len(value) > 1 else value
+    typed = ["=".join(value)] if value else []
+    if len(value) > 1 or (value and re.search(r"[\s<>|&;()*]", value[0]) and value[0][0] not in "'\""):
+        typed = [_in_shell_quotes(typed[0])]
     return " ".join(["--" + name.replace("_", "-"), *typed])
+
+
+def _in_shell_quotes(text: str) -> str:
+    return (
+        f'"{text}"'
+        if "'" in text and not set(text) & set('"$`\\')
+        else "'" + text.replace("'", "'\\''") + "'"
+    )
 
 
 def as_keyword(name: str, *value: str) -> str:

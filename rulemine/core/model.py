@@ -4,7 +4,7 @@ These classes, and those they contain, are the layout of model.json: renaming or
 needs a new FORMAT and a migration in `model_file`.
 """
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
 from typing import Literal, get_args
 
 from msgspec import Struct
@@ -202,6 +202,8 @@ class Model(Struct, frozen=True):
     @property
     def format(self) -> int:
         """The oldest file format whose readers would not misread this model."""
+        if any(self._format_3_features()):
+            return 3
         is_reread = any(each.blank_values or each.days_before is not None for each in self.columns) or any(
             each.spellings for each in self.columns if each.reason in (None, "target", "weight")
         )
@@ -217,6 +219,10 @@ class Model(Struct, frozen=True):
             or is_reread
             else 1
         )
+
+    def _format_3_features(self) -> Iterator[object]:
+        """Yield each stored value that a reader of format 2 would pass over. It is in use if it is true."""
+        yield from ()
 
     @property
     def required(self) -> tuple[Profile, ...]:

@@ -12,7 +12,7 @@ from rulemine.core.model_paths import model_files
 from rulemine.core.version import VERSION
 
 # The newest format. A model is written in the oldest one that holds it.
-FORMAT = 2
+FORMAT = 3
 
 
 # The years 1 to 9999, in days since 1970.

@@ -38,7 +38,7 @@ DECLARATIONS: dict[str, settings.Declaration] = {
 }
 
 # The groups of options that each job takes.
-GROW_GROUPS = ("outcome", "experiment", "orders", "steer", "growth", "seed", "join", "reading")
+GROW_GROUPS = ("outcome", "experiment", "orders", "steer", "growth", "seed", "join", "reading", "doubts")
 REPORT_GROUPS = (
     "outcome",
     "experiment",
@@ -54,8 +54,9 @@ REPORT_GROUPS = (
     "join",
     "reading",
     "database",
+    "doubts",
 )
-COMPARE_GROUPS = ("look", "output", "history", "join", "reading", "database")
+COMPARE_GROUPS = ("look", "output", "history", "join", "reading", "database", "doubts")
 # Groups, and single options of other groups.
 SCORE_OPTIONS = (
     "list",
@@ -72,6 +73,7 @@ SCORE_OPTIONS = (
     "join",
     "table",
     "query",
+    "doubts",
 )
 
 

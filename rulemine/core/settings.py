@@ -4,9 +4,9 @@ A layer takes only its own settings. `Options` joins them all for the jobs and t
 that the algorithm or the data decides. Nothing heavy is imported, so that `--help` answers at once.
 """
 
+import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from rulemine.core.parsers import Parser, amount, at_least, many, number, one_of
 from rulemine.core.warnings import CODES
 
 FORMATS = ("html", "pdf", "csv", "svg", "dot", "xlsx", "pptx")
-_positions = count()
+_positions = itertools.count()
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,9 @@ class OutcomeSettings:
         (),
     )
     weight: str | None = _option("outcome", "COLUMN", text, "A column of row weights.")
+    count: str | None = _option(
+        "outcome", "COLUMN", text, "Each row stands for this many customers, in every count and test."
+    )
     costs: Path | None = _option(
         "outcome",
         "FILE",
@@ -88,6 +91,13 @@ class ExperimentSettings:
         "more|less",
         "Whether the campaign should raise the outcome or prevent it. Default: guessed from its name.",
     )
+    strata: tuple[str, ...] = _option(
+        "experiment",
+        "COLUMN",
+        many(text),
+        "The arms were drawn at random within each value of this column. Repeatable.",
+        (),
+    )
 
 
 @dataclass(frozen=True)
@@ -108,6 +118,21 @@ class OrderSettings:
     product: str | None = _option("orders", "COLUMN", text, "A line's product or category.")
     next_product: str | None = _option(
         "orders", "VALUE", text, "Make the outcome about this product, for cross-selling."
+    )
+    order_id: str | None = _option(
+        "orders", "COLUMN", text, "The order to which a line belongs. Default: found from names and values."
+    )
+    lines: str | None = _option(
+        "orders",
+        "CONDITION",
+        text,
+        "Count only these lines, such as \"status = 'paid'\". Default: all but cancelled and failed ones.",
+    )
+    refunds: str | None = _option(
+        "orders",
+        "COLUMN|none",
+        text,
+        "What is taken off a line's amount. Default: found from names and values.",
     )
 
 
@@ -246,7 +271,12 @@ class ListSettings(MoneySettings, SeedSettings):
         "Leave out the rows that already have the outcome, such as those who have left.",
         False,
     )
-
+    opt_out: str | None = _option(
+        "list",
+        "CONDITION|none",
+        text,
+        "Who must never be on a list. Default: found from names and values.",
+    )
     skip_rule: tuple[str, ...] = _option(
         "list", "ID", many(text, commas=True), "Keep this rule's customers off the list. Repeatable.", ()
     )
@@ -306,6 +336,19 @@ class OutputSettings:
 
 
 @dataclass(frozen=True)
+class DoubtSettings:
+    """The doubts at which a job is not to stop."""
+
+    accept: tuple[str, ...] = _option(
+        "doubts",
+        "CODE",
+        many(one_of(*CODES), commas=True),
+        "Go on in spite of the doubt with this code. The report says so. Repeatable.",
+        (),
+    )
+
+
+@dataclass(frozen=True)
 class ReadingSettings:
     """How a file's cells are found and typed, where that is not to be detected."""
 
@@ -326,6 +369,9 @@ class ReadingSettings:
     )
     blank: tuple[tuple[str, str], ...] = _option(
         "reading", "COLUMN=VALUE", parsers.blanks, 'This value means "not known". Repeatable.', ()
+    )
+    fill: tuple[tuple[str, str], ...] = _option(
+        "reading", "COLUMN=VALUE", parsers.blanks, "A blank means this value. Repeatable.", ()
     )
     as_of: str | None = _option(
         "reading",
@@ -360,7 +406,7 @@ class DatabaseSettings:
 
 
 @dataclass(frozen=True)
-class TableSettings(OutcomeSettings, ExperimentSettings, ReadingSettings):
+class TableSettings(OutcomeSettings, ExperimentSettings, ReadingSettings, DoubtSettings):
     """What it takes to type a whole table, since a column's part bears on its kind."""
 
 

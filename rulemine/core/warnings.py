@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
-from rulemine.core.errors import option
+from rulemine.core.errors import option, quoted
 
 _MOST_GROUPS_NAMED = 8
+_LONGEST_EXAMPLE = 60
 # A flag, perhaps with a quoted COLUMN=VALUE. One that stands in quotes itself is a user's text.
 _FLAG = re.compile(r"(?<![\w'-])--([a-z]+(?:-[a-z]+)*)(?: '([^'=]+)=([^']+)')?")
 
-# Every code that `--fail-on` accepts.
+# Every code that `--fail-on` and `--accept` take.
 CODES = {
     "leak": "a column gives the outcome away and was left out",
     "dominant": "one column explains nearly everything; it may be known only after the outcome",
@@ -68,9 +69,15 @@ def translatable(text: str) -> str:
     return text
 
 
+_EXAMPLES = translatable("For example: {examples}.")
+
+
 @dataclass(frozen=True)
 class JobWarning:
-    """A warning, kept as a `str.format` template so that a report can translate it."""
+    """A warning, kept as a `str.format` template so that a report can translate it.
+
+    Reports are forwarded, so `values` never hold a cell or an id. Those go in `examples`.
+    """
 
     code: str
     template: str
@@ -82,6 +89,10 @@ class JobWarning:
     advice: str | None = None
     # The ids of the groups that `{names}` stands for.
     groups: tuple[str, ...] = ()
+    # Cells that show what is meant. They reach the user's own screen, and no file.
+    examples: tuple[str, ...] = ()
+    # For a doubt that was accepted: the sentence that says so.
+    remark: str | None = None
 
     def __post_init__(self) -> None:
         if self.code not in CODES:
@@ -89,9 +100,14 @@ class JobWarning:
 
     @property
     def message(self) -> str:
-        """In English, with each group given by its id."""
-        message = self.worded(_fill, "'{}'".format)
+        """In English, for the user's own screen, with each group given by its id."""
+        message = self.on_screen(_fill, "'{}'".format)
         return f"{self.part}: {message}" if self.part else message
+
+    @property
+    def shared_message(self) -> str:
+        """`message` without its examples, for a file."""
+        return replace(self, examples=()).message
 
     @property
     def marked(self) -> str:
@@ -105,16 +121,27 @@ class JobWarning:
         ).message
 
     def worded(self, say: Callable[..., str], group_name: Callable[[str], str]) -> str:
-        """The text, from `say(template, **values)` and a function from a group's id to its name."""
+        """The text for a report, from `say(template, **values)` and the name of each group by its id."""
+        return self._filled(say, group_name, [self.template, self.remark, self.advice])
+
+    def on_screen(self, say: Callable[..., str], group_name: Callable[[str], str]) -> str:
+        """The text as `worded` gives it, with the examples."""
+        examples = _EXAMPLES if self.examples else None
+        return self._filled(say, group_name, [self.template, examples, self.remark, self.advice])
+
+    def _filled(
+        self, say: Callable[..., str], group_name: Callable[[str], str], templates: list[str | None]
+    ) -> str:
         names = ", ".join(map(group_name, self.groups[:_MOST_GROUPS_NAMED]))
         if (more := len(self.groups) - _MOST_GROUPS_NAMED) > 0:
             names += f" and {more:,} more"
-        values = {"column": self.column, "names": names, **self.values}
-        return " ".join(say(each, **values) for each in (self.template, self.advice) if each)
+        examples = quoted(each[:_LONGEST_EXAMPLE] for each in self.examples)
+        values = {"column": self.column, "names": names, "examples": examples, **self.values}
+        return " ".join(say(each, **values) for each in templates if each)
 
     def describe(self) -> dict[str, str | None]:
         """The warning as report.json gives it."""
-        return {"code": self.code, "column": self.column, "message": self.message}
+        return {"code": self.code, "column": self.column, "message": self.shared_message}
 
 
 def _marked(text: str) -> str:

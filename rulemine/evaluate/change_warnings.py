@@ -16,7 +16,7 @@ _SEGMENTS = translatable("These segments really changed: {names}.")
 _SOURCES = translatable("The outcome really changed more for some values of {names} than for the others.")
 _COLUMNS = translatable("These columns really changed: {names}.")
 _DRIFT = translatable("The values of '{column}' have shifted since the rules were made.")
-_NEW = translatable("'{column}' has values that the rules have not seen, such as '{example}' (rows: {rows}).")
+_NEW = translatable("'{column}' has values that the rules have not seen (rows: {rows}).")
 _MOVED_ON = translatable(
     "The dates in '{column}' have moved on, but a filter or segment still tests a fixed date, "
     "so it no longer picks the same kind of customer."
@@ -74,7 +74,7 @@ def _drift_warnings(drift: Drift) -> Iterator[JobWarning]:
         yield more_blanks_warning(drift.column, drift.blanks_before, drift.blanks_after)
     if drift.new_values:
         yield JobWarning(
-            "new_category", _NEW, {"example": drift.new_values[0], "rows": drift.new_rows}, drift.column
+            "new_category", _NEW, {"rows": drift.new_rows}, drift.column, examples=(drift.new_values[0],)
         )
     if drift.shifted:
         yield JobWarning("drift", _DRIFT, column=drift.column)

@@ -58,8 +58,8 @@ def tidy_body(
         warnings.append(JobWarning("layout", translatable("A row of units under the header was left out.")))
         frame = frame.iloc[1:].reset_index(drop=True)
     if len(names) > 1 and (footer := footer_of(_lone_cells(frame))):
-        template = translatable("Lines of notes under the table were left out: {count}, such as '{example}'.")
-        warnings.append(JobWarning("layout", template, {"count": len(footer), "example": footer[0][:60]}))
+        template = translatable("Lines of notes under the table were left out: {count}.")
+        warnings.append(JobWarning("layout", template, {"count": len(footer)}, examples=(footer[0],)))
         frame = frame.iloc[: -len(footer)]
     for _ in range(MOST_FOOT_ROWS):
         if len(frame) < 2 or len(names) < 2 or not (warning := _foot_warning(frame)):
@@ -68,9 +68,9 @@ def tidy_body(
         frame = frame.iloc[:-1]
     # A sheet with subtotals ends in a grand total, so no other table pays for this search.
     if any(warning.code == "totals_row" for warning in warnings) and (subtotals := _subtotals(frame)):
-        template = translatable("Rows of subtotals were left out: {count}, such as '{example}'.")
-        example = min(subtotals.values())[:60]
-        warnings.append(JobWarning("totals_row", template, {"count": len(subtotals), "example": example}))
+        template = translatable("Rows of subtotals were left out: {count}.")
+        examples = (min(subtotals.values()),)
+        warnings.append(JobWarning("totals_row", template, {"count": len(subtotals)}, examples=examples))
         frame = frame.drop(index=list(subtotals)).reset_index(drop=True)
     return frame, warnings, labels
 
@@ -174,12 +174,10 @@ def _foot_warning(frame: pd.DataFrame) -> JobWarning | None:
     if not (is_total or is_note) or (words and _is_a_value(frame, name)):
         return None
     if is_total:
-        template = translatable(
-            "The totals row at the foot of the table, starting '{example}', was left out."
-        )
-        return JobWarning("totals_row", template, {"example": label[:60]})
-    template = translatable("A note under the table was left out: '{example}'.")
-    return JobWarning("layout", template, {"example": label[:60]})
+        template = translatable("The totals row at the foot of the table was left out.")
+        return JobWarning("totals_row", template, examples=(label,))
+    template = translatable("A note under the table was left out.")
+    return JobWarning("layout", template, examples=(label,))
 
 
 def _is_a_value(frame: pd.DataFrame, name: str) -> bool:

@@ -110,11 +110,11 @@ def encoding_warnings(text: bytes, encoding: str, name: str) -> list[JobWarning]
         return []
     around = text[max(first.start() - 20, 0) : first.end() + 20].decode(errors="ignore")
     example = next(word for word in re.split(r'[,;|"\x00-\x1f]', around) if not word.isascii())
-    template = translatable("{table} is not Unicode, and was read as {encoding}, as in '{example}'.")
+    template = translatable("{table} is not Unicode, and was read as {encoding}.")
     advice = translatable("If that is garbled, give --encoding, or save the file as UTF-8.")
     return [
         JobWarning(
-            "encoding", template, {"table": name, "encoding": encoding, "example": example}, advice=advice
+            "encoding", template, {"table": name, "encoding": encoding}, advice=advice, examples=(example,)
         )
     ]
 

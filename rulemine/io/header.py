@@ -117,8 +117,8 @@ def title_warnings(above: Sequence[Row]) -> list[JobWarning]:
     titles = [text for row in above if (text := " ".join(" ".join(row).split()))]
     if not titles:
         return []
-    template = translatable("Rows above the header were passed over: {count}, starting with '{example}'.")
-    return [JobWarning("layout", template, {"count": len(titles), "example": titles[0][:60]})]
+    template = translatable("Rows above the header were passed over: {count}.")
+    return [JobWarning("layout", template, {"count": len(titles)}, examples=(titles[0],))]
 
 
 def _is_value(cell: str) -> bool:

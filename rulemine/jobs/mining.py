@@ -6,6 +6,7 @@ from dataclasses import replace
 from msgspec import structs
 
 from rulemine.core.clock import now
+from rulemine.core.doubts import settle
 from rulemine.core.errors import InputError, find_column, option
 from rulemine.core.model import Model, Stakes
 from rulemine.core.options import Options
@@ -77,13 +78,14 @@ def _grown(opened: Opened) -> tuple[Model, tuple[JobWarning, ...]]:
     data = split_source(opened.source, options, to_check=False)
     if opened.span:
         data = as_of_cutoffs(data, opened.span, options.include)
+    settle(data.table.warnings, options.accept)
     growth = default_algorithm(options)
     fitted = fit(data.learning, growth)
     model = _evaluator(fitted, data, growth, stakes_of(options, data), opened.recipe).recorded(
         data.table.name, now().isoformat(), data.table.rows_per_case
     )
     model = with_ensemble(model, fitted, options.include, train=False)
-    return _with_bands(model, data), (*data.table.warnings, *fitted.warnings)
+    return _with_bands(model, data), settle((*data.table.warnings, *fitted.warnings), options.accept)
 
 
 def data_for_report(opened: Opened, baseline: str | None = None) -> SplitData:
@@ -103,6 +105,7 @@ def report_on(
 ) -> Evaluation:
     options, span = opened.options, opened.span
     data = data_for_report(opened, baseline)
+    settle(data.table.warnings, options.accept)  # Before the slow work.
     growth, stakes = default_algorithm(options), stakes_of(options, data)
     fitted = fit(data.learning, growth, progress)
     if on_fit:
@@ -221,6 +224,7 @@ def default_algorithm(options: Options) -> Options:
 def _settled_for_all_parts(source: Source, options: Options) -> tuple[Options, str | None, list[JobWarning]]:
     """The whole table settles the positive class, the baseline arm and the leaks, or parts could disagree."""
     data = split_source(source, options)
+    settle(data.table.warnings, options.accept)
     target, profiles = data.learning.target, data.table.profiles
     if find_column(options.by or "", [each.name for each in profiles], option("by")) == target.column:
         raise InputError(

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from rulemine.core.doubts import settle
 from rulemine.core.errors import InputError, option
 from rulemine.core.options import Options
 from rulemine.core.order_columns import AS_OF, OUTCOMES, PLAIN_NAMES
@@ -106,12 +107,12 @@ def write_customers(table: str, out: Path, options: Options) -> WrittenCustomers
         earlier = day - log.recipe.horizon
         log.complete_recipe(earlier if earlier >= log.first_day else day)
         grid = with_join(_grid(log, day, outcomes=True), replace(options, id=log.recipe.id))
-    cells = arrow_table(grid.frame)
+    warnings, cells = settle(grid.warnings, options.accept), arrow_table(grid.frame)
     check_format(out, len(cells))
     with replacing(out) as draft:
         write_table(draft, [cells], TableStyle())
     has_outcomes = day + log.recipe.horizon <= log.last_day
-    return WrittenCustomers(len(cells), _span(log, [day]), has_outcomes, grid.warnings)
+    return WrittenCustomers(len(cells), _span(log, [day]), has_outcomes, warnings)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from rulemine.core.doubts import settle
 from rulemine.core.errors import MachineError, quoted
 from rulemine.core.options import Options
 from rulemine.core.progress import Progress, no_progress
@@ -170,7 +171,8 @@ class Presentation:
 
     def _finished(self, report: Evaluation, shared: Sequence[JobWarning]) -> Evaluation:
         unused = Vocabulary(report, self.phrasebook).unused_labels()
-        return replace(report, warnings=distinct([*shared, *report.warnings, *unused]))
+        warnings = settle([*shared, *report.warnings, *unused], self.options.accept)
+        return replace(report, warnings=distinct(warnings))
 
 
 def _named_by_part(parts: Sequence[Part]) -> list[JobWarning]:

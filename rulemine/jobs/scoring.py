@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
+from rulemine.core.doubts import settle
 from rulemine.core.errors import InputError, option
 from rulemine.core.model import Model
 from rulemine.core.model_file import load_models
@@ -64,7 +65,8 @@ def score_frame(
     rows = router.route(with_join(grid, options), options)
     scored = router.score(rows).by_row().to_pandas().copy()  # Arrow's own memory is read-only.
     scored.index = index
-    return scored, (*router.warnings(rows), *router.outside_warnings(int((rows.owners == OUTSIDE).sum())))
+    warnings = (*router.warnings(rows), *router.outside_warnings(int((rows.owners == OUTSIDE).sum())))
+    return scored, settle(warnings, options.accept)
 
 
 def contacts_frame(
@@ -180,6 +182,7 @@ class _ScoringRun:
                 for old, new in self._renamed.items()
             ),
         )
+        warnings = settle(warnings, self._options.accept)
         return ScoringSummary(
             typed.rows, typed.left_out, contacts, warnings, typed.as_of, self._cutoff, typed.breaks_ties
         )

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from rulemine.core.doubts import Doubt, DoubtError
 from rulemine.core.errors import InputError, option
 from rulemine.core.options import Options
 from rulemine.core.progress import Progress
@@ -31,12 +32,14 @@ def report_on_each(
     progress: Progress,
 ) -> list[Part]:
     """A part that cannot be reported on, such as one with a single outcome, does not stop the others."""
-    parts, taken = [], set[str]()
+    parts, taken, doubts = [], set[str](), list[Doubt]()
     for value, rows in sources:
         progress(f"Reporting on {column} = {'blank' if value is None else value}")
         folder = _free_folder(safe_name("blank" if value is None else value), taken)
         try:
             report = report_on(rows)
+        except DoubtError as asked:
+            doubts += (replace(each, part=f"{column} = {value or 'blank'}") for each in asked.doubts)
         except InputError as refusal:
             parts.append(Part(column, value, folder, refusal=refusal.with_flags))
         else:
@@ -48,6 +51,8 @@ def report_on_each(
                     replace(report, origin=replace(report.origin, part=(column, value))),
                 )
             )
+    if doubts:
+        raise DoubtError(doubts)
     if all(part.report is None for part in parts):
         raise InputError(f"{option('by')}: no value of '{column}' could be reported on. {parts[0].refusal}")
     return parts

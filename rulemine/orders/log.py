@@ -24,8 +24,7 @@ from rulemine.sources.engines.relation import Relation, cast
 _SKIPPED = translatable("Lines of the log with no '{column}' were skipped: {count} of {rows}.")
 _NO_AMOUNT = translatable("Lines of the log with no amount count as orders, but add no spend: {count}.")
 _STRAYS = translatable(
-    "The log was taken to run from {first} to {last}. Lines with a date far outside that, such as "
-    "{example}: {count}."
+    "The log was taken to run from {first} to {last}. Lines with a date far outside that: {count}."
 )
 _LINES_A_PASS = 4_000_000
 _table_numbers = count()
@@ -76,9 +75,14 @@ class OrderLog:
         if own.amount and (unpriced := found["usable"] - found["priced"]):
             warnings.append(JobWarning("stray_values", _NO_AMOUNT, {"count": unpriced}, own.amount))
         if span.farthest is not None:
-            days = {"first": span.first_day, "last": span.last_day, "example": span.farthest}
+            days = {"first": span.first_day, "last": span.last_day}
             values = {name: day_to_date(day).isoformat() for name, day in days.items()}
-            warnings.append(JobWarning("stray_values", _STRAYS, {"count": span.strays, **values}, own.date))
+            examples = (day_to_date(span.farthest).isoformat(),)
+            warnings.append(
+                JobWarning(
+                    "stray_values", _STRAYS, {"count": span.strays, **values}, own.date, examples=examples
+                )
+            )
         self.warnings = (*lines.warnings, *warnings)
 
     def cutoffs(self, as_of: int | None = None) -> list[int]:

@@ -162,9 +162,7 @@ def _weights(table: Table, name: str | None) -> Floats | None:
         return None
     column = table.columns[name]
     strays = [
-        each.values["example"]
-        for each in table.warnings
-        if (each.code, each.column) == ("stray_values", name)
+        each.examples[0] for each in table.warnings if (each.code, each.column) == ("stray_values", name)
     ]
     if not isinstance(column, NumberColumn) or column.kind == "date" or strays:
         words = [label for label in getattr(column, "labels", ()) if not label[0].isdigit()]

@@ -17,12 +17,11 @@ from rulemine.schema.cells import LARGEST_EXACT, Cells, Series, mask, spell, to_
 from rulemine.schema.grid import Grid, without_views
 
 _UNMATCHED_FIRST = translatable(
-    "Rows of '{table}' whose '{column}' is not in '{other}': {count} of {rows}, such as '{example}'. "
+    "Rows of '{table}' whose '{column}' is not in '{other}': {count} of {rows}. "
     "Their added columns are blank."
 )
 _UNMATCHED_SECOND = translatable(
-    "Rows of '{table}' whose '{column}' is not in '{other}': {count} of {rows}, such as '{example}'. "
-    "They were not used."
+    "Rows of '{table}' whose '{column}' is not in '{other}': {count} of {rows}. They were not used."
 )
 _BLANK_KEYS = translatable("Rows of '{table}' with a blank '{column}', which matches nothing: {count}.")
 _RENAMED = translatable("Both tables have a column '{column}'. The one from '{other}' is named '{name}'.")
@@ -191,8 +190,10 @@ def _unmatched(
     warnings = []
     if len(rows := np.flatnonzero(alone & (codes >= 0))):
         values: dict[str, str | int] = {"table": grid.name, "other": other.name, "rows": len(codes)}
-        values |= {"count": len(rows), "example": _typed(grid, key, rows[0])}
-        warnings.append(JobWarning("unmatched_keys", template, values, key))
+        examples = (_typed(grid, key, rows[0]),)
+        warnings.append(
+            JobWarning("unmatched_keys", template, {**values, "count": len(rows)}, key, examples=examples)
+        )
     if blanks := int(np.count_nonzero(codes < 0)):
         warnings.append(JobWarning("unmatched_keys", _BLANK_KEYS, {"table": grid.name, "count": blanks}, key))
     return warnings

@@ -107,7 +107,7 @@ def finding_section(form: FormWording, drivers: DriversSection | None, tree: Tre
 def _urgent_warnings(words: Vocabulary) -> list[str]:
     """The first page is for managers, so the advice on what to type is left to the appendix."""
     urgent = [each for each in words.report.warnings if _is_urgent(each, words.report)]
-    urgent.sort(key=lambda each: _FIRST_PAGE_CODES.index(each.code))
+    urgent.sort(key=lambda each: -1 if each.remark else _FIRST_PAGE_CODES.index(each.code))
     # Both ask whether a column is known before the outcome.
     dominant = {each.column for each in urgent if each.code == "dominant"}
     urgent = [each for each in urgent if each.code != "pure_group" or each.column not in dominant]
@@ -127,6 +127,8 @@ def _for_managers(words: Vocabulary, warning: JobWarning) -> str:
 
 
 def _is_urgent(warning: JobWarning, report: Evaluation) -> bool:
+    if warning.remark:
+        return True
     if warning.code == "stray_values" and warning.column not in {each.name for each in report.model.needed}:
         return False
     if warning.code in ("skipped_rows", "stray_values"):

@@ -57,10 +57,12 @@ def future_births(column: Column) -> JobWarning | None:
     ]
     if not len(days):
         return None
-    template = translatable("Births in '{column}' that lie in the future: {count}, such as {example}.")
-    values: dict[str, str | int] = {"count": len(days), "example": day_to_date(days[0]).isoformat()}
+    template = translatable("Births in '{column}' that lie in the future: {count}.")
+    examples = (day_to_date(days[0]).isoformat(),)
     advice = translatable("Write each year in full and in its right century, or give --exclude.")
-    return JobWarning("doubtful_kind", template, values, column.name, advice=advice)
+    return JobWarning(
+        "doubtful_kind", template, {"count": len(days)}, column.name, advice=advice, examples=examples
+    )
 
 
 def _holds_births(column: Column) -> bool:

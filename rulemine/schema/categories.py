@@ -111,10 +111,10 @@ def unread_values(column: Column) -> JobWarning | None:
     if len(found) < 0.9 * len(probed):
         return None
     template = translatable(
-        "'{column}' looks like times or dates, such as '{example}', but was read as categories, "
+        "'{column}' looks like times or dates, but was read as categories, "
         "so a pattern in it may be missed. Save it as numbers or as full dates."
     )
-    return JobWarning("unread_values", template, {"example": found[0]}, column.name)
+    return JobWarning("unread_values", template, column=column.name, examples=(found[0],))
 
 
 def similar_values(column: Column) -> JobWarning | None:
@@ -131,12 +131,10 @@ def similar_values(column: Column) -> JobWarning | None:
         first = seen.setdefault(" ".join(bare.split()).rstrip("."), label)
         if first != label:
             template = translatable(
-                "'{first}' and '{second}' in '{column}' differ only in spaces, punctuation or accents, "
-                "and count as two values. If they are one, spell them alike."
+                "Two values of '{column}' differ only in spaces, punctuation or accents, "
+                "and count as two. If they are one, spell them alike."
             )
-            return JobWarning(
-                "similar_values", template, {"first": first[:40], "second": label[:40]}, column.name
-            )
+            return JobWarning("similar_values", template, column=column.name, examples=(first, label))
     return None
 
 

@@ -29,12 +29,8 @@ from rulemine.schema.threads import each_column
 
 _GLANCE, _FEWEST_IN_A_DATE = 200, 10_000
 _STRAYS = {
-    "number": translatable(
-        "Cells of '{column}' that are not numbers became blanks: {count}, such as '{example}'."
-    ),
-    "date": translatable(
-        "Cells of '{column}' that are not dates became blanks: {count}, such as '{example}'."
-    ),
+    "number": translatable("Cells of '{column}' that are not numbers became blanks: {count}."),
+    "date": translatable("Cells of '{column}' that are not dates became blanks: {count}."),
 }
 
 
@@ -205,7 +201,7 @@ def _table(grid: Grid, results: Sequence[TypedColumn | None]) -> Table:
     typed = [each for each in results if each is not None]
     warnings = [
         JobWarning(
-            "stray_values", _STRAYS[kind], {"count": each.strays, "example": each.example}, each.column.name
+            "stray_values", _STRAYS[kind], {"count": each.strays}, each.column.name, examples=(each.example,)
         )
         for each in typed
         if each.strays and (kind := as_dates(each.column).kind) in _STRAYS

@@ -12,10 +12,8 @@ from rulemine.schema.cells import Series, spell
 
 _IF_SO = translatable("If so, give {option}.")
 _MAY_BE = {
-    "date": translatable("'{column}' was read as numbers, such as {example}, but may hold dates."),
-    "category": translatable(
-        "'{column}' was read as numbers, such as {example}, but may hold codes or lists of choices."
-    ),
+    "date": translatable("'{column}' was read as numbers, but may hold dates."),
+    "category": translatable("'{column}' was read as numbers, but may hold codes or lists of choices."),
 }
 # 9, 99, 998, 9999.99, 77 and 888, with either sign.
 _NINES = re.compile(r"-?(9+(\.9+)?|9+[678]|77+|88+)")
@@ -26,30 +24,26 @@ LONG_AGO, FAR_OFF = date_to_day(date(1904, 1, 1)), date_to_day(date(2099, 1, 1))
 
 def doubtful_kind(column: NumberColumn, kind: str) -> JobWarning:
     example = spell(column.values[np.argmax(~column.blanks)])
-    values = {"example": example, "option": as_flag("kind", column.name, kind)}
-    return JobWarning("doubtful_kind", _MAY_BE[kind], values, column.name, advice=_IF_SO)
+    values = {"option": as_flag("kind", column.name, kind)}
+    return JobWarning("doubtful_kind", _MAY_BE[kind], values, column.name, advice=_IF_SO, examples=(example,))
 
 
 def read_as_dates(numbers: NumberColumn, dates: NumberColumn) -> JobWarning:
-    template = translatable(
-        "'{column}' holds numbers such as {example}, which were read as dates, such as {day}."
-    )
+    template = translatable("'{column}' holds numbers which were read as dates.")
     first = np.argmax(~dates.blanks)
     day = day_to_date(dates.values[first]).isoformat()
-    return _not_amounts(template, numbers.name, example=spell(numbers.values[first]), day=day)
+    return _not_amounts(template, numbers.name, f"{spell(numbers.values[first])} = {day}")
 
 
 def read_as_codes(numbers: NumberColumn) -> JobWarning:
-    template = translatable(
-        "'{column}' holds numbers such as {example}, which were read as codes, with no order."
-    )
-    return _not_amounts(template, numbers.name, example=spell(numbers.values[np.argmax(~numbers.blanks)]))
+    template = translatable("'{column}' holds numbers which were read as codes, with no order.")
+    return _not_amounts(template, numbers.name, spell(numbers.values[np.argmax(~numbers.blanks)]))
 
 
-def _not_amounts(template: str, name: str, **values: str) -> JobWarning:
+def _not_amounts(template: str, name: str, example: str) -> JobWarning:
     advice = translatable("If they are amounts, give {option}.")
-    values["option"] = as_flag("kind", name, "number")
-    return JobWarning("doubtful_kind", template, values, name, advice=advice)
+    values = {"option": as_flag("kind", name, "number")}
+    return JobWarning("doubtful_kind", template, values, name, advice=advice, examples=(example,))
 
 
 def special_codes(column: Column) -> JobWarning | None:

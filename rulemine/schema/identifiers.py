@@ -119,10 +119,10 @@ def repeated_ids(key: Column | None) -> list[JobWarning]:
 
 def repeated_ids_warning(column: str, count: int, example: str) -> JobWarning:
     template = translatable(
-        "Rows that repeat an earlier id in '{column}': {count}, such as '{example}'. "
+        "Rows that repeat an earlier id in '{column}': {count}. "
         "A customer's rows stay together, and do not count as separate evidence."
     )
-    return JobWarning("repeated_ids", template, {"count": count, "example": example[:40]}, column)
+    return JobWarning("repeated_ids", template, {"count": count}, column, examples=(example,))
 
 
 def _may_be_key(column: Column) -> bool:

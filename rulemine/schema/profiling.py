@@ -104,9 +104,7 @@ def summarise(profile: Profile) -> str:
 
 def new_categories(profiles: Iterable[Profile], table: Table) -> list[JobWarning]:
     """A warning for each of a model's category columns in which the table has values that it never saw."""
-    template = translatable(
-        "Rows with a value of '{column}' that the model has not seen: {count}, such as '{example}'."
-    )
+    template = translatable("Rows with a value of '{column}' that the model has not seen: {count}.")
     warnings = []
     for known in profiles:
         column = table.columns.get(known.name)
@@ -115,9 +113,9 @@ def new_categories(profiles: Iterable[Profile], table: Table) -> list[JobWarning
         seen = set(map(fold, known.values))
         unseen = np.array([fold(label) not in seen for label in column.labels], dtype=bool)
         if unseen.any() and (counts := count_codes(column.codes, len(column.labels)) * unseen).any():
-            count, example = int(counts.sum()), column.labels[counts.argmax()][:40]
+            count, example = int(counts.sum()), column.labels[counts.argmax()]
             warnings.append(
-                JobWarning("new_category", template, {"count": count, "example": example}, known.name)
+                JobWarning("new_category", template, {"count": count}, known.name, examples=(example,))
             )
     return warnings
 

@@ -190,15 +190,15 @@ class TypedChunks:
 
     def _repeated_keys(self) -> list[JobWarning]:
         repeats = self._keys.repeats()
-        template = translatable("Rows that repeat an earlier id in '{column}': {count}, such as '{example}'.")
+        template = translatable("Rows that repeat an earlier id in '{column}': {count}.")
         # Only hashes were kept, so the table is read again until a repeated key comes up.
         for chunk in self._pieces if len(repeats) else ():
             keys = chunk.cells.column(self._key_of(chunk))
             hashes = key_hashes(keys)[0]
             found = keys.filter(repeats.take(repeats.searchsorted(hashes), mode="clip") == hashes)
             if len(found):
-                values = {"count": len(repeats), "example": as_text(found[:1])[0].as_py()[:40]}
-                return [JobWarning("repeated_ids", template, values, self._key_name)]
+                values, examples = {"count": len(repeats)}, (as_text(found[:1])[0].as_py(),)
+                return [JobWarning("repeated_ids", template, values, self._key_name, examples=examples)]
         return []
 
 

@@ -21,7 +21,7 @@ TAKES = {
     rulemine.mine: REPORT_GROUPS,
     rulemine.grow: GROW_GROUPS,
     rulemine.compare: COMPARE_GROUPS,
-    rulemine.Model.score: ("rank_by", "reading", "join"),
+    rulemine.Model.score: ("rank_by", "reading", "join", "doubts"),
     rulemine.Model.contacts: set(SCORE_OPTIONS) - {"out"},
 }
 

@@ -131,14 +131,14 @@ def test_a_new_category_is_scored_counted_and_can_raise_the_alert(capsys):
     assert score("--fail-on new_category --quiet") == 3
     assert column("score") == ["0.25", "0.25", "0.75"]
     said = capsys.readouterr()
-    assert (said.out, "2, such as 'gold'" in said.err) == ("", True)
+    assert (said.out, "2. For example: 'gold'" in said.err) == ("", True)
 
 
 def test_repeated_keys_are_reported_and_kept(capsys):
     save_table("id,age,plan\n007,20,max\n7,20,max\n007,40,max\n")
     assert score("--id ID") == 0
     assert column("id") == ["007", "7", "007"]
-    assert "1, such as '007'" in capsys.readouterr().err
+    assert "1. For example: '007'" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("out", ["today.csv", "./sub/../today.csv", "link.csv", "twin.csv", "model.json"])

@@ -44,8 +44,8 @@ def test_warnings_are_added_up_over_the_pieces(capsys):
     save([row | {"plan": "gold"} for row in ROWS[60:]], "lake/b.parquet")
     assert score("--id id", "lake") == 0
     new_category, repeats = capsys.readouterr().err.splitlines()
-    assert "60, such as 'gold'" in new_category
-    assert "10, such as '00060'" in repeats
+    assert "60. For example: 'gold'" in new_category
+    assert "10. For example: '00060'" in repeats
 
 
 @pytest.mark.parametrize("flags", ["", "--top 9"])

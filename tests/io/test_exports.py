@@ -94,7 +94,7 @@ def test_an_unquoted_decimal_comma_is_not_taken_for_row_names(read):
 
 def test_an_encoding_that_was_guessed_is_named(read):
     content = "city,n\nSão Paulo,1\n".encode("cp1252")
-    assert "windows-1252, as in 'São Paulo'" in read(content).warnings[0].message
+    assert "windows-1252. For example: 'São Paulo'" in read(content).warnings[0].message
     assert codes(read(content, encoding="cp1252")) == []
 
 
@@ -199,5 +199,5 @@ def test_a_footer_of_several_lines_is_left_out(read, footer, padding):
     table = read("key,age\nA1,30\nA2,41\nA3,\n\n\n" + "".join(f'"{line}"{padding}\n' for line in footer))
     assert contents(table) == {"key": ["A1", "A2", "A3"], "age": [30, 41, None]}
     assert [each.message for each in table.warnings] == [
-        f"Lines of notes under the table were left out: {len(footer)}, such as '{footer[0]}'."
+        f"Lines of notes under the table were left out: {len(footer)}. For example: '{footer[0]}'."
     ]

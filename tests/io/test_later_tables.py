@@ -80,7 +80,7 @@ def test_new_categories_are_counted():
     assert (warning.code, warning.column, warning.values) == (
         "new_category",
         "plan",
-        {"count": 3, "example": "max"},
+        {"count": 3},
     )
 
 

@@ -213,7 +213,7 @@ def test_subtotals_are_left_out_and_a_plan_called_total_is_not(read):
     rows = ["North,Total,10", "North,basic,20", "North Total,,30", "Total South,,0", "East,Fibra Total,5"]
     table = read("\n".join(["region,plan,spend", *rows, "Grand Total,,35"]))
     assert contents(table)["spend"] == [10, 20, 5]
-    assert "Rows of subtotals were left out: 2, such as 'North Total'." in [
+    assert "Rows of subtotals were left out: 2. For example: 'North Total'." in [
         each.message for each in table.warnings
     ]
 

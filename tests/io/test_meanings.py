@@ -45,7 +45,7 @@ def test_dates_written_as_numbers(read, name, cells):
     table = read(one_column(cells, name))
     assert (contents(table)[name], codes(table)) == ([day.isoformat() for day in DAYS], ["doubtful_kind"])
     assert table.warnings[0].message.endswith(
-        f"2022-01-03. If they are amounts, give --kind '{name}=number'."
+        f"2022-01-03'. If they are amounts, give --kind '{name}=number'."
     )
     # The exported SQL cannot compare them with a date, and says so.
     assert table.columns[name].formatted

@@ -143,11 +143,11 @@ def test_evidence_far_down_a_column_counts(read):
 @pytest.mark.parametrize(
     ("strays", "message"),
     [
-        (["unknown", "unknown", "ask"], "3, such as 'unknown'"),
-        (["inf", "-inf"], "2, such as"),
-        (["1e999"], "1, such as"),
-        (["2,5"], "1, such as '2,5'"),
-        (["refused"] * 60, "60, such as 'refused'"),
+        (["unknown", "unknown", "ask"], "3. For example: 'unknown'"),
+        (["inf", "-inf"], "2. For example:"),
+        (["1e999"], "1. For example:"),
+        (["2,5"], "1. For example: '2,5'"),
+        (["refused"] * 60, "60. For example: 'refused'"),
     ],
 )
 def test_stray_words_become_blanks_with_a_warning(read, strays, message):

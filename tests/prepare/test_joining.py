@@ -94,8 +94,9 @@ def test_the_first_table_and_the_added_cells_stay_as_they_are():
     assert joined.joined == {"big", "flag", "tags", "day"}
     assert (joined.name, joined.conventions) == ("a.csv", {"separator": ";"})
     assert [each.message for each in joined.warnings] == [
-        "Rows of 'a.csv' whose 'id' is not in 'b.csv': 1 of 3, such as 'c'. Their added columns are blank.",
-        "Rows of 'b.csv' whose 'id' is not in 'a.csv': 1 of 2, such as 'a'. They were not used.",
+        "Rows of 'a.csv' whose 'id' is not in 'b.csv': 1 of 3. Their added columns are blank. "
+        "For example: 'c'.",
+        "Rows of 'b.csv' whose 'id' is not in 'a.csv': 1 of 2. They were not used. For example: 'a'.",
     ]
 
 

@@ -23,6 +23,7 @@ _HELPS = {
     "join",
     "table",
     "query",
+    "doubts",
     helps=_HELPS,
     headings=dict.fromkeys(("id", "as_of"), HEADINGS["orders"]),
     required={"out": "FILE"},

@@ -52,7 +52,7 @@ def command(source: str, as_json: bool, options: Options) -> None:
         document = {
             "rows": table.rows,
             "columns": [describe(each) for each in table.profiles],
-            "warnings": [each.describe() for each in table.warnings],
+            "warnings": [each.describe() | {"message": each.message} for each in table.warnings],
         }
         terminal.document(json.dumps(document, indent=2, ensure_ascii=False))
         return

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("path", metavar="JOB.toml", type=click.Path(path_type=Path))
-@takes("fail_on", "quiet")
+@takes("fail_on", "quiet", "accept")
 def command(path: Path, options: Options) -> None:
     """Run a saved job, by hand or on a schedule.
 
@@ -42,7 +42,10 @@ def command(path: Path, options: Options) -> None:
     job = load_job(path)
     check_inputs(job, path)
     combined = replace(
-        job.options, quiet=job.options.quiet or options.quiet, fail_on=job.options.fail_on + options.fail_on
+        job.options,
+        quiet=job.options.quiet or options.quiet,
+        fail_on=job.options.fail_on + options.fail_on,
+        accept=job.options.accept + options.accept,
     )
     # Changing folder also covers the default `out`, and paths inside an address or a query.
     with chdir(path.parent):
