@@ -11,7 +11,7 @@ from rulemine.app.results import Workbench
 from rulemine.core.conditions import Condition, Range, Values, plain_value
 from rulemine.core.matching import Matcher
 from rulemine.core.model import Profile
-from rulemine.core.table import Mask, TextColumn
+from rulemine.core.table import RARE, Mask, TextColumn
 from rulemine.forms import form_of
 from rulemine.forms.tree import node_conditions
 from rulemine.learn.steering.editing import Choice, EditSession
@@ -116,7 +116,7 @@ class TreeView:
         title = phrasebook.column(column.name)
         if isinstance(column, TextColumn):
             held = _labels_in(column, rows)
-            values = held if 2 < len(held) <= _MOST_VALUES_TO_GROUP else []
+            values = [each for each in held if each != RARE] if 2 < len(held) <= _MOST_VALUES_TO_GROUP else []
             return SplitOffer(column.name, title, lines, None, values)
         cuts = _cuts([each.condition for each in choice.branches], self.words.language)
         return SplitOffer(column.name, title, lines, cuts, [])
@@ -132,7 +132,7 @@ class TreeView:
         if not isinstance(column, TextColumn) or not 2 < len(column.labels) <= _MOST_VALUES_TO_NAME:
             return condition, profile
         rows = rows & self._matcher.meets(condition)
-        if not (held := _labels_in(column, rows)):
+        if not (held := _labels_in(column, rows)) or RARE in held:
             return condition, profile
         narrowed = Values(column.name, tuple(held), False, bool(column.blanks[rows].any()))
         # A profile without its values keeps the words from turning to "is not" and the other side.

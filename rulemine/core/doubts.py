@@ -4,7 +4,7 @@ A doubt travels with a job's warnings, so that all of them are found before the 
 """
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 from rulemine.core.errors import InputError, option
 from rulemine.core.warnings import JobWarning, translatable
@@ -48,8 +48,8 @@ class Doubt(JobWarning):
 
     def accepted(self) -> JobWarning:
         """The warning by which a report says that this doubt was accepted."""
-        own = {name: value for name, value in vars(self).items() if name != "answers"}
-        return JobWarning(**own | {"advice": None, "remark": _ACCEPTED})
+        own = {each.name: getattr(self, each.name) for each in fields(JobWarning)}
+        return replace(JobWarning(**own), advice=None, remark=_ACCEPTED)
 
 
 class DoubtError(InputError):

@@ -83,6 +83,11 @@ class Profile(Struct, frozen=True, omit_defaults=True):
     from_latest: bool = False
     last_day: int | None = None
 
+    @property
+    def unlisted(self) -> int:
+        """The rows of a category whose value is not among `values`, as a private one is not."""
+        return self.rows - self.missing - sum(self.values.values())
+
 
 def read_as(name: str, kind: Kind, reason: LeftOut | None = None, values: Iterable[str] = ()) -> Profile:
     """A profile that says only how to read a column, in whatever spelling."""

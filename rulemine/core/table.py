@@ -15,6 +15,9 @@ Mask = NDArray[np.bool_]
 
 Kind = Literal["number", "category", "date", "id"]
 BLANK_CODE = -1
+# The last label of a column whose private values were pooled. It is a noncharacter, so no table holds it. No
+# condition names it: its rows go the way of values never seen, as they will when they are scored.
+RARE = "\uffff"
 _EPOCH = date(1970, 1, 1)
 
 

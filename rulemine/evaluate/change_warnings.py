@@ -72,9 +72,9 @@ def change_warnings(
 def _drift_warnings(drift: Drift) -> Iterator[JobWarning]:
     if drift.more_blanks:
         yield more_blanks_warning(drift.column, drift.blanks_before, drift.blanks_after)
-    if drift.new_values:
+    if drift.new_rows:
         yield JobWarning(
-            "new_category", _NEW, {"rows": drift.new_rows}, drift.column, examples=(drift.new_values[0],)
+            "new_category", _NEW, {"rows": drift.new_rows}, drift.column, examples=drift.new_values[:1]
         )
     if drift.shifted:
         yield JobWarning("drift", _DRIFT, column=drift.column)

@@ -47,7 +47,7 @@ class Drift:
     blanks_before: float
     blanks_after: float
     more_blanks: bool
-    # Categories never seen before, the commonest first, and the rows that hold them.
+    # Categories never seen before, the commonest first, and the rows that hold any. Rare ones are not named.
     new_values: tuple[str, ...]
     new_rows: int
     many_new: bool
@@ -155,8 +155,10 @@ def _drift(old: Profile, new: Profile, level: float, sizes: tuple[float, float])
 
     index, p_value = _distance(_side_by_side(old, new), max(sizes))
     unseen = _unseen(old, new)
-    # A column with many one-off values always brings new ones, at about the rate of its one-offs.
-    one_offs = sum(rows == 1 for rows in old.values.values())
+    new_rows = unseen.total() + new.unlisted if old.values else 0
+    # A column with many rare values always brings new ones, at about the rate of its rare ones.
+    rare = old.unlisted + sum(rows == 1 for rows in old.values.values()) if old.values else 0
+    many_new = rose(rare, new_rows)
     return Drift(
         column=old.name,
         index=index,
@@ -168,14 +170,15 @@ def _drift(old: Profile, new: Profile, level: float, sizes: tuple[float, float])
         blanks_after=new.missing / new.rows,
         more_blanks=rose(old.missing, new.missing),
         new_values=tuple(value for value, _ in unseen.most_common()),
-        new_rows=unseen.total(),
-        many_new=rose(one_offs, unseen.total()),
+        # A few may be among those that the model saw and does not list.
+        new_rows=new_rows if many_new or unseen or not old.unlisted else 0,
+        many_new=many_new,
     )
 
 
 def _unseen(old: Profile, new: Profile) -> Counter[str]:
     known = set(map(fold, old.values))
-    if len(old.values) < old.distinct:
+    if not old.values:
         return Counter()
     return Counter({value: rows for value, rows in new.values.items() if fold(value) not in known})
 

@@ -133,9 +133,10 @@ def _category_bands(profile: Profile, most: int) -> list[Condition]:
     name, values = profile.name, profile.values
     if order := natural_order(list(values)):
         runs = np.array_split(np.arange(len(order)), min(len(order), most))
-        return [Values(name, tuple(order[place] for place in run), False, False) for run in runs]
+        others = [Values(name, tuple(order), True, False)] if profile.unlisted else []
+        return [*(Values(name, tuple(order[place] for place in run), False, False) for run in runs), *others]
     commonest = sorted(values, key=lambda value: (-values[value], value))
-    if len(commonest) <= most:
+    if len(commonest) <= most and not profile.unlisted:
         return [Values(name, (value,), False, False) for value in commonest]
     shown = tuple(commonest[: most - 1])
     return [*(Values(name, (value,), False, False) for value in shown), Values(name, shown, True, False)]

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from rulemine.core.errors import InputError, quoted
+from rulemine.core.doubts import DoubtError
+from rulemine.core.errors import InputError
 from rulemine.core.model import Filter, Model, Record
 from rulemine.core.options import Options, changed_options, parse_options
 from rulemine.core.progress import Progress, no_progress
@@ -22,6 +23,7 @@ from rulemine.jobs.opening import Opened, open_for_comparing
 from rulemine.jobs.result import FinishedJob, Presentation
 from rulemine.learn.fitting import fit
 from rulemine.prepare.pipeline import count_source, split_source
+from rulemine.prepare.privacy import redacted_model
 from rulemine.prepare.source import Source
 from rulemine.schema.as_of import as_of_in, as_stored
 from rulemine.sources.opening import TableLike
@@ -29,7 +31,7 @@ from rulemine.tasks.performance import Performance
 from rulemine.tasks.tally import Tally
 
 _NO_PART = translatable(
-    "'{column}' has values that no part's rules cover, so their rows were not compared: {values}."
+    "'{column}' has values that no part's rules cover, so their rows were not compared: {count}."
 )
 _RUN_AGAIN = translatable("Run `rulemine report` on it.")
 
@@ -63,6 +65,8 @@ def compare_parts(
                 report = _comparison(
                     model, _record_of(model), replace(opened, options=own), progress, needs_part=True
                 )
+            except DoubtError:
+                raise
             except InputError as refusal:
                 parts.append(replace(part, refusal=refusal.with_flags))
             else:
@@ -78,10 +82,11 @@ def _uncovered(parts: Sequence[Part], opened: Opened) -> list[JobWarning]:
     values = [
         value for value, _ in opened.source.parts(column, opened.options) if fold(value or "") not in known
     ]
-    names = quoted([value or "blank" for value in values])
-    return (
-        [JobWarning("new_category", _NO_PART, {"values": names}, column, advice=_RUN_AGAIN)] if values else []
+    names = tuple(value or "blank" for value in values)
+    warning = JobWarning(
+        "new_category", _NO_PART, {"count": len(names)}, column, advice=_RUN_AGAIN, examples=names
     )
+    return [warning] if names else []
 
 
 def _record_of(model: Model) -> Record:
@@ -99,7 +104,7 @@ def _comparison(
     progress: Progress,
     needs_part: bool = False,
 ) -> Evaluation:
-    source, options = opened.source, opened.options
+    source, options, model = opened.source, opened.options, redacted_model(model)
     table, tally, has_outcome, segments, filters, population = count_source(
         source, model, options, needs_part
     )

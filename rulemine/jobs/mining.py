@@ -12,6 +12,7 @@ from rulemine.core.model import Model, Stakes
 from rulemine.core.options import Options
 from rulemine.core.orders import OrderRecipe
 from rulemine.core.progress import Progress, no_progress
+from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning
 from rulemine.evaluate.drivers import find_drivers, record_bands
 from rulemine.evaluate.evaluation import Evaluator
@@ -23,7 +24,7 @@ from rulemine.jobs.models import as_part, model_of, stakes_of
 from rulemine.jobs.opening import Opened, is_log, open_for_mining
 from rulemine.jobs.result import FinishedJob, Presentation
 from rulemine.jobs.rivals import contenders_of, with_black_box, with_ensemble, with_stability
-from rulemine.jobs.splitting import report_on_each, split
+from rulemine.jobs.splitting import report_on_each, split, without_private_parts
 from rulemine.learn.fitting import Fitted, fit
 from rulemine.orders.hint import log_hints
 from rulemine.orders.rfm import rfm_performance
@@ -31,6 +32,7 @@ from rulemine.orders.two_periods import as_of_cutoffs, undated_columns
 from rulemine.prepare.arms import experiment_hints
 from rulemine.prepare.leaks import dominant_columns
 from rulemine.prepare.pipeline import SplitData, TableProfile, split_source
+from rulemine.prepare.privacy import FEWEST_ROWS_PRIVATE
 from rulemine.prepare.sampling import FEWEST_ROWS_TO_CHECK
 from rulemine.prepare.source import Source
 from rulemine.sources.memory import MemorySource
@@ -54,11 +56,14 @@ def mine(
             return presentation.of(report_on(opened, progress, on_fit=on_fit))
         source = opened.source
         sources = split(source, options.by, opened.options)
-        shared, baseline, warnings = _settled_for_all_parts(source, opened.options)
+        shared, baseline, whole = _settled_for_all_parts(source, opened.options)
+        sources, unnamed = without_private_parts(sources, options.by, whole.profiles)
+        warnings = [*(each for each in whole.warnings if each.code == "leak"), *unnamed]
+        is_excerpt = whole.rows + whole.filtered_out >= FEWEST_ROWS_PRIVATE
         parts = report_on_each(
             options.by,
             sources,
-            lambda part: report_on(opened.part(part, shared), progress, baseline),
+            lambda part: report_on(opened.part(part, shared, is_excerpt), progress, baseline),
             progress,
         )
         return presentation.of_parts(source.name, [_remembering(part) for part in parts], warnings)
@@ -75,7 +80,7 @@ def grow(table: TableLike, options: Options) -> tuple[Model, tuple[JobWarning, .
 
 def _grown(opened: Opened) -> tuple[Model, tuple[JobWarning, ...]]:
     options = opened.options
-    data = split_source(opened.source, options, to_check=False)
+    data = split_source(opened.source, options, to_check=False, is_excerpt=opened.span is not None)
     if opened.span:
         data = as_of_cutoffs(data, opened.span, options.include)
     settle(data.table.warnings, options.accept)
@@ -90,7 +95,8 @@ def _grown(opened: Opened) -> tuple[Model, tuple[JobWarning, ...]]:
 
 def data_for_report(opened: Opened, baseline: str | None = None) -> SplitData:
     """The learning and held-out rows, as a report's model is learned from and checked on them."""
-    data = split_source(opened.source, opened.options, baseline=baseline)
+    is_excerpt = opened.is_excerpt or opened.span is not None
+    data = split_source(opened.source, opened.options, baseline=baseline, is_excerpt=is_excerpt)
     if opened.span:
         data = as_of_cutoffs(data, opened.span, opened.options.include)
     if data.held_out is not None:
@@ -221,9 +227,11 @@ def default_algorithm(options: Options) -> Options:
     return replace(options, algorithm=Options().algorithm) if options.algorithm == "all" else options
 
 
-def _settled_for_all_parts(source: Source, options: Options) -> tuple[Options, str | None, list[JobWarning]]:
+def _settled_for_all_parts(source: Source, options: Options) -> tuple[Options, str | None, TableProfile]:
     """The whole table settles the positive class, the baseline arm and the leaks, or parts could disagree."""
-    data = split_source(source, options)
+    # An excluded column has no values in its profile, and those of `by` tell which parts may be named.
+    exclude = tuple(each for each in options.exclude if fold(each) != fold(options.by or ""))
+    data = split_source(source, replace(options, exclude=exclude))
     settle(data.table.warnings, options.accept)
     target, profiles = data.learning.target, data.table.profiles
     if find_column(options.by or "", [each.name for each in profiles], option("by")) == target.column:
@@ -241,7 +249,7 @@ def _settled_for_all_parts(source: Source, options: Options) -> tuple[Options, s
         exclude=(*options.exclude, *(each.name for each in profiles if each.reason == "leak")),
     )
     baseline = target.experiment.arms[0] if target.experiment else None
-    return shared, baseline, [warning for warning in data.table.warnings if warning.code == "leak"]
+    return shared, baseline, data.table
 
 
 def _remembering(part: Part) -> Part:

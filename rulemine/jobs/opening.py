@@ -23,9 +23,11 @@ class Opened:
     # Where the customers were made from an order log: how, and over which days.
     recipe: OrderRecipe | None = None
     span: LogSpan | None = None
+    # Whether the source is one part of a table that is too large to be a teaching one.
+    is_excerpt: bool = False
 
-    def part(self, source: Source, options: Options) -> "Opened":
-        return replace(self, source=source, options=options)
+    def part(self, source: Source, options: Options, is_excerpt: bool) -> "Opened":
+        return replace(self, source=source, options=options, is_excerpt=is_excerpt)
 
 
 class ToScore(NamedTuple):

@@ -1,17 +1,24 @@
 """`--by`: a report for each value of a column."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from rulemine.core.doubts import Doubt, DoubtError
-from rulemine.core.errors import InputError, option
+from rulemine.core.errors import InputError, find_column, option
+from rulemine.core.model import Profile
 from rulemine.core.options import Options
 from rulemine.core.progress import Progress
+from rulemine.core.text import fold
+from rulemine.core.warnings import JobWarning, translatable
 from rulemine.evaluate.results import Evaluation, Part
 from rulemine.export.publishing import safe_name
+from rulemine.prepare.privacy import FEWEST_SHARING
 from rulemine.prepare.source import Source
 
 MOST_PARTS = 200
+_TOO_FEW = translatable(
+    "Values of '{column}' that fewer than {fewest} customers share have no report: {count}."
+)
 
 
 def split(source: Source, column: str, options: Options) -> list[tuple[str | None, Source]]:
@@ -23,6 +30,26 @@ def split(source: Source, column: str, options: Options) -> list[tuple[str | Non
             "Name a column with fewer, such as a region."
         )
     return sources
+
+
+def without_private_parts(
+    sources: list[tuple[str | None, Source]], column: str, profiles: Sequence[Profile]
+) -> tuple[list[tuple[str | None, Source]], list[JobWarning]]:
+    """Return the parts whose value the whole table's profile names, and a warning about any others."""
+    by_name = {each.name: each for each in profiles}
+    profile = by_name[find_column(column, by_name, option("by"))]
+    named = {"", *map(fold, profile.values)}
+    hidden = tuple(value for value, _ in sources if value and fold(value) not in named)
+    if not hidden or profile.kind in ("number", "date") or not profile.unlisted:
+        return sources, []
+    if len(hidden) == len(sources):
+        raise InputError(
+            f"{option('by')}: each value of '{column}' belongs to only a few customers, whom a report "
+            "must not single out. Name a column such as a region."
+        )
+    values = {"fewest": FEWEST_SHARING, "count": len(hidden)}
+    warning = JobWarning("skipped_part", _TOO_FEW, values, profile.name, examples=hidden)
+    return [each for each in sources if each[0] not in hidden], [warning]
 
 
 def report_on_each(

@@ -11,10 +11,10 @@ from msgspec import structs
 
 from rulemine.core.errors import InputError, find_column, option
 from rulemine.core.matching import passes
-from rulemine.core.model import Filter, Model, Profile
+from rulemine.core.model import Filter, Model, Profile, read_as
 from rulemine.core.settings import PrepareSettings, RowSettings
 from rulemine.core.table import Column, Table
-from rulemine.core.target import Examples
+from rulemine.core.target import Examples, Target
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning
 from rulemine.prepare.added_columns import rules_of_list
@@ -27,6 +27,7 @@ from rulemine.prepare.examples import examples_for, is_complete, prepare, profil
 from rulemine.prepare.keys import find_key
 from rulemine.prepare.latest import latest_rows
 from rulemine.prepare.leaks import drop_leaks
+from rulemine.prepare.privacy import FEWEST_ROWS_PRIVATE, Privacy
 from rulemine.prepare.source import WHOLE_TABLE, Census, Population, Rows, Scope, Source
 from rulemine.schema.profiling import profile
 from rulemine.tasks.tally import Tally
@@ -96,9 +97,10 @@ def profile_source(source: Source, settings: PrepareSettings) -> TableProfile:
             [each for each in columns.values() if fold(each.name) != fold(settings.target or "")]
         ).column
     )
-    census = rows.census(
-        profile_table(key_marked(rows.table, key, settings), settings), key.name if key else None
+    marked = _privacy(rows.table, key, settings, rows.size >= FEWEST_ROWS_PRIVATE).with_ids_marked(
+        _spared(settings)
     )
+    census = rows.census(profile_table(marked, settings), key.name if key else None)
     return _described(rows, census, *census.id_warnings)
 
 
@@ -108,11 +110,13 @@ def split_source(
     to_check: bool = True,
     filters: Sequence[Filter] = (),
     baseline: str | None = None,
+    is_excerpt: bool = False,
 ) -> SplitData:
     """Settle the outcome, the cases and the columns, and draw the hold-out.
 
     Without `to_check`, all the rows at hand are learned from, in their own order, with no screen for leaks.
     `filters` narrow the rows as `where` does. `baseline` names the arm that the others are set against.
+    `is_excerpt` says that the rows come from a larger table, and so are private however few they are.
     """
     if settings.goal is not None and settings.treatment is None:
         raise InputError(
@@ -127,10 +131,13 @@ def split_source(
     if rows.size < whole.size and len(basis.examples.target.classes) == 2:
         # The whole table settles which value is of interest, or a filter could turn the question round.
         settings = replace(settings, positive=basis.examples.target.positive_values)
-    prepared = prepare(
-        key_marked(rows.table, basis.id_column, settings), settings, latest.text if latest else None
+    privacy = _privacy(rows.table, basis.id_column, settings, is_excerpt or whole.size >= FEWEST_ROWS_PRIVATE)
+    prepared = prepare(privacy.with_ids_marked(_spared(settings)), settings, latest.text if latest else None)
+    examples, profiles, screened = (
+        privacy.pooled(prepared.examples),
+        prepared.profiles,
+        tuple[JobWarning, ...](),
     )
-    examples, profiles, screened = prepared.examples, prepared.profiles, tuple[JobWarning, ...]()
     if key:
         plain = rows.plain_columns()
         is_late = passes([latest], rows.table)[prepared.complete] if latest else None
@@ -162,6 +169,7 @@ def split_source(
     )
     table = replace(
         table,
+        profiles=privacy.redacted(table.profiles, [_named_classes(examples.target)]),
         key=id_name,
         filtered_out=whole.size - rows.size,
         fingerprint=population.fingerprint() if to_check else "",
@@ -205,10 +213,34 @@ def count_source(
     [tally] = population.count(model.form)
     skipped = skipped_warnings(rows.size - tally.rows, rows.table, examples, model.weight)
     table = _described(rows, replace(census, rows=tally.rows), *skipped, *unbalanced)
-    table = replace(table, fingerprint=population.fingerprint(), filtered_out=whole.size - rows.size)
+    privacy = Privacy.of(
+        rows.table,
+        rows.table.columns.get(model.key or ""),
+        max(whole.size, model.columns[0].rows) >= FEWEST_ROWS_PRIVATE,
+    )
+    table = replace(
+        table,
+        profiles=privacy.redacted(table.profiles, model.columns),
+        fingerprint=population.fingerprint(),
+        filtered_out=whole.size - rows.size,
+    )
     segments = {name: [each] for name, each in model.segments.items() if _can_test(each, rows.table)}
     counted = dict(zip(segments, population.count_by(list(segments.values())), strict=True))
     return CountedData(_with_cases(table, examples, key), tally, has_outcome, counted, filters, population)
+
+
+def _privacy(table: Table, key: Column | None, settings: PrepareSettings, applies: bool) -> Privacy:
+    return Privacy.of(key_marked(table, key, settings), table.columns[key.name] if key else None, applies)
+
+
+def _spared(settings: PrepareSettings) -> set[str]:
+    """Return the folded names of the columns whose kind or part an option settles."""
+    parts = (settings.target, settings.treatment, settings.weight, settings.holdout_by)
+    return {fold(name) for name in (*settings.kind, *settings.include, *parts) if name}
+
+
+def _named_classes(target: Target) -> Profile:
+    return read_as(target.column, "category", values=target.values)
 
 
 def _parsed(rows: Rows, settings: RowSettings) -> tuple[Filter | None, dict[str, Filter]]:

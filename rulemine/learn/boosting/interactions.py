@@ -10,7 +10,7 @@ import numpy as np
 from rulemine.core.conditions import Values
 from rulemine.core.matching import Matcher
 from rulemine.core.settings import GrowthSettings
-from rulemine.core.table import Floats, Mask, TextColumn
+from rulemine.core.table import RARE, Floats, Mask, TextColumn
 from rulemine.core.target import Examples, Target
 from rulemine.core.text import fold
 from rulemine.learn.boosting.sample import BinnedSample
@@ -53,6 +53,7 @@ def _value_by_value(binned: BinnedSample, name: str, min_rows: int) -> ForcedSpl
         return ()
     rows = np.bincount(column.codes + 1, binned.sizes, len(column.labels) + 1)[1:]
     common = [column.labels[code] for code in np.flatnonzero(rows >= 2 * min_rows)]
+    common = [label for label in common if label != RARE]
     if not 2 < len(common) <= _MOST_VALUES:
         return ()
     alone = [Values(name, (value,), negated=False, missing=False) for value in sorted(common, key=fold)[:-1]]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulemine.core.conditions import Blank, Condition, Range, Values
-from rulemine.core.table import Column, Floats, NumberColumn, TextColumn
+from rulemine.core.table import RARE, Column, Floats, NumberColumn, TextColumn
 from rulemine.learn.growth.rounding import day_digits, digits_in, midpoint, roundest, roundest_day
 from rulemine.schema.cells import count_codes
 
@@ -153,6 +153,8 @@ def _code_categories(column: TextColumn, most: int | None) -> CodedCategories:
     if most is not None and len(present) > min(most, _FEW_VALUES):
         commonest = np.argsort(-rows, kind="stable")[: most - 1]
         kept = np.sort(commonest[rows[commonest] >= _RARE_ROWS])
+    if column.labels[-1:] == (RARE,):
+        kept = kept[kept < len(rows) - 1]
     kind = np.min_scalar_type(len(kept) + 1)
     if len(kept) == len(rows):
         # The blank code, -1, wraps round and so lands on slot 0.

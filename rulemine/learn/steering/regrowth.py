@@ -13,7 +13,7 @@ from rulemine.core.conditions import Blank, Condition, Range, Values
 from rulemine.core.errors import InputError, option
 from rulemine.core.matching import Matcher
 from rulemine.core.settings import GrowthSettings
-from rulemine.core.table import Ints, NumberColumn, TextColumn
+from rulemine.core.table import RARE, Ints, NumberColumn, TextColumn
 from rulemine.core.target import Examples
 from rulemine.core.tree import Tree
 from rulemine.learn.growth.coding import Branches
@@ -174,7 +174,7 @@ class Regrower:
             held = self.labels_at(place, column)
             if name in self.scales.given or len(held) <= MOST_BRANCHES:
                 in_order = held if scale is None or isinstance(scale, Bands) else scale.labels
-                return self.group(place, column, [[label] for label in in_order])
+                return self.group(place, column, [[label] for label in in_order if label != RARE])
         return self.best_splits(place, [name]).get(name, ())
 
     @property

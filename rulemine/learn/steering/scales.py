@@ -16,12 +16,14 @@ from rulemine.core.errors import InputError, find_column, option, quoted, sugges
 from rulemine.core.model import StoredForm
 from rulemine.core.ordinal import natural_order
 from rulemine.core.settings import GrowthSettings
-from rulemine.core.table import Column, NumberColumn, TextColumn, day_to_date
+from rulemine.core.table import RARE, Column, NumberColumn, TextColumn, day_to_date
 from rulemine.core.target import Examples
 from rulemine.core.text import fold
 from rulemine.core.tree import Tree
 from rulemine.learn.growth.coding import Branches
 from rulemine.schema.categories import match_labels
+
+_MOST_UNRANKED = 0.01
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ class Scales:
         given = tuple(scales)
         # The classic algorithms stay as they were published.
         for column in examples.columns if settings.algorithm == "entropy" else ():
-            labels = column.labels if isinstance(column, TextColumn) else ()
+            labels = _labels_to_order(column)
             if len(labels) > 2 and (order := natural_order(labels)):
                 scales.setdefault(column.name, Order(column.name, tuple(order)))
         return cls(scales, given)
@@ -169,12 +171,21 @@ def cuts_named(values: Sequence[str], column: NumberColumn, named_by: str) -> tu
     return cuts
 
 
+def _labels_to_order(column: Column) -> tuple[str, ...]:
+    """Return a category's labels. Pooled values have no rank, so there may be only a few of them."""
+    if not isinstance(column, TextColumn):
+        return ()
+    if column.labels[-1:] != (RARE,):
+        return column.labels
+    return column.labels[:-1] if np.mean(column.codes == len(column.labels) - 1) <= _MOST_UNRANKED else ()
+
+
 def labels_named(values: Sequence[str], column: TextColumn, named_by: str) -> tuple[str, ...]:
     """The column's own spelling of each value."""
     labels: list[str] = []
     for value, place in zip(values, match_labels(values, column.labels), strict=True):
         if place is None:
-            hint = suggest(value, column.labels)
+            hint = suggest(value, (label for label in column.labels if label != RARE))
             raise InputError(f"{named_by}: '{column.name}' has no value '{value}'. {hint}")
         if column.labels[place] in labels:
             raise InputError(f"{named_by}: '{value}' is listed twice for '{column.name}'. List it once.")
@@ -188,7 +199,7 @@ def _given_scale(column: Column, values: Sequence[str]) -> Bands | Order:
         return Bands(column.name, cuts_named(values, column, named_by), column.kind == "date")
     labels = labels_named(values, column, named_by)
     held = [column.labels[code] for code in np.unique(column.codes[~column.blanks]).tolist()]
-    if absent := [label for label in held if label not in labels]:
+    if absent := [label for label in held if label not in (*labels, RARE)]:
         raise InputError(
             f"{named_by}: the order of '{column.name}' lacks {quoted(absent)}. List every value, or mark "
             f"one that has no place with {option('blank')}."

@@ -1,0 +1,135 @@
+"""What a model and its report may know: no id, and no text that only a few customers share.
+
+Text reaches them in two ways, through the rows that are learned from and through the columns' profiles. Both
+pass through here, so no learner or renderer has to take care.
+"""
+
+import math
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from itertools import compress
+
+import numpy as np
+from msgspec import structs
+
+from rulemine.core.conditions import Values
+from rulemine.core.model import Model, Profile
+from rulemine.core.table import BLANK_CODE, RARE, Column, Ints, NumberColumn, Table, TextColumn
+from rulemine.core.target import Examples
+from rulemine.core.text import fold
+from rulemine.prepare.cases import id_key
+from rulemine.schema.cells import count_codes
+from rulemine.schema.identifiers import mark_id
+from rulemine.schema.profiling import count_distinct
+
+FEWEST_SHARING = 5
+# A smaller table is a teaching one, whose tree has to match the textbook's.
+FEWEST_ROWS_PRIVATE = 200
+_NEARLY_UNIQUE = 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class Privacy:
+    """For each category of a table, how many customers have each label. With no counts, it hides nothing."""
+
+    table: Table
+    customers: Mapping[str, Ints]
+    # Each customer's first row, where some have several.
+    first_rows: Ints | None = None
+
+    @classmethod
+    def of(cls, table: Table, key: Column | None, applies: bool) -> "Privacy":
+        """`key` is the column that tells the table's customers apart."""
+        if not applies:
+            return cls(table, {})
+        owners = repeats.ids([key]) if key and (repeats := id_key(key)) else None
+        customers = {
+            name: _customers_by_label(column, owners)
+            for name, column in table.columns.items()
+            if isinstance(column, TextColumn) and column.kind == "category"
+        }
+        return cls(table, customers, None if owners is None else np.unique(owners, return_index=True)[1])
+
+    def with_ids_marked(self, spared: Collection[str]) -> Table:
+        """Return the table with the kind "id" on columns that single out a customer, as a name does.
+
+        `spared` holds the folded names of columns whose kind or part an option settles.
+        """
+        marked = {
+            name: replace(column, kind="id")
+            for name, column in self.table.columns.items()
+            if fold(name) not in spared and self._is_personal(column)
+        }
+        return replace(self.table, columns=self.table.columns | marked)
+
+    def pooled(self, examples: Examples) -> Examples:
+        """Return the examples with one nameless label in place of each column's rare ones."""
+        return replace(examples, columns=tuple(map(self._pooled, examples.columns)))
+
+    def redacted(self, profiles: Iterable[Profile], known: Iterable[Profile] = ()) -> tuple[Profile, ...]:
+        """Return the profiles without their rare values, but for those that a `known` profile names."""
+        named = {each.name: set(map(fold, each.values)) for each in known}
+        return tuple(self._redacted(each, named.get(each.name, set())) for each in profiles)
+
+    def _is_personal(self, column: Column) -> bool:
+        if (counts := self.customers.get(column.name)) is not None:
+            is_unique = self.first_rows is not None and len(counts) >= _NEARLY_UNIQUE * counts.sum()
+            return len(counts) > 1 and bool(is_unique or counts.max() < FEWEST_SHARING)
+        return (
+            self.first_rows is not None
+            and isinstance(column, NumberColumn)
+            and 2 * count_distinct(column) > len(self.first_rows)
+            and mark_id(column.take(self.first_rows)).kind == "id"
+        )
+
+    def _pooled(self, column: Column) -> Column:
+        counts = self.customers.get(column.name)
+        if counts is None or (is_shared := counts >= FEWEST_SHARING).all():
+            return column
+        assert isinstance(column, TextColumn)
+        labels = (*compress(column.labels, is_shared), RARE)
+        codes = np.append(np.where(is_shared, np.cumsum(is_shared) - 1, len(labels) - 1), BLANK_CODE)
+        return replace(column, codes=codes.astype(column.codes.dtype).take(column.codes), labels=labels)
+
+    def _redacted(self, profile: Profile, named: set[str]) -> Profile:
+        if profile.name not in self.customers:
+            return profile
+        column = self.table.columns[profile.name]
+        assert isinstance(column, TextColumn)
+        shared = compress(column.labels, self.customers[profile.name] >= FEWEST_SHARING)
+        # An engine's profile counts rows that its sample lacks. They are customers only if none repeats.
+        fewest_rows = FEWEST_SHARING if self.first_rows is None else math.inf
+        return _only(profile, named | set(map(fold, shared)), fewest_rows)
+
+
+def redacted_model(model: Model) -> Model:
+    """Return the model without the rare values that its rules do not test. An older one may hold some."""
+    tested: dict[str, set[str]] = {model.target.column: set(map(fold, model.target.values))}
+    for condition in model.form.conditions:
+        if isinstance(condition, Values):
+            tested.setdefault(condition.column, set()).update(map(fold, condition.values))
+    columns = (
+        _only(each, tested.get(each.name, set()), FEWEST_SHARING)
+        if each.rows >= FEWEST_ROWS_PRIVATE
+        else each
+        for each in model.columns
+    )
+    return structs.replace(model, columns=tuple(columns))
+
+
+def _only(profile: Profile, named: set[str], fewest_rows: float) -> Profile:
+    """Return the profile with the values that are `named`, or that have enough rows."""
+    kept = {text: rows for text, rows in profile.values.items() if rows >= fewest_rows or fold(text) in named}
+    return structs.replace(profile, values=kept)
+
+
+def _customers_by_label(column: TextColumn, owners: Ints | None) -> Ints:
+    """Return how many customers have each label or, for one that is surely shared, how many rows."""
+    size = len(column.labels)
+    rows = count_codes(column.codes, size)
+    if owners is None or not size:
+        return rows
+    is_unsure = rows < FEWEST_SHARING * np.bincount(owners).max()
+    picked = np.append(is_unsure, False).take(column.codes)
+    pairs = np.unique(owners[picked].astype(np.int64) * size + column.codes[picked])
+    return np.where(is_unsure, np.bincount(pairs % size, minlength=size), rows)
