@@ -1,11 +1,14 @@
-"""What the forms do. Each answers in JSON with one of `go` (a page), `step` (still at work) and `error`."""
+"""What the forms do. Each answers in JSON with one of `go` (a page), `step` (still at work) and `error`.
+
+An error may come with `questions`. The form is then sent again, with the `answer` that was pressed.
+"""
 
 from dataclasses import replace
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from flask import Blueprint, abort, request, url_for
+from flask import Blueprint, abort, render_template, request, url_for
 from msgspec import structs
 
 from rulemine.app import fields
@@ -15,6 +18,7 @@ from rulemine.app.history import ListRequest
 from rulemine.app.messages import failure_text, translated, warning_text
 from rulemine.app.pages import SAMPLES, tree_view
 from rulemine.app.projects import COMPARED, LISTS, Draft, Project, ProjectState
+from rulemine.app.questions import answered, questions_of
 from rulemine.app.results import Compared, Listed, Results, report_folder, write_files
 from rulemine.app.tree_view import TreeView
 from rulemine.core.clock import now
@@ -36,6 +40,7 @@ actions = Blueprint("actions", __name__)
 Answer = dict[str, Any]
 
 _PATIENCE = 0.3
+_PAGES = ("table", "ask", "explore", "take")
 _NO_FILE = translatable("Choose a file first.")
 _NO_SECOND_TABLE = translatable(
     "These rules were learned with a second table. Choose the one that goes with this file too."
@@ -63,7 +68,12 @@ def status(name: str) -> Answer:
         return {"go": url_for("pages.resume", name=name)}
     if not run.ended.wait(_PATIENCE):
         return {"step": translated(run.step, language())}
-    return {"error": failure_text(run.failure, language())} if run.failure else {"go": run.then}
+    if run.failure is None:
+        return {"go": run.then}
+    answer = {"error": failure_text(run.failure, language())}
+    if questions := questions_of(run.failure, language()):
+        answer["questions"] = render_template("questions.html", questions=questions)
+    return answer
 
 
 @actions.post("/p/<name>/cancel")
@@ -80,23 +90,25 @@ def read(name: str) -> Answer:
     changes = fields.from_form(form, fields.READING)
     changes |= {order: form.get("dates") == order for order in ("day_first", "month_first")}
     if changes["sheet"] != state.options.sheet:
-        changes |= {"kind": {}, "blank": ()}
+        changes |= {"kind": {}, "blank": (), "fill": ()}
     elif columns := form.getlist("column"):
         kinds = {column: kind for column, kind in zip(columns, form.getlist("kind"), strict=False) if kind}
         typed = zip(columns, form.getlist("blank"), strict=False)
         blanks = [(column, each) for column, text in typed for each in text.split(";") if each.strip()]
-        changes |= fields.parsed({"kind": kinds or None, "blank": blanks or None})
+        fills = [pair for pair in zip(columns, form.getlist("fill"), strict=False) if pair[1].strip()]
+        changes |= fields.parsed({"kind": kinds or None, "blank": blanks or None, "fill": fills or None})
     then = "ask" if "onward" in form else "table"
     return _start(desk, state, state.changed(**changes), Results.with_preview, then)
 
 
 @actions.post("/p/<name>/settle")
 def settle(name: str) -> Answer:
-    """Answer the question that an ambiguous file raised."""
+    """Answer a question that was raised on the way to a page."""
     desk, state = _current(name)
-    answered = [each for each in ("decimal", "day_first", "month_first") if each in request.form]
-    new = state.changed(**fields.from_form(request.form, answered))
-    return _start(desk, state, new, Results.with_preview, "table")
+    given = [each for each in ("decimal", "day_first", "month_first") if each in request.form]
+    new = state.changed(**fields.from_form(request.form, given))
+    then = request.form.get("then", "table")
+    return _start(desk, state, new, Results.with_preview, then if then in _PAGES else abort(400))
 
 
 @actions.post("/p/<name>/ask")
@@ -111,6 +123,8 @@ def ask(name: str) -> Answer:
     new = state.changed(**changes)
     if any(changes[each] != getattr(state.options, each) for each in fields.QUESTION):
         new = new.changed(edit=())
+        if state.options.target:
+            new = new.changed(accept=())  # What was accepted was about the earlier question.
         if state.labels == Labels(groups=state.labels.groups):
             new = replace(new.changed(labels=None), labels=Labels())
     if bool(new.options.order_date) != bool(state.options.order_date):
@@ -223,7 +237,7 @@ def contact_list(name: str) -> Answer:
         if last is None or last.table != earlier:
             raise InputError(OUT_OF_DATE)
         table, join = project.inside(earlier), join or (project.inside(last.join) if last.join else None)
-    options = replace(_for_table(state, table, join), **asked)
+    options = _answered(replace(_for_table(state, table, join), **asked))
     file_type = "csv" if request.form.get("format") == "csv" else "xlsx"
     paths = (project.relative(each) if each else None for each in (table, options.join))
     filled_in = ListRequest(asked, file_type, *paths)
@@ -247,7 +261,7 @@ def comparison(name: str) -> Answer:
     if table is None:
         raise InputError(_NO_FILE)
     draft = Draft(desk.project, desk.project.free_path(COMPARED, table.name.partition(".")[0]))
-    options = replace(_for_table(state, table, join), formats=("html", "pdf"))
+    options = _answered(replace(_for_table(state, table, join), formats=("html", "pdf")))
 
     def work(results: Results, state: ProjectState, progress: Progress) -> Results:
         results = results.with_report(state, progress)
@@ -292,7 +306,14 @@ def _for_table(state: ProjectState, other: Path | None, join: Path | None) -> Op
         if other and not join:
             raise InputError(_NO_SECOND_TABLE)
         own["join"] = join or state.options.join
-    dropped = ("kind", "blank", "as_of", "title", *(("sheet", "separator", "encoding") if other else ()))
+    dropped = (
+        "kind",
+        "blank",
+        "fill",
+        "as_of",
+        "title",
+        *(("sheet", "separator", "encoding") if other else ()),
+    )
     return Options(**{name: value for name, value in own.items() if name not in dropped})
 
 
@@ -306,6 +327,10 @@ def _uploaded_tables(desk: Desk, state: ProjectState) -> tuple[Path | None, Path
 def _stored(desk: Desk, field: str) -> Path | None:
     upload = request.files.get(field)
     return desk.project.store(upload.filename or "", upload.stream) if upload else None
+
+
+def _answered(options: Options) -> Options:
+    return answered(options, request.form.getlist("answer"))
 
 
 def _current(name: str) -> tuple[Desk, ProjectState]:
@@ -330,5 +355,7 @@ def _start(
 ) -> Answer:
     """Set the work going. It ends on `page`, at the `place` that `url_for` takes."""
     then = url_for(f"pages.{page}", name=desk.project.name, **place)
+    if draft is None:  # An answer about a list or a comparison holds for that one alone.
+        new = replace(new, options=_answered(new.options))
     desk.start(old, work, BackgroundRun(new, then, is_undo, is_check, draft))
     return status(desk.project.name)

@@ -6,6 +6,7 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from rulemine.app.fields import LABELS
 from rulemine.app.rewording import reworded
+from rulemine.core.doubts import DoubtError
 from rulemine.core.errors import RulemineError
 from rulemine.core.text import printable
 from rulemine.core.warnings import JobWarning, translatable
@@ -48,6 +49,8 @@ def translated(text: str, language: Language) -> str:
 def failure_text(failure: BaseException, language: Language) -> str:
     say = language.say
     match failure:
+        case DoubtError():
+            return " ".join(warning_text(doubt, language) for doubt in failure.doubts)
         case RulemineError():
             return with_labels(translated(failure.with_flags, language), language)
         case RequestEntityTooLarge():

@@ -11,10 +11,12 @@ from rulemine.app import fields, guesses
 from rulemine.app.context import language, workspace
 from rulemine.app.desk import BackgroundRun, Desk, Work
 from rulemine.app.guards import REPORT_POLICY
-from rulemine.app.messages import doubt_text, failure_text, with_labels
+from rulemine.app.messages import doubt_text, failure_text, warning_text, with_labels
 from rulemine.app.projects import COMPARED, LISTS, ProjectState, projects_in
+from rulemine.app.questions import questions_in, questions_of
 from rulemine.app.results import Results, report_folder
 from rulemine.app.tree_view import TreeView
+from rulemine.core.doubts import Doubt
 from rulemine.core.edits import edit_line
 from rulemine.core.warnings import translatable
 from rulemine.jobs.result import FinishedJob
@@ -55,7 +57,10 @@ def table(name: str) -> str:
         return waiting
     preview = desk.results.preview
     doubt = doubt_text(preview.doubt, language()) if preview and preview.doubt else None
-    return _page("open.html", desk, state, preview=preview, doubt=doubt)
+    found = preview.table.warnings if preview and preview.table else ()
+    questions = questions_in((each for each in found if each.code not in state.options.accept), language())
+    notes = [warning_text(each, language()) for each in found if not isinstance(each, Doubt)]
+    return _page("open.html", desk, state, preview=preview, doubt=doubt, questions=questions, notes=notes)
 
 
 @pages.get("/p/<name>/ask")
@@ -211,4 +216,7 @@ def _waiting(
         return None
     if run.failure:
         desk.run = None  # It is told once, so that a reload tries again.
-    return _page("waiting.html", desk, state, failure=run.failure and failure_text(run.failure, language()))
+    failure = run.failure and failure_text(run.failure, language())
+    return _page(
+        "waiting.html", desk, state, failure=failure, questions=questions_of(run.failure, language())
+    )

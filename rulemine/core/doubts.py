@@ -3,11 +3,11 @@
 A doubt travels with a job's warnings, so that all of them are found before the job stops to ask.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, fields, replace
 
 from rulemine.core.errors import InputError, option
-from rulemine.core.warnings import JobWarning, translatable
+from rulemine.core.warnings import JobWarning, in_english, translatable
 
 _GO_ON = translatable("Go on in spite of this")
 _ACCEPTED = translatable("The analyst chose to go on in spite of this.")
@@ -40,11 +40,12 @@ class Doubt(JobWarning):
     def question(self) -> str:
         """The doubt, its code and each way to settle it, in English with the options still unworded."""
         ways = (
-            f"{replace(self, template=each.label, advice=None, part=None).shared_message}: "
-            f"{option(each.option, *each.value)}."
-            for each in self.choices
+            f"{self.label_of(each, in_english)}: {option(each.option, *each.value)}." for each in self.choices
         )
         return f"Question ({self.code}): {self.marked} {' '.join(ways)}"
+
+    def label_of(self, answer: Answer, say: Callable[..., str]) -> str:
+        return say(answer.label, column=self.column, **self.values)
 
     def accepted(self) -> JobWarning:
         """The warning by which a report says that this doubt was accepted."""

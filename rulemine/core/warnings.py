@@ -101,7 +101,7 @@ class JobWarning:
     @property
     def message(self) -> str:
         """In English, for the user's own screen, with each group given by its id."""
-        message = self.on_screen(_fill, "'{}'".format)
+        message = self.on_screen(in_english, "'{}'".format)
         return f"{self.part}: {message}" if self.part else message
 
     @property
@@ -148,6 +148,7 @@ def _marked(text: str) -> str:
     return _FLAG.sub(lambda flag: option(flag[1].replace("-", "_"), *filter(None, flag.groups()[1:])), text)
 
 
-def _fill(template: str, /, **values: object) -> str:
+def in_english(template: str, /, **values: object) -> str:
+    """Return the template filled in, with commas between a number's thousands."""
     numbers = {key: f"{value:,.15g}" for key, value in values.items() if isinstance(value, int | float)}
     return template.format_map(values | numbers)

@@ -98,7 +98,29 @@ async function prepare() {
   else if (!typed) show(answer.go);
 }
 
+// Shows a job's questions, and gives the answer that is pressed, or nothing.
+function pose(questions) {
+  const dialog = one("#questions");
+  one("div", dialog).innerHTML = questions;
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue)));
+}
+
+async function send(url, body) {
+  const slow = setTimeout(() => (progress.hidden = false), 400);
+  const first = await ask(url, body);
+  clearTimeout(slow);
+  const answer = await follow(first);
+  if (!answer.questions) return answer;
+  const pressed = await pose(answer.questions);
+  if (!pressed) return {};
+  body.append("answer", pressed);
+  return send(url, body);
+}
+
 document.addEventListener("submit", async (event) => {
+  if (event.target.closest("dialog")) return;
   event.preventDefault();
   if (working) return;
   const { target: form, submitter } = event;
@@ -106,13 +128,10 @@ document.addEventListener("submit", async (event) => {
   body.set("revision", one("main").dataset.revision ?? "");
   body.set("page_language", document.documentElement.lang);
   working = error.hidden = true;
-  const slow = setTimeout(() => (progress.hidden = false), 400);
-  const first = await ask(submitter?.getAttribute("formaction") ?? form.getAttribute("action"), body);
-  clearTimeout(slow);
-  const answer = await follow(first);
+  const answer = await send(submitter?.getAttribute("formaction") ?? form.getAttribute("action"), body);
   if (answer.error) fail(answer.error);
   else if (answer.text) showQuery(answer);
-  else await show(answer.go, submitter?.id || (form.closest("#node") ? "node" : ""));
+  else if (answer.go) await show(answer.go, submitter?.id || (form.closest("#node") ? "node" : ""));
   working = false;
 });
 

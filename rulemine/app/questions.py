@@ -1,0 +1,56 @@
+"""A job's doubts as questions with buttons, and a pressed button as an option."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from flask import abort
+
+from rulemine.app.fields import parsed
+from rulemine.app.messages import warning_text
+from rulemine.core.doubts import Doubt, DoubtError
+from rulemine.core.options import DECLARATIONS, Options
+from rulemine.core.text import printable
+from rulemine.core.warnings import JobWarning
+from rulemine.wording.language import Language
+
+
+class Question(NamedTuple):
+    """`buttons` holds each one's text by the answer that it sends, which is written OPTION=VALUE."""
+
+    text: str
+    buttons: dict[str, str]
+
+
+def questions_in(warnings: Iterable[JobWarning], language: Language) -> list[Question]:
+    """Return a question for each doubt among the warnings."""
+    return [
+        Question(
+            warning_text(doubt, language),
+            {
+                "=".join([each.option, *each.value]): printable(doubt.label_of(each, language.say))
+                for each in doubt.choices
+            },
+        )
+        for doubt in warnings
+        if isinstance(doubt, Doubt)
+    ]
+
+
+def questions_of(failure: BaseException | None, language: Language) -> list[Question]:
+    """Return the questions at which a job stopped, if that is why it did."""
+    return questions_in(failure.doubts, language) if isinstance(failure, DoubtError) else []
+
+
+def answered(options: Options, answers: Iterable[str]) -> Options:
+    """Return the options with these answers. One that repeats keeps the values that it had."""
+    for name, _, text in (answer.partition("=") for answer in answers):
+        declared = DECLARATIONS.get(name)
+        # A path could lead out of the project's folder, and a query could read any file.
+        if declared is None or declared.metavar in ("FILE", "DIR", "SQL"):
+            abort(400)
+        value, earlier = parsed({name: text if declared.metavar else True})[name], getattr(options, name)
+        if declared.repeats:
+            value = earlier | value if isinstance(value, dict) else tuple(dict.fromkeys((*earlier, *value)))
+        options = replace(options, **{name: value})
+    return options
