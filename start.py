@@ -24,6 +24,8 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 # One line for what was installed from, then one for each extra. It is written only after pip succeeds.
 RECEIPT = VENV / "rulemine-installed.txt"
+# The versions that the tests have passed on.
+CONSTRAINTS = "constraints.txt"
 OLDEST_PYTHON = (3, 11)
 
 
@@ -45,7 +47,8 @@ def main(arguments: list[str]) -> int:
 
 def install(extras: set[str]) -> None:
     """Create the environment and install into it, unless that is already done."""
-    origin = hashlib.sha256(bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
+    asked = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", CONSTRAINTS))
+    origin = hashlib.sha256(bytes(ROOT) + asked).hexdigest()
     receipt = RECEIPT.read_text().split() if RECEIPT.exists() and PYTHON.exists() else []
     if {origin, *extras} <= set(receipt):
         return
@@ -64,7 +67,7 @@ def install(extras: set[str]) -> None:
         "--compile" if sys.dont_write_bytecode else "--no-compile",
     ]
     step(
-        [str(PYTHON), "-m", "pip", "install", *flags, "-e", project],
+        [str(PYTHON), "-m", "pip", "install", *flags, "--constraint", CONSTRAINTS, "-e", project],
         "The installation failed, as pip explains above. Check the network, or delete .venv, and try again.",
     )
     RECEIPT.write_text("\n".join([origin, *sorted(extras)]))

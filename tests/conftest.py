@@ -13,6 +13,8 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+# The PDF and the diagrams are made in child processes, which pytest's own filters do not reach.
+os.environ["PYTHONWARNINGS"] = "error::DeprecationWarning,error::FutureWarning"
 
 
 def fail_if_unexpected_skip(report):

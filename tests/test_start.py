@@ -1,9 +1,12 @@
 """What the set-up script decides to run. CI runs it for real."""
 
 import ast
+import tomllib
+import warnings
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 import start
 
@@ -24,6 +27,7 @@ class Commands(list):
 @pytest.fixture
 def commands(tmp_path, monkeypatch):
     (tmp_path / "pyproject.toml").write_text("first")
+    (tmp_path / "constraints.txt").write_text("first")
     monkeypatch.setattr(start, "ROOT", tmp_path)
     monkeypatch.setattr(start, "PYTHON", tmp_path / "python")
     monkeypatch.setattr(start, "RECEIPT", tmp_path / "receipt")
@@ -38,6 +42,28 @@ def test_it_installs_only_when_something_is_missing_or_changed(commands):
     start.main(["demo", "--lang", "pt-BR"])
     assert commands.installs() == [".", ".[test]", ".[test]"]
     assert commands[-1].endswith("-m rulemine demo --lang pt-BR")
+
+
+def test_it_installs_the_tested_versions_and_again_when_they_change(commands):
+    start.main(["demo"])
+    (start.ROOT / "constraints.txt").write_text("second")
+    start.main(["demo"])
+    assert sum("--constraint constraints.txt" in command for command in commands) == 2
+
+
+def test_every_library_has_a_tested_version_that_the_project_allows():
+    root = Path(start.__file__).parent
+    project = tomllib.loads((root / "pyproject.toml").read_text())["project"]
+    lines = (root / "constraints.txt").read_text().splitlines()
+    pins = [Requirement(line) for line in lines if line[:1].isalpha()]
+    for needed in map(Requirement, [*project["dependencies"], *project["optional-dependencies"]["test"][1:]]):
+        versions = [next(iter(pin.specifier)).version for pin in pins if pin.name == needed.name]
+        assert versions and all(version in needed.specifier for version in versions), needed
+
+
+def test_a_librarys_notice_of_a_change_fails_a_test():
+    with pytest.raises(DeprecationWarning):
+        warnings.warn("going away", DeprecationWarning, stacklevel=1)
 
 
 def test_a_failed_install_is_explained_and_tried_again(commands):

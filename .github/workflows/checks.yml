@@ -17,7 +17,7 @@ jobs:
   linux:
     name: Every check, on Linux
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 75
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5

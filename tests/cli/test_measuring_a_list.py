@@ -56,7 +56,7 @@ def test_the_list_comes_back_and_is_measured_overall_and_by_its_rules(name, flag
     calls = (
         pd.read_csv(name, dtype=str)
         if name.endswith("csv")
-        else pd.read_excel(name, dtype=str, engine="calamine")
+        else pd.read_excel(name, dtype=str, engine="openpyxl")
     )
     chances = calls["score"].astype(float) * np.where(calls["group"] == "contact", 0.5, 1)
     calls["left"] = np.random.default_rng(0).random(len(calls)) < chances
