@@ -1,5 +1,6 @@
 """The `rulemine` command: finds the subcommand, and turns a failure into one line and an exit status."""
 
+import functools
 import gc
 import importlib
 import os
@@ -8,13 +9,15 @@ import sys
 import traceback
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
 from rulemine.cli import flags, terminal
-from rulemine.core.errors import InputError, MachineError, suggest
+from rulemine.core.errors import InputError, MachineError, RulemineError, suggest
+from rulemine.core.parsers import refuse_address
 from rulemine.core.version import VERSION
+from rulemine.sources.address import check_source, scrub
 
 COMMANDS = ("report", "app", "demo", "inspect", "explain", "score", "sql", "compare", "customers", "run")
 
@@ -31,11 +34,19 @@ class Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in COMMANDS:
+            refuse_address("The command", cmd_name)
             raise InputError(f"There is no command '{cmd_name}'. {suggest(cmd_name, COMMANDS)}")
         command = importlib.import_module(f"rulemine.cli.commands.{cmd_name}").command
+
+        def guarded(**given: Any) -> Any:
+            for each in command.params:
+                name = each.opts[0] if isinstance(each, click.Option) else each.human_readable_name
+                (check_source if each.name == "source" else refuse_address)(name, given[each.name])
+            return command.callback(**given)
+
         return flags.Command(
             cmd_name,
-            callback=command.callback,
+            callback=guarded,
             params=command.params,
             help=command.help,
             epilog=command.epilog,
@@ -71,10 +82,12 @@ def run(arguments: Sequence[str]) -> int:
         terminal.error("the job did not finish.", label="Interrupted:")
         return INTERRUPTED
     except Exception as failure:
-        if sys.flags.dev_mode:
+        if sys.flags.dev_mode and not isinstance(failure, click.ClickException):
             raise
         message, status = _explain(failure)
-        terminal.error(message)
+        # Our own errors hold no password. Those of click, or of a fault, can quote any argument.
+        is_ours = isinstance(failure, RulemineError)
+        terminal.error(message if is_ours else functools.reduce(scrub, arguments, message))
         return status
     return 0
 

@@ -8,6 +8,9 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from rulemine.core.errors import InputError
+from rulemine.core.parsers import refuse_address
+from rulemine.core.passwords import redact as redact
+from rulemine.core.passwords import split_secrets
 from rulemine.io.patterns import matching_files
 
 # A single Parquet file with more cells than this is left to DuckDB: in memory it would pass 2 GB.
@@ -17,21 +20,18 @@ DUCKDB_SUFFIXES = (".duckdb", ".ddb")
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".csv.gz")
 
 _SCHEME = re.compile(r"([a-z][a-z0-9+.:-]+)://", re.IGNORECASE)
-# Up to the last @, because people paste passwords that hold an unescaped @, / or #.
-# A colon that is followed by a port and a path starts no password.
-_USER_PASSWORD = re.compile(r"(://[^:/?;\[]*):(?!\d+/[^@]*[?;])(.*)(?=@)", re.DOTALL)
-_SECRET_NAME = r"[\w.-]*(?:password|passwd|pwd|token|secret|authorization|api.?key)"
-_SECRET_PARAMETERS = (
-    re.compile(rf"(;){_SECRET_NAME}=([^;]*);?", re.IGNORECASE),
-    re.compile(rf"([?&]){_SECRET_NAME}=([^&]*)&?", re.IGNORECASE),
-    re.compile(r"(^|\s)password\s*=\s*('(?:\\.|[^'])*'|\S*)\s?", re.IGNORECASE),
-)
 
 
 def scheme(source: str) -> str | None:
     """The `postgresql` of `postgresql://host/db`, or None for a path."""
     found = _SCHEME.match(source)
     return found[1].lower() if found else None
+
+
+def check_source(named_by: str, source: str) -> None:
+    """Refuse an address with a password that would be taken for a file's name."""
+    if not scheme(source):
+        refuse_address(named_by, source)
 
 
 def is_engine_source(source: object) -> bool:
@@ -106,30 +106,15 @@ def _starts_as_parquet(file: Path) -> bool:
     return False
 
 
-def redact(text: str) -> str:
-    """An address without its password or token. It still works with the secret in the environment."""
-    return _split_secrets(text)[0]
-
-
 def scrub(message: str, address: str) -> str:
-    """A driver's message without the address's secrets, of which a driver may echo any piece."""
-    secrets = {form for secret in _split_secrets(address)[1] for form in (secret, unquote(secret))}
-    pieces = {piece for secret in secrets for piece in re.split(r"[@/:?#&;=,\s\[\]]", secret)}
+    """A library's message without the address's secrets, of which it may echo any piece."""
+    secrets = {form for secret in split_secrets(address)[1] for form in (secret, unquote(secret))}
+    pieces = {piece for secret in secrets for piece in re.split(r"""[@/:?#&;=,\s\[\]\\'"]""", secret)}
     for secret in sorted((secrets | pieces) - {""}, key=len, reverse=True):
         # A short piece would match inside ordinary words.
         edge = r"\w" if len(secret) < 4 else "(?!)"
         message = re.sub(rf"(?<!{edge}){re.escape(secret)}(?!{edge})", "***", message)
     return message
-
-
-def _split_secrets(text: str) -> tuple[str, list[str]]:
-    secrets = []
-    for pattern in (*_SECRET_PARAMETERS, _USER_PASSWORD):
-        while found := pattern.search(text):
-            secrets.append(found[2])
-            rest = text[found.end() :]
-            text = text[: found.start()] + (found[1] + rest if rest else "")
-    return text, secrets
 
 
 def _cells(path: Path) -> int:
