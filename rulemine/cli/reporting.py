@@ -50,15 +50,19 @@ def _deliver(job: "Job", save_as: Path | None, shown_from: Path, press: "Press")
         # Writing can add a warning, and can fail at the PDF with the other files written.
         terminal.warn(result.warnings)
     folder = Path(os.path.commonpath([path.parent for path in paths]))
+    kept: list[JobWarning] = []
     if save_as:
-        job_file.save_job(replace(job, options=replace(job.options, out=job.options.out or folder)), save_as)
+        kept = job_file.save_job(
+            replace(job, options=replace(job.options, out=job.options.out or folder)), save_as
+        )
+        terminal.warn(kept)
 
     if not options.quiet:
         _show_findings(result)
         _show_files(Path(os.path.normpath(shown_from / folder)), [path.relative_to(folder) for path in paths])
         if save_as:
             terminal.out(f"Saved the job. To repeat it: rulemine run {save_as}")
-    raise_alert(result.warnings, options)
+    raise_alert([*result.warnings, *kept], options)
 
 
 def _measure(job: "Job", progress: Progress) -> "FinishedJob":

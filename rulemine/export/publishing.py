@@ -1,52 +1,140 @@
-"""Writes output so that a run that is killed, fills the disk or races another spoils nothing."""
+"""Writes output so that nothing is lost, even by a run that is killed, fills the disk or races another.
+
+A file is replaced only if a ledger shows that we wrote it, and that nobody has changed it since.
+"""
 
 import hashlib
-import json
 import os
 import re
 import secrets
 import shutil
 import sys
 import tempfile
-import time
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
+from typing import Literal
 
 from filelock import FileLock, Timeout
 
 from rulemine.core.clock import now
-from rulemine.core.errors import InputError, MachineError, option
+from rulemine.core.errors import InputError, MachineError, option, quoted
 from rulemine.core.model_paths import MANIFEST
+from rulemine.core.warnings import JobWarning, translatable
+from rulemine.export.drafts import drafting, remove_abandoned_drafts
 from rulemine.export.folder_swap import swapped_out
+from rulemine.export.ledger import (
+    SINGLE_FILES,
+    Entry,
+    digest_of,
+    encode_ledger,
+    read_ledger,
+    stays_inside,
+    written_before,
+)
+
+Kind = Literal["table", "query", "job file", "labels file", "model"]
 
 LOCK = ".rulemine-lock"
 WORK = ".rulemine-work"
+# A comparison's default folder, beside its model.
+COMPARED = Path("compared-{date}")
 
 LOCK_WAIT_SECONDS = 120
-ABANDONED_SECONDS = 3600
+# In place of a digest, so that the file never counts as one that may be replaced.
+_RECORD = "record"
+_KEPT_CHANGED = translatable("Files that were changed or added since the last run were kept, as {files}.")
+_KEPT_RECORD = translatable("The earlier list is the record of a control group, so it was kept, as {files}.")
 _WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 _EXTENSION = re.compile(r"\.(csv|tsv|txt|xls[xmb]?|ods|parquet|pq|duckdb)?(\.?gz)?$", re.IGNORECASE)
 
 
 def publish(
-    folder: Path, files: Mapping[str, bytes], to_keep: Callable[[Path], Iterable[str]] = lambda folder: ()
+    folder: Path,
+    files: Mapping[str, bytes],
+    to_keep: Callable[[Path], Iterable[str]] = lambda folder: (),
+    note: str = "",
+    warn: Callable[[JobWarning], None] = lambda warning: None,
 ) -> list[Path]:
     """Replace the last run's files in `folder` by these, all at once. A name may hold a sub-folder.
 
     Under the folder's lock, `to_keep` names those of the last run's files that must stay, as `.kept-N`.
+    So does anyone else's file that is in the way, of which `warn` is told. `note` goes into the ledger.
     """
-    if not all(map(_stays_inside, files)):
+    if not all(map(stays_inside, files)):
         raise ValueError(f"a name leaves the output folder: {list(files)}")
     check_writable(folder)
     with _write_errors(folder):
         real = folder.resolve()
         real.mkdir(parents=True, exist_ok=True)
+        remove_abandoned_drafts(real)
         with FileLock(real / LOCK, timeout=LOCK_WAIT_SECONDS), swapped_out(real) as hidden:
-            _update(hidden, files, to_keep)
+            kept = _update(hidden, files, to_keep, note)
+    if kept:
+        warn(JobWarning("kept_file", _KEPT_CHANGED, {"files": quoted(kept)}))
     return [folder / name for name in files]
+
+
+@contextmanager
+def writing(
+    path: Path, kind: Kind, is_record: bool = False, is_claimed: bool = False
+) -> Iterator[tuple[Path, list[JobWarning]]]:
+    """Yield a draft of one output file, and the warnings that it has once the block has ended well.
+
+    An earlier output that was changed since, or that `is_record`, is kept as `.kept-N`. Any other file is
+    refused, unless the name `is_claimed` by the caller: then that file is kept too.
+    """
+    warnings: list[JobWarning] = []
+
+    def put(draft: Path, real: Path) -> None:
+        digest, ledger = digest_of(draft), real.with_name(SINGLE_FILES)
+        with ExitStack() as stack:
+            # In a shared folder, the lock and the ledger may be another user's.
+            with suppress(PermissionError):
+                stack.enter_context(FileLock(real.with_name(LOCK), timeout=LOCK_WAIT_SECONDS))
+            entries, found = read_ledger(ledger), digest_of(real) if _has_content(real) else None
+            last = entries.get(real.name)
+            if last is None and found == digest:
+                return
+            if not is_claimed:
+                check_replaceable(path, kind)
+            # The ledger goes first, so that a kill between the two cannot make the next run refuse.
+            entries[real.name] = Entry(_RECORD if is_record else digest, kind)
+            with suppress(PermissionError):
+                _write(draft.with_name(SINGLE_FILES), encode_ledger(entries))
+                draft.with_name(SINGLE_FILES).replace(ledger)
+            if found is None or last == (found, kind):
+                draft.replace(real)
+                return
+            kept = _kept_name(real)
+            _move_all([(real, kept), (draft, real)])
+        why = _KEPT_RECORD if last == (_RECORD, kind) else _KEPT_CHANGED
+        warnings.append(JobWarning("kept_file", why, {"files": quoted([kept.name])}))
+
+    with replacing(path, put) as draft:
+        yield draft, warnings
+
+
+def write_file(path: Path, content: bytes, kind: Kind, is_claimed: bool = False) -> list[JobWarning]:
+    """Write one output file as `writing` does, and return the warnings."""
+    with writing(path, kind, is_claimed=is_claimed) as (draft, warnings):
+        draft.write_bytes(content)
+    return warnings
+
+
+def check_replaceable(path: Path, kind: Kind, named_by: str = "The file") -> None:
+    """Refuse a file that is not, and never was, an output of this kind."""
+    with _write_errors(path):
+        real = Path(os.path.realpath(path))
+        if _has_content(real):
+            last = read_ledger(real.with_name(SINGLE_FILES)).get(real.name)
+            if last is None or last.note != kind:
+                raise InputError(
+                    f"{named_by} '{path}' exists and is not a {kind} that rulemine has a record of writing "
+                    "there, so it would be lost. Name a new file, or move that one away."
+                )
 
 
 def check_writable(folder: Path) -> None:
@@ -58,7 +146,7 @@ def check_writable(folder: Path) -> None:
         nearest = next((each for each in (real, *real.parents) if os.path.lexists(each)), real)
         if sys.platform == "win32":
             # There, tempfile takes a refusal for a name in use, and tries others almost for ever.
-            draft = nearest / f".rulemine-draft-{secrets.token_hex(6)}"
+            draft = nearest / f".rulemine-probe-{secrets.token_hex(6)}"
             draft.write_bytes(b"probe")
             draft.unlink()
         else:
@@ -67,28 +155,28 @@ def check_writable(folder: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft to write, with the same suffix. It becomes `path` only if the block ends well."""
+def replacing(path: Path, put: Callable[[Path, Path], object] = os.replace) -> Iterator[Path]:
+    """Yield a draft of the same name to write. It is `put` in place of `path` only if the block ends well.
+
+    On its own this spares nothing, and is for files that no user names. Outputs go through `writing`.
+    """
     with _write_errors(path):
         if path.is_dir():
             raise InputError(f"'{path}' is a folder. Name a file to write.")
-        if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
+        real = Path(os.path.realpath(path))
+        if path.exists() and not real.is_file():  # A pipe or a device cannot be replaced.
             yield path
             return
-        real = Path(os.path.realpath(path))
         real.parent.mkdir(parents=True, exist_ok=True)
-        _remove_abandoned_drafts(real.parent)
-        draft = real.with_name(f".rulemine-draft-{secrets.token_hex(6)}{path.suffix}")
-        try:
+        with drafting(real.parent) as hidden:
+            draft = hidden / path.name
             draft.touch()
             if real.exists():
                 draft.chmod(real.stat().st_mode | 0o600)
             yield draft
             with draft.open("rb+") as written:
                 os.fsync(written.fileno())
-            draft.replace(real)
-        finally:
-            draft.unlink(missing_ok=True)
+            put(draft, real)
 
 
 def dated(folder: Path) -> Path:
@@ -123,7 +211,9 @@ def _write_errors(place: Path) -> Iterator[None]:
         ) from failure
 
 
-def _update(folder: Path, files: Mapping[str, bytes], to_keep: Callable[[Path], Iterable[str]]) -> None:
+def _update(
+    folder: Path, files: Mapping[str, bytes], to_keep: Callable[[Path], Iterable[str]], note: str
+) -> list[str]:
     """Write the files to WORK/new, then move them in. WORK/old exists only once all are written."""
     new, old = folder / WORK / "new", folder / WORK / "old"
     if old.exists():  # A killed run was moving its files in.
@@ -134,8 +224,9 @@ def _update(folder: Path, files: Mapping[str, bytes], to_keep: Callable[[Path], 
             raise InputError(
                 f"The output folder holds a folder named '{name}'. Rename it, or change {option('out')}."
             )
-    digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-    manifest = json.dumps(digests, indent=1, sort_keys=True).encode()
+    manifest = encode_ledger(
+        {name: Entry(hashlib.sha256(content).hexdigest(), note) for name, content in files.items()}
+    )
     # These come in with the new files but stay off the manifest, so that no later run removes them.
     kept = {
         _kept_name(folder / name).relative_to(folder).as_posix(): (folder / name).read_bytes()
@@ -145,29 +236,32 @@ def _update(folder: Path, files: Mapping[str, bytes], to_keep: Callable[[Path], 
         for name, content in {**kept, **files, MANIFEST: manifest}.items():
             _write(new / name, content)
         old.mkdir()
-        _move_in(folder)
+        return _move_in(folder)
     finally:
         _remove_work(folder)
 
 
-def _move_in(folder: Path) -> None:
+def _move_in(folder: Path) -> list[str]:
     """All the old files leave before a new one comes, so that even without a swap the two never mix.
 
     The manifest leaves last and comes first, so it always lists the files that are there.
+    Returns the new names of other people's files that were in the way.
     """
     new, old = folder / WORK / "new", folder / WORK / "old"
     staged = [path.relative_to(new).as_posix() for path in new.rglob("*") if path.is_file()]
     coming = sorted(staged, key=lambda name: (name != MANIFEST, name))
     ours = [*written_before(folder), MANIFEST] if MANIFEST in coming else []
-    theirs = [folder / name for name in coming if name not in ours and os.path.lexists(folder / name)]
+    in_the_way = [folder / name for name in coming if name not in ours and os.path.lexists(folder / name)]
+    kept = {path: _kept_name(path) for path in in_the_way}
     _move_all(
-        [(path, _kept_name(path)) for path in theirs]
+        list(kept.items())
         + [(folder / name, old / name) for name in ours if (folder / name).exists()]
         + [(new / name, folder / name) for name in coming]
     )
     for part in {(folder / path.name) for path in old.iterdir() if path.is_dir()}:
         with suppress(OSError):  # It stays if it holds anything.
             part.rmdir()
+    return [path.relative_to(folder).as_posix() for path in kept.values()]
 
 
 def _move_all(moves: list[tuple[Path, Path]]) -> None:
@@ -183,21 +277,6 @@ def _move_all(moves: list[tuple[Path, Path]]) -> None:
         raise
 
 
-def written_before(folder: Path) -> list[str]:
-    """The last run's files, but for those that someone has edited and so made their own."""
-    try:
-        digests = dict(json.loads((folder / MANIFEST).read_bytes()))
-    except (FileNotFoundError, NotADirectoryError, TypeError, ValueError):
-        return []
-    return [
-        name
-        for name, digest in digests.items()
-        if _stays_inside(name)
-        and (folder / name).is_file()
-        and hashlib.sha256((folder / name).read_bytes()).hexdigest() == digest
-    ]
-
-
 def _remove_work(folder: Path) -> None:
     # `old` goes first: while it exists, the next run takes `new` to be complete.
     for path in (folder / WORK / "old", folder / WORK):
@@ -205,11 +284,9 @@ def _remove_work(folder: Path) -> None:
             shutil.rmtree(path)
 
 
-def _remove_abandoned_drafts(folder: Path) -> None:
-    for draft in folder.glob(".rulemine-draft-*"):
-        with suppress(OSError):
-            if time.time() - draft.stat().st_mtime > ABANDONED_SECONDS:
-                draft.unlink()
+def _has_content(path: Path) -> bool:
+    """An empty file, such as a script's temporary one, has nothing to lose."""
+    return path.is_file() and path.stat().st_size > 0
 
 
 def _write(path: Path, content: bytes) -> None:
@@ -221,10 +298,6 @@ def _write(path: Path, content: bytes) -> None:
 
 
 def _kept_name(path: Path) -> Path:
-    """Where someone's own file goes when a report needs its name: rules.csv becomes rules.kept-1.csv."""
+    """Where a file goes that must stay when its name is needed: rules.csv becomes rules.kept-1.csv."""
     names = (path.with_name(f"{path.stem}.kept-{number}{path.suffix}") for number in count(1))
     return next(name for name in names if not os.path.lexists(name))
-
-
-def _stays_inside(name: str) -> bool:
-    return not Path(name).anchor and ".." not in Path(name).parts

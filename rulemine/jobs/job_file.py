@@ -23,9 +23,19 @@ from rulemine.core.options import (
     changed_options,
     parse_options,
 )
-from rulemine.export.publishing import check_writable, dated, default_folder, replacing, written_before
+from rulemine.core.passwords import redact, redact_words
+from rulemine.core.warnings import JobWarning
+from rulemine.export.ledger import written_before
+from rulemine.export.publishing import (
+    COMPARED,
+    check_replaceable,
+    check_writable,
+    dated,
+    default_folder,
+    write_file,
+)
 from rulemine.jobs.safeguards import Inputs, check_file, check_folder, files_read, report_names, reports_at
-from rulemine.sources.address import is_glob, redact, scheme
+from rulemine.sources.address import check_source, is_glob, scheme
 
 FORMAT = 1
 _OWN_KEYS = ("format", "source", "model")
@@ -49,7 +59,9 @@ class Job:
 
     def for_today(self) -> "Job":
         """The job with `{date}` filled in, and each pattern in `history` replaced by the files it finds."""
-        out = self.options.out or (self.model.parent / "compared-{date}" if self.model else None)
+        out = self.options.out
+        if self.model and not out:
+            out = (self.model if self.model.is_dir() else self.model.parent) / COMPARED
         out = dated(out) if out else None
         history = earlier_reports(self.options.history, out)
         return replace(self, options=replace(self.options, out=out, history=history))
@@ -60,14 +72,16 @@ class Job:
 
     def check_loses_nothing(self, save_as: Path | None = None) -> None:
         """Refuse before the slow work what writing would refuse after it, and a job file in the way."""
-        folder, inputs = self.options.out or default_folder(Path(self.source).name), self.inputs
+        folder, inputs = self.options.out or default_folder(Path(redact(self.source)).name), self.inputs
         in_parts = "" not in model_files(self.model) if self.model else self.options.by is not None
         patterns = report_names(self.options, in_parts)
         # Which parts there will be is not known yet.
         check_folder(folder, [name for name in patterns if "*" not in name], inputs, self.model is not None)
         if save_as is None:
             return
-        check_file(save_as, inputs, "--save-job")
+        check_file(save_as, inputs, "job file", "--save-job")
+        if (query := self.options.query) and redact_words(query) != query:
+            raise InputError("--save-job: --query holds a password, which is never saved. Take it out.")
         real, within = Path(os.path.realpath(save_as)), Path(os.path.realpath(folder))
         name = real.relative_to(within).as_posix().lower() if real.is_relative_to(within) else ""
         if within.is_relative_to(real) or any(fnmatchcase(name, each) for each in (*patterns, ".rulemine-*")):
@@ -85,19 +99,17 @@ def load_job(path: Path) -> Job:
 def check_savable(path: Path) -> None:
     """Fail before the slow work if a job could not be saved here, or would replace another kind of file."""
     check_writable(path.parent)
-    if path.exists() and not _is_job_file(path):
-        raise InputError(f"--save-job: '{path}' exists and is not a job file. Choose another name.")
+    check_replaceable(path, "job file", "--save-job")
 
 
-def save_job(job: Job, path: Path) -> None:
-    """Write the options that differ from their defaults, with no password."""
+def save_job(job: Job, path: Path, is_claimed: bool = False) -> list[JobWarning]:
+    """Write the options that differ from their defaults, with no password, and return the warnings."""
     folder = path.parent.resolve()
     source = Path(job.source).expanduser() if _is_path(job.source) else redact(job.source)
     chosen = changed_options(job.options, (*REPORT_GROUPS, *COMPARE_GROUPS))
     entries = {"format": FORMAT, "source": source, "model": job.model, **chosen}
     document = {key: _as_toml(value, folder) for key, value in entries.items() if value is not None}
-    with replacing(path) as draft:
-        draft.write_text(_HEADER + tomli_w.dumps(document), encoding="utf-8")
+    return write_file(path, (_HEADER + tomli_w.dumps(document)).encode(), "job file", is_claimed)
 
 
 def check_inputs(job: Job, path: Path) -> None:
@@ -127,18 +139,12 @@ def _read_toml(path: Path) -> dict[str, Any]:
         ) from None
 
 
-def _is_job_file(path: Path) -> bool:
-    try:
-        return path.is_file() and "source" in _read_toml(path)
-    except InputError:
-        return False
-
-
 def _parse(document: Mapping[str, Any]) -> Job:
     if document.get("format", FORMAT) != FORMAT:
         raise InputError(
             f"This rulemine reads jobs of format = {FORMAT}. Upgrade it, or, for file types, write `formats`."
         )
+    parsers.refuse_address("A key", list(document))
     known = [*_OWN_KEYS, *DECLARATIONS]
     if unknown := [key for key in document if key not in known]:
         raise InputError(" ".join(f"There is no key '{key}'. {suggest(key, known)}" for key in unknown))
@@ -147,6 +153,8 @@ def _parse(document: Mapping[str, Any]) -> Job:
         raise InputError('The job names no table. Add a line such as source = "customers.csv".')
     if model is not None and not (model and isinstance(model, str)):
         raise InputError('`model` is the path of a saved model, such as model = "reports/june/model.json".')
+    check_source("`source`", source)
+    parsers.refuse_address("`model`", model)
     given = {key: value for key, value in document.items() if key not in _OWN_KEYS}
     scores = any(DECLARATIONS[key].group == "list" for key in given)
     if scores and not (model and "out" in given):

@@ -15,8 +15,8 @@ from rulemine.core.options import Options
 from rulemine.core.progress import Progress, no_progress
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.evaluate.results import Evaluation, Part
-from rulemine.export.publishing import check_writable, dated, default_folder, publish
-from rulemine.jobs.safeguards import Inputs, check_folder, foreign_models
+from rulemine.export.publishing import COMPARED, check_writable, dated, default_folder, publish
+from rulemine.jobs.safeguards import Inputs, another_jobs_files, check_folder
 from rulemine.render.diagrams import draw
 from rulemine.render.files import Files, report_files
 from rulemine.render.look import Look
@@ -31,7 +31,7 @@ from rulemine.wording.phrasebook import Phrasebook
 
 _SKIPPED_PART = translatable("There is no report for {column} = {value}. {reason}")
 _KEPT_MODEL = translatable(
-    "Another job's models in '{folder}' were kept, with .kept-N in their names: {models}. "
+    "'{folder}' held another job's files, which were kept with .kept-N in their names: {files}. "
     "Give each job its own folder."
 )
 _PARTS_AT_ONCE = 4
@@ -49,7 +49,7 @@ class FinishedJob:
     parts: Sequence[Part] = ()
     warnings: tuple[JobWarning, ...] = ()
     # The files that the job read, which writing must spare.
-    inputs: Inputs = field(default_factory=dict)
+    inputs: Inputs = field(default_factory=Inputs)
 
     @cached_property
     def sections(self) -> list[Sections]:
@@ -107,17 +107,21 @@ class FinishedJob:
 
     def _publish(self, folder: Path, files: dict[str, bytes]) -> list[Path]:
         check_writable(folder)
-        check_folder(folder, files, self.inputs, any(words.report.comparison for words in self.words))
-        kept: list[str] = []
+        is_comparison = any(words.report.comparison for words in self.words)
+        check_folder(folder, files, self.inputs, is_comparison)
+        # By its name, since a saved job spells out the folder that it had by default.
+        is_default = folder.match(str(default_folder(self.name))) or folder.name == dated(COMPARED).name
+        mark = self.inputs.table_mark(folder) if is_default else None
+        warnings = list(self.warnings)
 
         def to_keep(held: Path) -> list[str]:
-            kept.extend(foreign_models(held, files))
+            if kept := another_jobs_files(held, files, mark):
+                values = {"folder": str(folder), "files": quoted(kept)}
+                warnings.append(JobWarning("kept_model", _KEPT_MODEL, values))
             return kept
 
-        paths = publish(folder, files, to_keep)
-        if kept:
-            values = {"folder": str(folder), "models": quoted(kept)}
-            self.warnings = distinct([*self.warnings, JobWarning("kept_model", _KEPT_MODEL, values)])
+        paths = publish(folder, files, to_keep, mark or "", warnings.append)
+        self.warnings = distinct(warnings)
         return paths
 
     def _index(self, linked: Sequence[str]) -> str:

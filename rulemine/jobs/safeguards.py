@@ -3,30 +3,53 @@
 Files are told apart by their identity on disk, so links and other spellings of a path make no difference.
 """
 
+import hashlib
 import json
 import os
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from rulemine.core.errors import InputError, option
 from rulemine.core.model_paths import model_files
 from rulemine.core.options import Options
-from rulemine.export.own_files import may_replace
-from rulemine.export.publishing import written_before
+from rulemine.core.passwords import redact
+from rulemine.export.ledger import written_before
+from rulemine.export.publishing import Kind, check_replaceable
 from rulemine.sources.address import input_files, scheme
-
-# What each file that a job reads is to it, such as "table", by its full path. "-" is standard input.
-Inputs = Mapping[Path, str]
 
 _FILE_OF_FORMAT = {"csv": "rules.csv", "svg": "tree.svg", "dot": "tree.dot"}
 _TEMPLATES = ("*.html", "*.css", "translations/*.po")
 
 
+@dataclass(frozen=True)
+class Inputs:
+    # What each file that a job reads is to it, such as "table", by its full path. "-" is standard input.
+    roles: Mapping[Path, str] = field(default_factory=dict)
+    # The table's full path or its address. A data frame and standard input have neither.
+    source: Path | str | None = None
+    # The sheet, table and query that pick it out there.
+    within: tuple[str | None, ...] = ()
+
+    def table_mark(self, folder: Path) -> str:
+        """A digest of where the table lies as seen from `folder`, so that the two can move together."""
+        if (place := self.source) is None:
+            return ""
+        if isinstance(place, Path):
+            with suppress(ValueError):  # On another drive.
+                place = Path(os.path.relpath(place, folder)).as_posix()
+        return hashlib.sha256(ascii((str(place), self.within)).encode()).hexdigest()[:16]
+
+
 def files_read(source: object, model: Path | None, options: Options, job: Path | None = None) -> Inputs:
     tables: list[Path] = []
-    if isinstance(source, str) and not scheme(source):
+    place: Path | str | None = None
+    if isinstance(source, str) and scheme(source):
+        place = redact(source)
+    elif isinstance(source, str):
+        place = None if source == "-" else Path(os.path.expanduser(source)).absolute()  # noqa: PTH111
         with suppress(InputError, OSError):  # The reader says what is wrong.
             tables = input_files(source)
     templates = options.template_dir
@@ -41,12 +64,13 @@ def files_read(source: object, model: Path | None, options: Options, job: Path |
         "template": [file for pattern in _TEMPLATES for file in templates.glob(pattern)] if templates else (),
         "job file": [job],
     }
-    return {
+    roles = {
         path if str(path) == "-" else path.absolute(): role
         for role, paths in by_role.items()
         for path in paths
         if path
     }
+    return Inputs(roles, place, (options.sheet, options.table, options.query))
 
 
 def reports_at(path: Path) -> list[Path]:
@@ -67,19 +91,13 @@ def report_names(options: Options, in_parts: bool) -> list[str]:
     return ["index.html", *(f"*/{name}" for name in names)] if in_parts else names
 
 
-def check_file(out: Path, inputs: Inputs, named_by: str = option("out")) -> None:
-    """Refuse to write one file over an input, a model, or anything else that rulemine did not write."""
+def check_file(out: Path, inputs: Inputs, kind: Kind = "table", named_by: str = option("out")) -> None:
+    """Refuse, before the slow work, to write one file over an input or over what is not ours."""
     if found := _input_among([out], inputs):
         raise InputError(
             f"{named_by} '{out}' is the {found[1]} itself, which is never overwritten. Name a new file."
         )
-    if {"form", "target", "format"} <= _document(out).keys():
-        raise InputError(f"{named_by} '{out}' is a model, which is never overwritten. Name a new file.")
-    if not may_replace(out):
-        raise InputError(
-            f"{named_by} '{out}' exists and is not an earlier output of rulemine, so it would be lost. "
-            "Name a new file, or delete that one."
-        )
+    check_replaceable(out, kind, named_by)
 
 
 def check_folder(folder: Path, names: Collection[str], inputs: Inputs, is_comparison: bool) -> None:
@@ -106,19 +124,29 @@ def check_folder(folder: Path, names: Collection[str], inputs: Inputs, is_compar
         )
 
 
-def foreign_models(folder: Path, files: Mapping[str, bytes]) -> list[str]:
-    """The models of the folder's last run, if that was another job than the one that made `files`."""
-    if not (earlier := _models(written_before(folder))):
+def another_jobs_files(folder: Path, files: Mapping[str, bytes], table_mark: str | None) -> list[str]:
+    """What must stay of the folder's last run, if that was another job than the one that made `files`.
+
+    In a folder that the user chose, those are the models of another question. A folder that is named by
+    default has a `table_mark`. There the run on another table, or of other rules, stays whole.
+    """
+    ours = written_before(folder)
+    earlier = {
+        name: (_document(folder / name), _document(folder / _report_beside(name))) for name in _models(ours)
+    }
+    if not earlier:
         return []
     coming = {
-        _job_of(name, json.loads(files[name]), json.loads(files[_report_beside(name)]))
-        for name in _models(files)
+        name: (json.loads(files[name]), json.loads(files[_report_beside(name)])) for name in _models(files)
     }
-    return [
-        name
-        for name in earlier
-        if _job_of(name, _document(folder / name), _document(folder / _report_beside(name))) not in coming
-    ]
+    jobs = {_job_of(name, *documents) for name, documents in coming.items()}
+    others = [name for name, documents in earlier.items() if _job_of(name, *documents) not in jobs]
+    if table_mark is None:
+        return others
+    before, now = ({report.get("fingerprint") for _, report in run.values()} for run in (earlier, coming))
+    is_same_table = before == now or (table_mark and all(each.note == table_mark for each in ours.values()))
+    has_other_rules = any("comparison" in earlier[name][1] for name in others)
+    return others if is_same_table and not has_other_rules else list(ours)
 
 
 def _job_of(name: str, model: dict[str, Any], report: dict[str, Any]) -> tuple[object, ...]:
@@ -142,16 +170,13 @@ def _report_beside(model: str) -> str:
 def _document(path: Path) -> dict[str, Any]:
     """The JSON object in a file, or an empty one."""
     with suppress(OSError, ValueError, RecursionError):
-        if path.is_file():
-            with path.open("rb") as file:
-                # The file may be a large table, which is not worth reading.
-                if b"{" in file.read(8) and isinstance(found := json.loads(path.read_bytes()), dict):
-                    return found
+        if isinstance(found := json.loads(path.read_bytes()), dict):
+            return found
     return {}
 
 
 def _input_among(paths: Iterable[Path], inputs: Inputs) -> tuple[Path, str] | None:
-    roles = {identity: role for path, role in inputs.items() if (identity := _identity(path))}
+    roles = {identity: role for path, role in inputs.roles.items() if (identity := _identity(path))}
     return next(((path, roles[each]) for path in paths if (each := _identity(path)) and each in roles), None)
 
 

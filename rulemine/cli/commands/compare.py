@@ -9,7 +9,7 @@ from rulemine.cli.reporting import deliver
 from rulemine.core.options import COMPARE_GROUPS, Options
 
 HELPS = {
-    "out": "Where to write. Default: compared-{date}, beside MODEL.",
+    "out": "Where to write. Default: compared-{date}, beside model.json.",
     "history": "An earlier report.json, or a pattern with *, to chart each group over time. Repeatable.",
 }
 

@@ -68,10 +68,11 @@ def command(
 
 
 def _write(text: str, out: Path, model: Path) -> None:
-    from rulemine.export.publishing import replacing
+    from rulemine.export.publishing import write_file
     from rulemine.jobs.safeguards import check_file, files_read
 
-    check_file(out, files_read(None, model, Options()))
-    with replacing(out) as draft:
-        draft.write_bytes(text.encode(errors="backslashreplace") + b"\n")
-    terminal.out(f"Wrote {out}")
+    check_file(out, files_read(None, model, Options()), "query")
+    terminal.warn(write_file(out, text.encode(errors="backslashreplace") + b"\n", "query"))
+    # Not into the query itself, where that went to standard output.
+    if out.is_file():
+        terminal.out(f"Wrote {out}")
