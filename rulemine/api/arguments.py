@@ -14,6 +14,7 @@ from rulemine.core.errors import InputError, RulemineWarning, option, with_keywo
 from rulemine.core.options import DECLARATIONS, Options
 from rulemine.core.warnings import JobWarning
 from rulemine.schema.grid import arrow_frame, without_views
+from rulemine.sources.address import check_source
 
 
 class ArrowStream(Protocol):
@@ -45,6 +46,7 @@ def as_table(source: Data) -> pd.DataFrame | str:
     if isinstance(source, pd.DataFrame):
         return source
     if isinstance(source, str | os.PathLike):
+        check_source("The table", os.fspath(source))
         return os.fspath(source)
     if hasattr(type(source), "__arrow_c_stream__"):
         return _from_arrow(source)

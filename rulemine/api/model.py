@@ -148,9 +148,8 @@ class Model:
         return query
 
     def save(self, path: FilePath) -> None:
-        """Write model.json, whole or not at all."""
-        with publishing.replacing(as_path("path", path)) as draft:
-            draft.write_bytes(encode_model(self._model))
+        """Write model.json, whole or not at all. It replaces only a model that was saved there before."""
+        give_warnings(publishing.write_file(as_path("path", path), encode_model(self._model), "model"))
 
     def __repr__(self) -> str:
         model = self._model

@@ -2,10 +2,10 @@
 
 import hashlib
 import re
-import secrets
 import shutil
 import tomllib
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
@@ -16,7 +16,8 @@ import tomli_w
 
 from rulemine.core.errors import InputError
 from rulemine.core.options import Options, parse_options
-from rulemine.export.publishing import replacing, safe_name
+from rulemine.export.drafts import drafting
+from rulemine.export.publishing import replacing, safe_name, write_file
 from rulemine.jobs.job_file import FORMAT, Job, save_job
 from rulemine.sources.address import DUCKDB_SUFFIXES, is_glob, scheme
 from rulemine.wording.labels import Labels, load_labels
@@ -123,10 +124,9 @@ class Project:
         if options.labels or state.labels != Labels():
             labels = options.labels or self.inside("labels.toml")
             named = {key: each for key, each in msgspec.to_builtins(state.labels).items() if each}
-            with replacing(labels) as draft:
-                draft.write_text(tomli_w.dumps(named), encoding="utf-8")
+            write_file(labels, tomli_w.dumps(named).encode(), "labels file", is_claimed=True)
             options = replace(options, labels=labels)
-        save_job(Job(str(state.source), options), self.job_file)
+        save_job(Job(str(state.source), options), self.job_file, is_claimed=True)
 
     def store(self, filename: str, content: IO[bytes]) -> Path:
         """Keep an upload under a safe name that no other file has."""
@@ -153,8 +153,8 @@ class Draft:
     """A file or folder that is written at `path`, out of sight, until it is published at its place."""
 
     def __init__(self, project: Project, place: Path) -> None:
-        self._place = place
-        self.path = project.folder / f".draft-{secrets.token_hex(6)}" / place.name
+        self._place, self._held = place, ExitStack()
+        self.path = self._held.enter_context(drafting(project.folder)) / place.name
 
     def publish(self) -> None:
         self._place.parent.mkdir(exist_ok=True)
@@ -162,7 +162,7 @@ class Draft:
         self.discard()
 
     def discard(self) -> None:
-        shutil.rmtree(self.path.parent, ignore_errors=True)
+        self._held.close()
 
 
 def projects_in(root: Path) -> dict[str, Project]:

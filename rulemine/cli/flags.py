@@ -9,6 +9,7 @@ import click
 
 from rulemine.core.errors import InputError, as_flag, quoted
 from rulemine.core.options import DECLARATIONS, parse_options
+from rulemine.core.passwords import redact
 
 HEADINGS = {
     "outcome": "The outcome and the columns",
@@ -56,7 +57,8 @@ class Command(click.Command):
         for each in singles:
             if len(values := dict.fromkeys(given.get(each.name or "", ()))) > 1:
                 advice = "Join them with AND." if each.name == "where" else "Give one."
-                raise InputError(f"{each.opts[0]} takes one value, and was given {quoted(values)}. {advice}")
+                shown = quoted(map(redact, values))
+                raise InputError(f"{each.opts[0]} takes one value, and was given {shown}. {advice}")
         return super().parse_args(ctx, args)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

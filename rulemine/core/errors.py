@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 
+from rulemine.core.passwords import redact_words
 from rulemine.core.text import fold, printable
 
 # Unicode keeps these three noncharacters for a program's own use, so they stand in no one's text.
@@ -58,7 +59,7 @@ class RulemineError(Exception):
 
     def __init__(self, message: object = "", *details: object) -> None:
         # With its options still unworded, to be quoted in another error.
-        self.marked = str(message)
+        self.marked = redact_words(str(message))
         first = _MENTION.search(self.marked)
         self.option = first[1].split(_NEXT)[0] if first else None
         super().__init__(with_keywords(self.marked), *details)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from rulemine.core.errors import InputError, option, suggest
+from rulemine.core.passwords import is_secret_address
 from rulemine.core.text import fold, printable
 
 KINDS = ("number", "category", "date", "id", "nps")
@@ -165,7 +166,17 @@ amount = money("an amount of 0 or more, such as 2.50", lambda n: n >= 0)
 positive_amount = money("an amount above 0, such as 120", lambda n: n > 0)
 
 
+def refuse_address(named_by: str, value: object) -> None:
+    """Stop an address with a password where none belongs, before a message, a name or a file can hold it."""
+    if is_secret_address(value):
+        raise InputError(
+            f"{named_by} cannot be this database address, which is not shown since it holds a password. Only "
+            "the table to read can be one, as text of the form postgresql://USER@HOST:PORT/DATABASE."
+        )
+
+
 def parse_value(name: str, value: Any, parse: Parser) -> Any:
+    refuse_address(option(name), value)
     try:
         return parse(value)
     except ValueError as error:

@@ -58,7 +58,8 @@ CODES = {
     "more_blanks": "a column has many more blanks than before, or a list's column of worth has some",
     "stale": "a fresh tree would rank clearly better",
     "skipped_part": "a value of the --by column had no report of its own",
-    "kept_model": "the output folder held another job's model, which was kept under another name",
+    "kept_model": "the output folder held another job's model or report, which was kept under another name",
+    "kept_file": "a changed file, or a list with a control group, was kept under another name",
     "unused_label": "the labels file names a column, value or group that the report does not have",
     "font": "some characters have no installed font",
 }

@@ -125,7 +125,8 @@ def open_workbook(file: Path | BinaryIO, names: Sequence[str]) -> Iterator[list[
     import xlsxwriter
     from xlsxwriter.exceptions import FileCreateError
 
-    with TemporaryDirectory() as scratch:
+    # Beside a draft, so that a killed run's rows are removed with it.
+    with TemporaryDirectory(dir=file.parent if isinstance(file, Path) else None) as scratch:
         book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         book.set_properties({"created": _CREATED})
         worksheets = [Worksheet(book, name) for name in names]

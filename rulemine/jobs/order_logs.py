@@ -15,7 +15,7 @@ from rulemine.core.table import day_to_date
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.export.formatting import arrow_table
-from rulemine.export.publishing import replacing
+from rulemine.export.publishing import writing
 from rulemine.export.table_files import TableStyle, check_format, write_table
 from rulemine.jobs.opening import Opened, ToScore
 from rulemine.jobs.safeguards import check_file, files_read
@@ -109,10 +109,10 @@ def write_customers(table: str, out: Path, options: Options) -> WrittenCustomers
         grid = with_join(_grid(log, day, outcomes=True), replace(options, id=log.recipe.id))
     warnings, cells = settle(grid.warnings, options.accept), arrow_table(grid.frame)
     check_format(out, len(cells))
-    with replacing(out) as draft:
+    with writing(out, "table") as (draft, kept):
         write_table(draft, [cells], TableStyle())
     has_outcomes = day + log.recipe.horizon <= log.last_day
-    return WrittenCustomers(len(cells), _span(log, [day]), has_outcomes, warnings)
+    return WrittenCustomers(len(cells), _span(log, [day]), has_outcomes, (*warnings, *kept))
 
 
 @contextmanager

@@ -18,7 +18,7 @@ from rulemine.core.options import Options
 from rulemine.core.progress import Progress, no_progress
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
-from rulemine.export.publishing import replacing
+from rulemine.export.publishing import writing
 from rulemine.export.table_files import TableStyle, check_format, write_table
 from rulemine.io.reading import read_grid
 from rulemine.jobs.opening import customers_to_score
@@ -102,7 +102,7 @@ def score_to_file(
             f"{option('value')} ranks and prices a list. Add {option('top', 'N')}, or remove it."
         )
     run = _ScoringRun(list(load_models(model_path).values()), source, options, progress)
-    with replacing(out) as draft:
+    with writing(out, "table", is_record=bool(options.control)) as (draft, kept):
         parts: Iterable[tuple[pa.Table, pa.Table]]
         if options.is_list:
             contacts = run.draw_up()
@@ -114,7 +114,8 @@ def score_to_file(
             narrows = options.drop_known or options.skip_rule or options.where is not None
             check_format(out, 0 if narrows else run.chunks.rows or 0)
         write_table(draft, (_side_by_side(own, run.renamed(added, own)) for own, added in parts), run.style)
-        return run.summary()
+        summary = run.summary()
+    return replace(summary, warnings=(*summary.warnings, *kept))
 
 
 class _ScoringRun:

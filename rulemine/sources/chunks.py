@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rulemine.core.errors import InputError
 from rulemine.core.settings import SourceSettings
 from rulemine.export.csv_text import CsvDialect
 from rulemine.export.formatting import arrow_table
@@ -19,6 +20,7 @@ from rulemine.sources.address import (
     is_database,
     is_engine_source,
     is_parquet,
+    scheme,
 )
 from rulemine.sources.opening import refuse_database_options, with_join
 from rulemine.sources.parquet_stream import ParquetStream
@@ -81,6 +83,10 @@ class ChunkReader:
 
 def in_memory(source: str | pd.DataFrame) -> str | pd.DataFrame:
     """A folder or glob of Parquet files as one data frame. Any other source stays as it is."""
+    if isinstance(source, str) and scheme(source):
+        raise InputError(
+            "`grow` and `Model.score` read no database. Use `mine`, `Model.contacts` or `Model.sql`."
+        )
     if isinstance(source, str) and is_engine_source(source) and is_parquet(source):
         return ChunkReader(source, SourceSettings(), []).frame()
     return source

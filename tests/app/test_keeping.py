@@ -104,7 +104,7 @@ def test_what_is_cancelled_after_it_was_written_is_not_kept(user, monkeypatch, a
     user.post("/p/t/cancel")
     go_on.set()
     user.do("read")  # Waits for the cancelled work to end.
-    assert not [each for name in ("lists", "compared", ".draft-*") for each in user.folder.glob(f"t/{name}")]
+    assert not [each for name in ("lists", "compared", ".*draft-*") for each in user.folder.glob(f"t/{name}")]
 
 
 def test_a_later_file_is_matched_with_its_own_second_table(user):

@@ -118,12 +118,13 @@ def test_a_clash_of_names_loses_nothing(capsys):
 
 
 def test_all_missing_columns_are_listed_and_the_last_file_stays(capsys):
+    save_table("age,plan\n20,basic\n")
+    assert score() == 0
+    last, files = Path("out.csv").read_bytes(), sorted(Path().iterdir())
     save_table("id,city\n1,x\n")
-    save_table("id,rule,score", "out.csv")
     assert score() == 2
     assert "'age', 'plan'" in capsys.readouterr().err
-    assert Path("out.csv").read_text() == "id,rule,score"
-    assert sorted(path.name for path in Path().iterdir()) == ["model.json", "out.csv", "today.csv"]
+    assert (Path("out.csv").read_bytes(), sorted(Path().iterdir())) == (last, files)
 
 
 def test_a_new_category_is_scored_counted_and_can_raise_the_alert(capsys):

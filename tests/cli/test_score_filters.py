@@ -114,6 +114,7 @@ def test_a_table_wholly_outside_the_filter_gets_blanks_and_no_list(algorithm, ca
     model = rulemine.grow(regions(), "y", where="region = 'N'", algorithm=algorithm)
     south = regions().query("region == 'S'")
     assert model.score(south).isna().all().all()
+    Path("model.json").unlink()
     model.save("model.json")
     south.to_csv("today.csv", index=False)
     assert (listed(), listed("--top", "5")) == (0, 2)
