@@ -14,7 +14,8 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 # The PDF and the diagrams are made in child processes, which pytest's own filters do not reach.
-os.environ["PYTHONWARNINGS"] = "error::DeprecationWarning,error::FutureWarning"
+# HarfBuzz-Subset is a library of the system, which the README already asks for.
+os.environ["PYTHONWARNINGS"] = "error::DeprecationWarning,error::FutureWarning,ignore:HarfBuzz-Subset"
 
 
 def fail_if_unexpected_skip(report):

@@ -72,12 +72,13 @@ class Privacy:
         return tuple(self._redacted(each, named.get(each.name, set())) for each in profiles)
 
     def _is_personal(self, column: Column) -> bool:
+        if self.first_rows is None:  # With one row to a customer, typing has found the ids.
+            return False
         if (counts := self.customers.get(column.name)) is not None:
-            is_unique = self.first_rows is not None and len(counts) >= _NEARLY_UNIQUE * counts.sum()
+            is_unique = len(counts) >= _NEARLY_UNIQUE * counts.sum()
             return len(counts) > 1 and bool(is_unique or counts.max() < FEWEST_SHARING)
         return (
-            self.first_rows is not None
-            and isinstance(column, NumberColumn)
+            isinstance(column, NumberColumn)
             and 2 * count_distinct(column) > len(self.first_rows)
             and mark_id(column.take(self.first_rows)).kind == "id"
         )

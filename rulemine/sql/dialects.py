@@ -15,6 +15,9 @@ from sqlglot.generator import Generator
 from rulemine.core.errors import InputError, option
 from rulemine.sql import mysql
 
+# From an instance, since sqlglot's compiled build has no such attribute on the class.
+_LINE_BREAK = Generator().SENTINEL_LINE_BREAK
+
 
 @dataclass(frozen=True)
 class Dialect:
@@ -223,12 +226,12 @@ def render(expression: exp.Expr, dialect: Dialect, pretty: bool = False) -> str:
     if dialect.sqlglot_name == "mysql":
         mysql.laterals_as_json_tables(expression)
     text = expression.sql(dialect.sqlglot_name, copy=False, pretty=pretty, max_text_width=100)
-    return text.replace(Generator.SENTINEL_LINE_BREAK, "\n")
+    return text.replace(_LINE_BREAK, "\n")
 
 
 def verbatim(text: str) -> exp.Expr:
     """SQL that is already in its dialect. Line breaks inside its names and values are not indented."""
-    return exp.Var(this=text.replace("\n", Generator.SENTINEL_LINE_BREAK))
+    return exp.Var(this=text.replace("\n", _LINE_BREAK))
 
 
 def fill(template: str, cell: exp.Expr, dialect: Dialect) -> exp.Expr:

@@ -16,7 +16,7 @@ def test_a_new_value_of_the_parts_column_is_named(engine, tmp_path):
     frame.to_parquet(tmp_path / "all.parquet")
     later = compare_parts(models, str(tmp_path) if engine else frame, parse_options({"sample": 1_000}))
     [warning] = [each for each in later.warnings if each.code == "new_category"]
-    assert (warning.column, warning.values["values"]) == ("region", "'west'")
+    assert (warning.column, warning.examples) == ("region", ("west",))
     assert "new_category" not in codes(compare_parts(models, before, parse_options({})))
 
 

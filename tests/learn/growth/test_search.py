@@ -7,8 +7,10 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from packaging.version import Version
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from rulemine.core.conditions import Blank
@@ -97,6 +99,8 @@ def test_the_default_finds_each_columns_best_split_within_the_least_size(seed, m
 @given(seeds, st.sampled_from([0, 2, 3]), st.sampled_from(["gini", "entropy"]))
 def test_cart_splits_each_node_as_well_as_scikit_learn(seed, classes, criterion):
     frame = random_table(seed, 80, classes)[["whole", "amount", "y"]]
+    if Version(sklearn.__version__) < Version("1.8"):  # It misjudged some splits of a column with blanks.
+        frame = frame.fillna(0)
     examples = examples_of(frame)
     options = Options(algorithm="cart", criterion=criterion if classes else None, max_depth=2, prune="none")
     tree, matcher = grow_tree(examples, options), Matcher(examples.by_name, 80)
