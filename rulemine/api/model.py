@@ -148,8 +148,9 @@ class Model:
         return query
 
     def save(self, path: FilePath) -> None:
-        """Write model.json, whole or not at all. It replaces only a model that was saved there before."""
-        give_warnings(publishing.write_file(as_path("path", path), encode_model(self._model), "model"))
+        """Write model.json, whole or not at all. A .json file that it did not save is kept, as `.kept-N`."""
+        file, content = as_path("path", path), encode_model(self._model)
+        give_warnings(publishing.write_file(file, content, "model", is_claimed=file.suffix == ".json"))
 
     def __repr__(self) -> str:
         model = self._model

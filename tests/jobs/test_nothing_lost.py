@@ -109,16 +109,17 @@ def test_python_saves_a_model_only_over_one_that_it_saved():
     first, second = rulemine.load("plain"), rulemine.grow("t.csv", "z", algorithm="cart")
     before = contents(Path())
     first.save("plain/model.json")
-    for theirs in ("t.csv", "plain/model.json"):
-        with refused("would be lost"):
-            second.save(theirs)
+    with refused("would be lost"):
+        second.save("t.csv")
     assert contents(Path()) == before
     first.save("model.json")
     second.save("model.json")
     assert (call(f"{SQL} model.json"), kept()) == (2, {})
-    Path("model.json").write_text("{}")
-    with pytest.warns(rulemine.RulemineWarning, match=r"model\.kept-1\.json"):
-        first.save("model.json")
+    for name in ("model", "theirs"):
+        Path(f"{name}.json").write_text("{}")
+        with pytest.warns(rulemine.RulemineWarning, match=rf"{name}\.kept-1\.json"):
+            first.save(f"{name}.json")
+        assert Path(f"{name}.kept-1.json").read_text() == "{}"
 
 
 def test_a_report_says_which_changed_file_it_kept(capsys):
