@@ -321,3 +321,13 @@ def test_earlier_comparisons_add_a_slide_of_trends(tmp_path, monkeypatch):
     trends = charts(next(slide for slide in deck if "Over time" in text(slide)))
     assert len(trends[0].chart.plots[0].series[0].values) == 3
     assert_workbook_matches(trends[0].chart)
+
+
+def test_the_master_of_the_notes_is_listed():
+    with zipfile.ZipFile(io.BytesIO(deck_bytes(mined(shoppers(), title="A title " * 60)))) as package:
+        listing, links = (
+            package.read(f"ppt/{part}presentation.xml{end}").decode()
+            for part, end in (("", ""), ("_rels/", ".rels"))
+        )
+    listed = re.search(r'</p:sldMasterIdLst><p:notesMasterIdLst><p:notesMasterId r:id="(\w+)"', listing)
+    assert re.search(f'Id="{listed[1]}"[^>]*/notesMaster"', links)

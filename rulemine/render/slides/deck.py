@@ -5,6 +5,11 @@ import zipfile
 from datetime import UTC
 from functools import partial
 
+from pptx.opc.constants import RELATIONSHIP_TYPE
+from pptx.oxml import parse_xml
+from pptx.oxml.ns import nsdecls
+from pptx.presentation import Presentation
+
 from rulemine.render.look import Look
 from rulemine.render.slides.canvas import Canvas
 from rulemine.render.slides.master import blank_presentation
@@ -21,6 +26,7 @@ def report_deck(sections: Sections, look: Look) -> bytes:
     for name in sections.order:
         if name not in WITHOUT_SLIDES:
             PAGES[name](partial(Canvas, presentation, words), sections, getattr(sections, name))
+    _list_notes_master(presentation)
     about = presentation.core_properties
     about.title, about.language = plain(words.title)[:_LONGEST_PROPERTY], words.language.code
     about.author, about.last_modified_by, about.comments = "rulemine", "rulemine", ""
@@ -28,6 +34,15 @@ def report_deck(sections: Sections, look: Look) -> bytes:
     saved = io.BytesIO()
     presentation.save(saved)
     return _undated(saved)
+
+
+def _list_notes_master(presentation: Presentation) -> None:
+    """python-pptx adds the notes' master but does not list it, and Keynote is said to refuse such a deck."""
+    for link in presentation.part.rels.values():
+        if link.reltype == RELATIONSHIP_TYPE.NOTES_MASTER:
+            master = f'<p:notesMasterId r:id="{link.rId}"/>'
+            listed = f"<p:notesMasterIdLst {nsdecls('p', 'r')}>{master}</p:notesMasterIdLst>"
+            presentation.element.get_or_add_sldMasterIdLst().addnext(parse_xml(listed))
 
 
 def _undated(saved: io.BytesIO) -> bytes:
