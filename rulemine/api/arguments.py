@@ -1,6 +1,7 @@
 """What callers pass in, and the warnings that go back to them."""
 
 import os
+import sys
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Protocol
@@ -13,7 +14,7 @@ from rulemine.core import parsers
 from rulemine.core.errors import InputError, RulemineWarning, option, with_keywords
 from rulemine.core.options import DECLARATIONS, Options
 from rulemine.core.warnings import JobWarning
-from rulemine.schema.grid import arrow_frame, without_views
+from rulemine.schema.grid import arrow_frame, without_row_labels, without_views
 
 
 class ArrowStream(Protocol):
@@ -57,14 +58,25 @@ def as_table(source: Data) -> pd.DataFrame | str:
 
 def _from_arrow(source: ArrowStream) -> pd.DataFrame:
     try:
-        table = pa.RecordBatchReader.from_stream(source).read_all()
+        table = pa.RecordBatchReader.from_stream(_without_int128(source)).read_all()
     except pa.ArrowException as error:
         raise InputError(
             f"This {type(source).__name__} cannot be read as a table ({error}). Give one with named columns."
         ) from None
-    # pandas saves its row labels under such names.
-    table = table.drop_columns([name for name in table.column_names if name.startswith("__index_level_")])
+    table = without_row_labels(table)
     return arrow_frame(pa.table(list(map(_plain, table.columns)), names=table.column_names))
+
+
+def _without_int128(source: Any) -> Any:
+    """Arrow lacks polars' widest integers, so they become 64-bit ones if they fit, and else their digits."""
+    polars = sys.modules.get("polars")
+    if polars is None or not isinstance(source, polars.DataFrame):
+        return source
+    for wide in [column for column in source if str(column.dtype) in ("Int128", "UInt128")]:
+        narrow = wide.cast(polars.Int64, strict=False)
+        fits = narrow.null_count() == wide.null_count()
+        source = source.with_columns(narrow if fits else wide.cast(polars.String))
+    return source
 
 
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
+from rulemine.core.doubts import Doubt
 from rulemine.core.table import Ints
 from rulemine.core.text import BLANK_WORDS, fold
 from rulemine.core.warnings import JobWarning, translatable
@@ -16,11 +18,14 @@ from rulemine.schema.grid import tidy
 from rulemine.schema.numbers import UNIT, read_numbers
 
 MOST_FOOT_ROWS = 20
-_TOTAL = re.compile(r"(grand |sub-?)?(totals?|totais|soma|sum|average|mean|média)\b( geral| general)?:?")
+TOTAL = re.compile(r"(grand |sub-?)?(totals?|totais|soma|sum|average|mean|média)\b( geral| general)?:?")
 _SUBTOTAL = re.compile(r"(.+ )?(sub-?)?total:?|(sub-?)?total .+")
 # Database consoles draw a line under the header.
 _UNDERLINE = re.compile(r" *([-=+:]+ *)?")
 NOTE = re.compile(r"[#`*(©].*|.*: .*|\S+ \S+ \S.*|\d+ \w+", re.DOTALL)
+_NOT_WHOLE_DIGITS = re.compile(r"[.,](\d\d?|\d{4,})\D*$|\D")
+# Among fewer or smaller numbers, a sum can come up by chance.
+_FEWEST_ADDED, _SMALLEST_TELLING_SUM = 8, 100
 _COPYRIGHT = re.compile(r"(?i)copyright\b|©")
 
 
@@ -61,12 +66,15 @@ def tidy_body(
         template = translatable("Lines of notes under the table were left out: {count}.")
         warnings.append(JobWarning("layout", template, {"count": len(footer)}, examples=(footer[0],)))
         frame = frame.iloc[: -len(footer)]
+    if len(frame) > 2 and len(names) > 1 and (warning := _head_warning(frame)):
+        warnings.append(warning)
+        frame = frame.iloc[1:].reset_index(drop=True)
     for _ in range(MOST_FOOT_ROWS):
         if len(frame) < 2 or len(names) < 2 or not (warning := _foot_warning(frame)):
             break
         warnings.append(warning)
         frame = frame.iloc[:-1]
-    # A sheet with subtotals ends in a grand total, so no other table pays for this search.
+    # A sheet with subtotals has a grand total, so no other table pays for this search.
     if any(warning.code == "totals_row" for warning in warnings) and (subtotals := _subtotals(frame)):
         template = translatable("Rows of subtotals were left out: {count}.")
         examples = (min(subtotals.values()),)
@@ -81,7 +89,7 @@ def footer_of(lines: Sequence[str]) -> Sequence[str]:
     Below two notes, a bare word such as the company's name is one too. Salesforce puts the report's title
     above its copyright line.
     """
-    notes = [at for at, line in enumerate(lines) if NOTE.fullmatch(line) and not _TOTAL.match(fold(line))]
+    notes = [at for at, line in enumerate(lines) if NOTE.fullmatch(line) and not TOTAL.match(fold(line))]
     if len(notes) < 2:
         return []
     has_title = notes[0] > 0 and _COPYRIGHT.match(lines[notes[0]]) is not None
@@ -109,7 +117,7 @@ def _subtotals(frame: pd.DataFrame) -> dict[int, str]:
         ]
         rows = np.flatnonzero(column.isin(labels)).tolist()
         # A value that many rows share, such as a plan called "Fibra Total", is data.
-        if len(rows) > 3 * len(labels) and not all(_TOTAL.fullmatch(fold(label)) for label in labels):
+        if len(rows) > 3 * len(labels) and not all(TOTAL.fullmatch(fold(label)) for label in labels):
             continue
         for row in rows:
             filled = _filled(frame, row)
@@ -141,8 +149,13 @@ def _is_heading(column: "pd.Series[str]", heading: str) -> "pd.Series[bool]":
 
 
 def _filled(frame: pd.DataFrame, row: int) -> dict[str, str]:
-    cells = {name: spell(column.iloc[row]).strip() for name, column in frame.items()}
+    cells = dict(zip(frame.columns, (spell(cell).strip() for cell in frame.iloc[row]), strict=True))
     return {str(name): text for name, text in cells.items() if fold(text) not in BLANK_WORDS}
+
+
+def _words(filled: dict[str, str]) -> dict[str, str]:
+    """The cells that are neither figures nor the dashes that stand for none."""
+    return {name: text for name, text in filled.items() if text.strip("-–—") and not FIGURE.fullmatch(text)}
 
 
 def _starts_with_units(frame: pd.DataFrame) -> bool:
@@ -155,29 +168,46 @@ def _starts_with_units(frame: pd.DataFrame) -> bool:
     )
 
 
+def _head_warning(frame: pd.DataFrame) -> JobWarning | None:
+    """Why the first row is not data, if it is not."""
+    filled = _filled(frame, 0)
+    words = _words(filled)
+    # The foot may have the totals again, and then they are half of the rest.
+    is_twice = filled == _filled(frame, -1)
+    rest = frame.iloc[1 : len(frame) - is_twice]
+    labels = [
+        text
+        for name, text in words.items()
+        if TOTAL.fullmatch(fold(text)) and not rest[name].isin([frame[name].iloc[0]]).any()
+    ]
+    shares = _shares_of_sums(frame, 0, filled)
+    if (labels and len(words) == 1 < len(filled)) or 1 in shares or (is_twice and 0.5 in shares):
+        template = translatable("The totals row at the head of the table was left out.")
+        return JobWarning("totals_row", template, examples=tuple(labels))
+    # A count of people, such as an advert's reach, is less than its sum.
+    if not words and len(frame) > 30 and max(shares, default=0) > 0.5 and _has_lone_gap(frame, filled):
+        template = translatable(
+            "The first row has no name, and a figure over half that of all the others together. "
+            "It looks like totals, and is left out."
+        )
+        return Doubt("totals_row", template, advice=translatable("If it is data, fill in its empty cells."))
+    return None
+
+
 def _foot_warning(frame: pd.DataFrame) -> JobWarning | None:
     """Why the last row is not data, if it is not."""
     filled = _filled(frame, -1)
-    words = [name for name, text in filled.items() if not FIGURE.fullmatch(text)]
-    if len(words) > 1 or not filled:
-        return None
-    name = words[0] if words else next(iter(filled))
-    label, blank = filled[name], [each for each in frame.columns if each not in filled]
-    if not words:
-        # Totals with no label show by a gap in a column that has none, and by adding up.
-        has_gap = any(not _is_empty(frame[each].iloc[:-1]).any() for each in blank)
-        is_total, is_note = has_gap and any(_ends_in_its_sum(frame[each]) for each in filled), False
-    else:
-        # In a full row, "Total Wine" is a customer.
-        is_total = bool((_TOTAL.match if blank else _TOTAL.fullmatch)(fold(label)))
-        is_note = len(filled) == 1 and bool(NOTE.fullmatch(label))
-    if not (is_total or is_note) or (words and _is_a_value(frame, name)):
-        return None
-    if is_total:
+    words = _words(filled)
+    label = next(iter((words or filled).values()), "")
+    # In a full row, "Total Wine" is a customer.
+    says_total = (TOTAL.match if len(filled) < frame.shape[1] else TOTAL.fullmatch)(fold(label))
+    is_note = len(filled) == 1 and NOTE.fullmatch(label)
+    is_label = len(words) == 1 and bool(says_total or is_note) and not _is_a_value(frame, next(iter(words)))
+    if (is_label and says_total) or 1 in _shares_of_sums(frame, -1, filled):
         template = translatable("The totals row at the foot of the table was left out.")
         return JobWarning("totals_row", template, examples=(label,))
     template = translatable("A note under the table was left out.")
-    return JobWarning("layout", template, examples=(label,))
+    return JobWarning("layout", template, examples=(label,)) if is_label else None
 
 
 def _is_a_value(frame: pd.DataFrame, name: str) -> bool:
@@ -185,12 +215,31 @@ def _is_a_value(frame: pd.DataFrame, name: str) -> bool:
     return bool((frame[name].iloc[:-1] == frame[name].iloc[-1]).any())
 
 
-def _ends_in_its_sum(column: "pd.Series[str]") -> bool:
-    cells = Cells.of(column)
-    parsed = read_numbers(cells, str(column.name))
-    for distinct in parsed.values.values() if parsed else ():
-        values = cells.spread(distinct)
-        # Among a few small numbers, a sum can come up by chance.
-        if (values[:-1] > 0).sum() >= 8 and abs(np.nansum(values[:-1]) - values[-1]) <= 1e-6 * values[-1]:
-            return True
-    return False
+def _has_lone_gap(frame: pd.DataFrame, filled: dict[str, str]) -> bool:
+    """Whether the row with these cells is empty in a column where no other is."""
+    return any(_is_empty(frame[name]).sum() <= 1 for name in frame.columns if name not in filled)
+
+
+def _shares_of_sums(frame: pd.DataFrame, row: int, filled: dict[str, str]) -> list[float]:
+    """Each large figure of the first or last row, as a share of the sum of the rest of its column."""
+    near = frame.iloc[: _FEWEST_ADDED + 1] if row == 0 else frame.iloc[-_FEWEST_ADDED - 1 :]
+    has_gap, shares = cache(lambda: _has_lone_gap(frame, filled)), []
+    for name, neighbours in zip(frame.columns, near.to_numpy(dtype=object).T, strict=True):
+        size = _size(filled[name]) if FIGURE.fullmatch(filled.get(name, "")) else 0
+        # Only a figure that outweighs its neighbours is worth reading the whole column for.
+        if size < _FEWEST_ADDED or 2 * size < sum(_size(spell(cell)) for cell in neighbours):
+            continue
+        if size < _SMALLEST_TELLING_SUM and not has_gap():
+            continue
+        cells = Cells.of(frame[name])
+        parsed = read_numbers(cells, name)
+        for distinct in parsed.values.values() if parsed else ():
+            values = cells.spread(distinct)
+            rest = np.delete(values, row)
+            if (rest > 0).sum() >= _FEWEST_ADDED and (total := np.nansum(rest)) >= np.nanmax(rest):
+                shares.append(round(values[row] / total, 6))
+    return shares
+
+
+def _size(figure: str) -> float:
+    return float(_NOT_WHOLE_DIGITS.sub("", figure) or 0)

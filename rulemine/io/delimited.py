@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 
 from rulemine.core.errors import InputError
-from rulemine.core.settings import ReadingSettings
+from rulemine.core.settings import TableSettings
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.io import files, limits
 from rulemine.io.body import tidy_body
+from rulemine.io.choosing import FoundTable, choose
 from rulemine.io.header import (
     FIGURE,
     TOP_ROWS,
@@ -30,12 +31,15 @@ from rulemine.io.rows import (
     records,
     unclosed_quote,
 )
+from rulemine.io.stacked import MOST_BLOCKS, table_starts
 from rulemine.io.surveys import with_joined_header
 from rulemine.schema.grid import Grid, arrow_frame
 from rulemine.schema.identifiers import named_as_key
 
 _START = re.compile(rb'(?:\xef\xbb\xbf)*(?:"?sep=([ -~\t])"?[,;\t]*(?:\r\n|\r|\n))?', re.IGNORECASE)
-_TOP_BYTES = 1 << 22
+_TOP_BYTES, _BLOCK_BYTES = 1 << 22, 1 << 16
+# Tables under each other are a report for people, so a larger file is spared the search.
+_MOST_STACKED_BYTES = 1 << 25
 
 
 @dataclass(frozen=True)
@@ -51,11 +55,54 @@ class _Preview:
 
 
 def read_delimited(
-    content: bytes, name: str, settings: ReadingSettings, wanted: Sequence[str], as_typed: bool
-) -> Grid:
+    content: bytes, name: str, settings: TableSettings, wanted: Sequence[str], as_typed: bool
+) -> list[Grid]:
+    """The file's table or, if it has several under each other, those that are chosen."""
     content, encoding = files.to_utf8(content, settings.encoding, name)
     csv.field_size_limit(max(csv.field_size_limit(), _TOP_BYTES * 16))
     top = _preview(content, settings.separator, wanted, name)
+    parts, warnings = [(content, top)], list[JobWarning]()
+    if len(spans := _table_spans(content, top.separator, wanted)) > 1:
+        tops = [_preview(content[:end], top.separator, wanted, name, start) for start, end in spans]
+        tables = [
+            FoundTable(
+                str(number), each.rows[each.header], content.count(b"\n", each.ends[each.header][0], end)
+            )
+            for number, (each, (_, end)) in enumerate(zip(tops, spans, strict=True), 1)
+        ]
+        chosen, warnings = choose(tables, name, settings.sheet, wanted, settings.id)
+        parts = [(content[: spans[place][1]], tops[place]) for place in chosen]
+    if settings.encoding is None:
+        warnings += files.encoding_warnings(content, encoding, name)
+    return [_read_table(*part, name, encoding, wanted, as_typed).warning_of(warnings) for part in parts]
+
+
+def _table_spans(content: bytes, separator: str, wanted: Sequence[str]) -> list[tuple[int, int]]:
+    """The first byte of each table, and the one after its last."""
+    if len(content) > _MOST_STACKED_BYTES:
+        return [(0, len(content))]
+    gap = re.compile(rb"\n(?:[ \r" + re.escape(separator.encode()) + rb"]*+\n)++")
+    edges = [0]
+    for found in islice(gap.finditer(content), MOST_BLOCKS):
+        # An empty line may be part of a quoted cell.
+        if not content.count(b'"', edges[-1], found.end()) % 2:
+            edges.append(found.end())
+    if not 1 < len(edges) <= MOST_BLOCKS:
+        return [(0, len(content))]
+    texts = (
+        content[start : min(end, start + _BLOCK_BYTES)].decode(errors="ignore")
+        for start, end in pairwise([*edges, len(content)])
+    )
+    blocks = [
+        list(islice(csv.reader(io.StringIO(text, newline=""), delimiter=separator), TOP_ROWS))
+        for text in texts
+    ]
+    return list(pairwise([*(edges[block] for block in table_starts(blocks, wanted)), len(content)]))
+
+
+def _read_table(
+    content: bytes, top: _Preview, name: str, encoding: str, wanted: Sequence[str], as_typed: bool
+) -> Grid:
     header = top.rows[top.header]
     limits.check_columns(len(header), name)
     start, line = top.ends[top.header]
@@ -70,8 +117,6 @@ def read_delimited(
             "Every row has one cell more than the header, so its first is taken as the row's name."
         )
         more.append(JobWarning("layout", template))
-    if settings.encoding is None:
-        more += files.encoding_warnings(content, encoding, name)
     titles = title_warnings(top.rows[: top.header])
     return Grid(
         name,
@@ -83,13 +128,15 @@ def read_delimited(
     )
 
 
-def _preview(content: bytes, separator: str | None, wanted: Sequence[str], name: str) -> _Preview:
-    """Split by each separator, and keep the one under whose header most rows line up."""
-    opening = _START.match(content)
+def _preview(
+    content: bytes, separator: str | None, wanted: Sequence[str], name: str, at: int = 0
+) -> _Preview:
+    """Split from the byte `at` by each separator, and keep the one under whose header most rows line up."""
+    opening = _START.match(content, at)
     assert opening is not None
     separator = separator or (opening[1] and opening[1].decode()) or None
     text = content[opening.end() : opening.end() + _TOP_BYTES].decode(errors="ignore")
-    start = opening.end(), int(bool(opening[1]))
+    start = opening.end(), content.count(b"\n", 0, at) + bool(opening[1])
     previews = []
     for each in [separator] if separator else [each for each in SEPARATORS if each in text] or [","]:
         rows, ends = [], []

@@ -23,7 +23,7 @@ _PERIOD = re.compile(r"(19|20)\d\d(-\d\d)?")
 def find_header(rows: Sequence[Row], wanted: Sequence[str]) -> int | None:
     """The fullest row of names above the data, or None when every row is empty."""
     rows = [[cell.lstrip("\ufeff").strip() for cell in row[:_COLUMNS_JUDGED]] for row in rows]
-    wanted = [name for name in wanted if not _is_value(name)]
+    wanted = [name for name in wanted if not is_value(name)]
     filled = {index: count for index, row in enumerate(rows) if (count := sum(map(bool, row)))}
     if not filled:
         return None
@@ -37,9 +37,9 @@ def find_header(rows: Sequence[Row], wanted: Sequence[str]) -> int | None:
     candidates: list[int] = []
     for index in wide:
         # To displace a row above it, a row must have nothing at all in common with the data.
-        if _is_unlike_data(rows, index, 1 if candidates else 2 / 3) and not any(map(_is_value, rows[index])):
+        if _is_unlike_data(rows, index, 1 if candidates else 2 / 3) and not any(map(is_value, rows[index])):
             candidates.append(index)
-        elif filled[index] >= usual and not _is_caption(rows[index]):
+        elif filled[index] >= usual and not is_caption(rows[index]):
             break
     # A row with a wanted name may be the header even if it holds figures, or stands under another table.
     candidates = (candidates or wide[:1]) + [
@@ -71,7 +71,7 @@ def check_header(header: Row, below: Sequence[Row], wanted: Sequence[str], name:
     for place, cell in enumerate(map(str.strip, header[:_COLUMNS_JUDGED])):
         column = [row[place].strip() for row in below if place < len(row) and row[place].strip()]
         if cell and column and all(map(FIGURE.fullmatch, column)):
-            if not _is_value(cell) or bool(_DATE.match(cell)) != bool(_DATE.match(column[0])):
+            if not is_value(cell) or bool(_DATE.match(cell)) != bool(_DATE.match(column[0])):
                 return
             over_figures.append(cell)
     # pandas calls unnamed columns 0, 1, 2.
@@ -121,7 +121,7 @@ def title_warnings(above: Sequence[Row]) -> list[JobWarning]:
     return [JobWarning("layout", template, {"count": len(titles)}, examples=(titles[0],))]
 
 
-def _is_value(cell: str) -> bool:
+def is_value(cell: str) -> bool:
     return bool(FIGURE.fullmatch(cell)) and not _PERIOD.fullmatch(cell)
 
 
@@ -137,6 +137,6 @@ def _unrepeated(row: Row, rows: Sequence[Row]) -> list[str]:
     return [cell for place, cell in enumerate(row) if cell and place not in again]
 
 
-def _is_caption(row: Row) -> bool:
+def is_caption(row: Row) -> bool:
     """True for a line such as `Exported:, 2024-01-31`, which in a narrow table is as wide as the data."""
     return row[0].endswith(":")

@@ -5,6 +5,7 @@ from rulemine.core.errors import InputError
 MOST_TEXT_BYTES = 4 * 10**9
 MOST_GZIP_BYTES = 25 * 10**8
 MOST_WORKBOOK_BYTES = 10**9
+MOST_REPEATED_BYTES = 25 * 10**7
 MOST_JSON_BYTES = 5 * 10**8
 MOST_SHEET_CELLS = 50_000_000
 MOST_COLUMNS = 20_000
@@ -24,6 +25,14 @@ def check_cells(count: int, name: str) -> None:
     if count > MOST_SHEET_CELLS:
         raise InputError(
             f"{name} has more than {MOST_SHEET_CELLS:,} cells, which is the limit. Save it as CSV or Parquet."
+        )
+
+
+def check_span(cells: int, name: str) -> None:
+    if cells > MOST_SHEET_CELLS:
+        raise InputError(
+            f"A sheet of {name} spans more than {MOST_SHEET_CELLS:,} cells, "
+            "which is the limit. Delete stray cells far from the table, or save it as CSV."
         )
 
 

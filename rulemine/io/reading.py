@@ -6,10 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
 
+from rulemine.core.doubts import Answer, Doubt
 from rulemine.core.errors import InputError, quoted
 from rulemine.core.settings import TableSettings
+from rulemine.core.text import fold
+from rulemine.core.warnings import JobWarning, translatable
 from rulemine.io import files, limits
 from rulemine.io.delimited import read_delimited
 from rulemine.io.header import column_names, stored_names
@@ -18,7 +20,8 @@ from rulemine.io.records import read_records
 from rulemine.io.statistical import read_statistical
 from rulemine.io.workbooks import read_workbook
 from rulemine.schema.cells import spell
-from rulemine.schema.grid import Grid, arrow_frame
+from rulemine.schema.grid import Grid, arrow_frame, without_row_labels
+from rulemine.schema.value_labels import labelled_alike
 
 
 def read_grid(
@@ -43,76 +46,91 @@ def read_grid(
         raise InputError(f"{called} is empty: it has no columns.")
     if grid.frame.empty:
         raise InputError(f"{called} has a header but no rows. Check the export's filters.")
-    return grid
+    return replace(grid, warnings=tuple(_if_two_targets(each, grid, settings) for each in grid.warnings))
+
+
+def _if_two_targets(warning: JobWarning, grid: Grid, settings: TableSettings) -> JobWarning:
+    """The warning of a repeated name as a doubt, if it is the target's and the columns differ."""
+    first, later = str(warning.values.get("name", "")), warning.column
+    is_target = bool(first) and fold(first) == fold(settings.target or "")
+    if not later or not is_target or grid.frame[first].equals(grid.frame[later]):
+        return warning
+    answers = (
+        Answer(translatable("The first is the outcome"), "accept", (warning.code,)),
+        Answer(translatable("The later one is the outcome"), "target", (later,)),
+    )
+    return Doubt(**vars(warning), answers=answers)
 
 
 def _read_files(source: str | Path, settings: TableSettings, wanted: Sequence[str], as_typed: bool) -> Grid:
     """One file, or all that a pattern matches as one table, in the order of their names."""
     paths = matching_files(str(source))
     if paths is None:
-        return _read_content(*files.load(source), settings, wanted, as_typed)
+        name, content = files.load(source)
+        grids = _read_content(name, content, settings, wanted, as_typed)
+        return grids[0] if len(grids) == 1 else _as_one(name, grids)
     if not paths:
         raise InputError(f"No file matches '{source}'. Check the pattern and the folder.")
     name, size = Path(source).name, 0
-    grids: list[Grid] = []
+    grids = []
     for path in paths:
         own_name, content = files.load(path)
         size += len(content)
         limits.check_bytes(size, limits.MOST_TEXT_BYTES, f"The files of {name} hold")
-        grids.append(_read_content(own_name, content, settings, wanted, as_typed))
-        if differing := sorted(set(grids[0].frame.columns) ^ set(grids[-1].frame.columns)):
+        grids += _read_content(own_name, content, settings, wanted, as_typed)
+    return _as_one(name, grids)
+
+
+def _as_one(name: str, grids: Sequence[Grid]) -> Grid:
+    first = grids[0]
+    for grid in grids:
+        if differing := sorted(set(first.frame.columns) ^ set(grid.frame.columns)):
+            which = f"The tables of {name}" if grid.name == name else f"{first.name} and {grid.name}"
             raise InputError(
-                f"{grids[0].name} and {own_name} have different headers: only one has {quoted(differing)}. "
-                "Give the files the same columns, or narrow the pattern."
+                f"{which} have different headers: only one has {quoted(differing)}. "
+                "Give them the same columns, or read fewer."
             )
-    filled = [grid.frame for grid in grids if len(grid.frame)] or [grids[0].frame]
+    grids = labelled_alike(grids)
+    filled = [grid.frame for grid in grids if len(grid.frame)] or [first.frame]
     warnings = {each.message: each for grid in grids for each in grid.warnings}
     conventions = {
         key: " and ".join(dict.fromkeys(grid.conventions.get(key, value) for grid in grids))
-        for key, value in grids[0].conventions.items()
+        for key, value in first.conventions.items()
     }
-    frame = pd.concat(filled, ignore_index=True)
-    return Grid(
-        name,
-        frame,
-        tuple(warnings.values()),
-        conventions,
-        labels=grids[0].labels,
-        stored_names=grids[0].stored_names,
+    undeclared = [grid.undeclared for grid in grids if grid.undeclared is not None]
+    return replace(
+        grids[0],
+        name=name,
+        frame=pd.concat(filled, ignore_index=True),
+        warnings=tuple(warnings.values()),
+        conventions=conventions,
+        undeclared=pd.concat(undeclared, ignore_index=True) if len(undeclared) == len(grids) else None,
     )
 
 
 def _read_content(
     name: str, content: bytes, settings: TableSettings, wanted: Sequence[str], as_typed: bool
-) -> Grid:
+) -> list[Grid]:
     match kind := files.format_of(content, name):
         case "text":
             return read_delimited(content, name, settings, wanted, as_typed)
         case "workbook":
             return read_workbook(content, name, settings, wanted)
         case "parquet":
-            return _from_frame(_read_parquet(content, name), name)
+            from rulemine.io.parquet import read_parquet
+
+            return [_from_frame(arrow_frame(without_row_labels(read_parquet(content, name))), name)]
         case "json":
             limits.check_bytes(len(content), limits.MOST_JSON_BYTES, f"{name} holds")
             text, _ = files.to_utf8(content, settings.encoding or "utf-8", name)
-            return _from_frame(read_records(text.decode(), name), name)
+            frame, warnings = read_records(text.decode(), name, settings, wanted)
+            return [_from_frame(frame, name).warning_of(warnings)]
         case _:
-            frame, labels = read_statistical(content, name, kind, settings.encoding)
-            return replace(_from_frame(frame, name), labels=labels)
-
-
-def _read_parquet(content: bytes, name: str) -> pd.DataFrame:
-    from pyarrow import parquet
-
-    try:
-        file = parquet.ParquetFile(pa.BufferReader(content))
-        limits.check_columns(file.metadata.num_columns, name)
-        table = file.read()
-    except (pa.ArrowException, OSError):
-        raise InputError(f"{name} is a Parquet file that is cut short or damaged. Fetch it again.") from None
-    # pandas saves its row labels under such names.
-    labels = [name for name in table.column_names if name.startswith("__index_level_")]
-    return arrow_frame(table.drop_columns(labels))
+            grid = read_statistical(content, name, kind, settings.encoding)
+            named = _from_frame(grid.frame, name)
+            return [
+                replace(grid, frame=named.frame, warnings=named.warnings, stored_names=named.stored_names)
+            ]
 
 
 def _from_frame(frame: pd.DataFrame, name: str) -> Grid:

@@ -16,9 +16,10 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from rulemine.core.errors import InputError, option
+from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.io import files
-from rulemine.io.body import MOST_FOOT_ROWS, NOTE, footer_of
+from rulemine.io.body import MOST_FOOT_ROWS, NOTE, TOTAL, footer_of
 
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 _FOOT_BYTES = 1 << 16
@@ -27,6 +28,7 @@ _SHORT_ROWS = translatable(
     "Rows with fewer cells than the header were filled with blanks: {count}, the first on line {line}."
 )
 _COMMENTS = translatable("Comment lines were passed over: {count}, the first on line {line}.")
+_TOTALS = translatable("Rows of totals were left out: {count}, the first on line {line}.")
 
 
 @dataclass(frozen=True)
@@ -111,17 +113,19 @@ def _read_regular(content: bytes, body: Body, end: int, as_typed: bool) -> pa.Ta
 def _read_by_line(content: bytes, body: Body) -> tuple[pa.Table, list[JobWarning]]:
     """The cells by Python's csv module, and a warning for each kind of line that was repaired."""
     schema = pa.schema([(str(place), pa.string()) for place in range(body.width)])
-    repairs: dict[str, list[int]] = {_SHORT_ROWS: [], _COMMENTS: []}
+    repairs: dict[str, list[int]] = {_SHORT_ROWS: [], _COMMENTS: [], _TOTALS: []}
     rows, batches = _repaired_rows(content, body, repairs), []
     while batch := list(islice(rows, _BATCH_CELLS // body.width)):
         batches.append(pa.record_batch(list(zip(*batch, strict=True)), schema=schema))
     return pa.Table.from_batches(batches, schema), [
-        JobWarning("layout", text, {"count": len(at), "line": at[0]}) for text, at in repairs.items() if at
+        JobWarning("totals_row" if text == _TOTALS else "layout", text, {"count": len(at), "line": at[0]})
+        for text, at in repairs.items()
+        if at
     ]
 
 
 def _repaired_rows(content: bytes, body: Body, repairs: dict[str, list[int]]) -> Iterator[list[str]]:
-    """Rows as wide as the header. The lines of short rows and of comments are added to `repairs`."""
+    """Rows as wide as the header. The lines of short rows, comments and totals are added to `repairs`."""
     stream = io.BytesIO(content)
     stream.seek(body.start)
     decoded = io.TextIOWrapper(stream, "utf-8", newline="")
@@ -144,6 +148,9 @@ def _repaired_rows(content: bytes, body: Body, repairs: dict[str, list[int]]) ->
                 repairs[_COMMENTS].append(line)
             elif '"' in text and not well_quoted.match(text):
                 raise unclosed_quote(line, body.name)
+            elif not all(row[:width]) and TOTAL.fullmatch(fold("".join(row[width:]))):
+                # Google Analytics labels its totals after the last column.
+                repairs[_TOTALS].append(line)
             elif any(cell.strip() for cell in row[width:]):
                 raise InputError(
                     f"Line {line:,} of {body.name} has {len(row):,} cells, but the header has {width:,}. "

@@ -12,7 +12,14 @@ from rulemine.schema.cells import spell
 from rulemine.schema.grid import tidy
 
 # What SurveyMonkey writes under a question that has one answer.
-_ONE_ANSWER = {"response", "open-ended response", "resposta", "resposta aberta"}
+_ONE_ANSWER = {
+    "response",
+    "open-ended response",
+    "resposta",
+    "resposta aberta",
+    "respuesta",
+    "respuesta abierta",
+}
 _RESPONDENT = re.compile(r"respondent[ _]?id")
 # Qualtrics' own columns, with what it writes under them.
 _QUALTRICS = {("startdate", "start date"), ("responseid", "response id"), ("recordeddate", "recorded date")}
@@ -23,17 +30,29 @@ _ROWS_COMPARED = 200
 def with_joined_header(rows: list[list[str]]) -> list[list[str]]:
     """A file's top rows, with SurveyMonkey's two header rows made into one, under an empty row.
 
-    The first has the questions. The second has each question's choices, and is empty under the ids.
+    The first has the questions. The second has each question's choices, and is empty under any ids.
     """
-    if len(rows) < 3 or not all(rows[:2]) or rows[1][0].strip() or not rows[0][0].strip():
+    if len(rows) < 3 or not all(rows[:2]) or not rows[0][0].strip():
         return rows
     first, second = ([tidy(cell) for cell in row] for row in rows[:2])
+
+    def answers(place: int) -> set[str]:
+        return {tidy(row[place]) for row in rows[2:] if place < len(row)}
+
     says_response = any(
-        fold(cell) in _ONE_ANSWER and not any(cell in row[place : place + 1] for row in rows[2:])
-        for place, cell in enumerate(second)
+        fold(cell) in _ONE_ANSWER and cell not in answers(place) for place, cell in enumerate(second)
     )
-    has_choices = any(choice and not question for question, choice in zip(first, second, strict=False))
-    if not (says_response or (has_choices and _RESPONDENT.fullmatch(fold(first[0])))):
+    choices = [place for place, cell in enumerate(second[: len(first)]) if cell and not first[place]]
+    if second[0]:
+        # The ids were deleted. A row of data would have an answer under a question of one column.
+        singles = (cell for place, cell in enumerate(second[: len(first)]) if all(first[place : place + 2]))
+        are_ticked = any(answers(place) == {"", second[place]} for place in choices)
+        is_header = (says_response or are_ticked) and all(
+            fold(cell) in {"", *_ONE_ANSWER} for cell in singles
+        )
+    else:
+        is_header = says_response or bool(choices and _RESPONDENT.fullmatch(fold(first[0])))
+    if not is_header:
         return rows
     names, question = [], ""
     for above, choice in zip_longest(first, second, fillvalue=""):

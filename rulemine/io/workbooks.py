@@ -1,12 +1,13 @@
 """xlsx, xls and ods to cells: numbers, dates and booleans stay as the workbook stores them."""
 
 import io
-import re
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import IO, Any
+from itertools import pairwise
+from typing import Any
+from xml.etree.ElementTree import ParseError
 
 import pandas as pd
 from python_calamine import (
@@ -19,126 +20,164 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from rulemine.core.errors import InputError, option, quoted, suggest
-from rulemine.core.settings import ReadingSettings
+from rulemine.core.doubts import Answer, Doubt
+from rulemine.core.errors import InputError, option, suggest
+from rulemine.core.settings import TableSettings
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
-from rulemine.io import limits
+from rulemine.io import limits, packages
 from rulemine.io.body import tidy_body
-from rulemine.io.files import WORKBOOK_PARTS
+from rulemine.io.choosing import ALL, choose, found_table
 from rulemine.io.header import TOP_ROWS, check_header, count_wanted, find_header, stored_names, title_warnings
+from rulemine.io.stacked import MOST_BLOCKS, table_starts
 from rulemine.io.surveys import with_joined_header
 from rulemine.schema.cells import LARGEST_EXACT, spell
 from rulemine.schema.grid import Grid, tidy
 
-_SHEET_PART = re.compile(r"xl/worksheets/[^/]+\.xml")
-# A formula with no result, as other programs write it. A result that is empty text is marked "str".
-_BARE_FORMULA = re.compile(rb'<c r="([A-Z]+)\d+"(?![^>]*"str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
-_STATED_CORNER = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
-_FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>(?!</c>)')
-
 # The row and column of a range's first cell, and of its last.
 _Range = tuple[tuple[int, int], tuple[int, int]]
+_Rows = list[list[Any]]
 
 
 @dataclass(frozen=True)
-class _Candidate:
+class _Sheet:
+    # Its place among all the workbook's sheets.
+    place: int
+    visible: bool
     cells: CalamineSheet
     merged: list[_Range]
-    visible: bool
-    # How many of the wanted columns its header names.
-    wanted: int
 
 
-def read_workbook(content: bytes, name: str, settings: ReadingSettings, wanted: Sequence[str]) -> Grid:
+def read_workbook(content: bytes, name: str, settings: TableSettings, wanted: Sequence[str]) -> list[Grid]:
+    """The tables that are chosen. `Data:2` asks for the second table on the sheet Data."""
+    asked, _, part = (None, "", "") if settings.sheet is None else settings.sheet.partition(":")
     try:
-        if content.startswith(b"PK"):
-            _check_package(content, name)
-        sheets = _open_sheets(
-            CalamineWorkbook.from_filelike(io.BytesIO(content)), settings.sheet, wanted, name
-        )
+        package = zipfile.ZipFile(io.BytesIO(content)) if content.startswith(b"PK") else None
+        if package:
+            packages.check_package(package, name)
+        sheets = _open_sheets(CalamineWorkbook.from_filelike(io.BytesIO(content)), asked, name)
+        candidates = [
+            found_table(
+                each.cells.name,
+                _top(each.cells.to_python(nrows=TOP_ROWS)),
+                each.cells.height,
+                wanted,
+                each.visible,
+            )
+            for each in sheets
+        ]
+        chosen, warnings = choose(candidates, name, asked, wanted, settings.id)
+        return [
+            grid.warning_of(warnings)
+            for place in chosen
+            for grid in _read_sheet(sheets[place], package, name, part, wanted, settings.id)
+        ]
     except PasswordError:
         raise InputError(f"{name} is protected by a password. Save a copy without one.") from None
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError):
+    except (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, EOFError, OSError, RuntimeError):
         raise InputError(
             f"{name} is a workbook that is cut short or damaged. Save or fetch it again."
         ) from None
-    chosen = _choose(sheets)
-    sheet = chosen.cells
-    limits.check_columns(sheet.width, name)
-    rows = _rows(sheet, chosen.merged)
-    top = _top(rows)
-    header = find_header(top, wanted)
-    if header is None:
-        raise InputError(f"The sheet '{sheet.name}' of {name} is empty. Name another with {option('sheet')}.")
-    check_header(top[header], top[header + 1 :], wanted, name)
-    frame = pd.DataFrame(rows[header + 1 :], columns=range(len(top[header])), dtype=object)
-    empty = {
-        (sheet.start or (0, 0))[1] + place + 1: tidy(heading)
-        for place, heading in enumerate(top[header])
-        if heading and frame[place].isna().all()
-    }
-    frame, warnings, labels = tidy_body(frame, top[header])
-    if empty and content.startswith(b"PK"):
-        warnings += _uncalculated(content, name, empty, wanted)
-    if others := [each.cells.name for each in sheets if each.visible and each.cells is not sheet]:
-        template = translatable("The sheet '{sheet}' was read, and not {others}. --sheet picks another.")
-        warnings.append(JobWarning("layout", template, {"sheet": sheet.name, "others": quoted(others)}))
-    return Grid(
-        name,
-        frame,
-        (*title_warnings(top[:header]), *warnings),
-        {"sheet": sheet.name},
-        labels=labels,
-        stored_names=stored_names(top[header]),
-    )
 
 
-def _top(rows: Sequence[Sequence[Any]]) -> list[list[str]]:
+def _read_sheet(
+    sheet: _Sheet,
+    package: zipfile.ZipFile | None,
+    name: str,
+    part: str,
+    wanted: Sequence[str],
+    key: str | None,
+) -> Iterator[Grid]:
+    title, (first_row, first_column) = sheet.cells.name, sheet.cells.start or (0, 0)
+    limits.check_columns(sheet.cells.width, name)
+    rows = _rows(sheet.cells, sheet.merged)
+    filled = [row.count(None) < len(row) for row in rows]
+    spans = _table_spans(rows, filled, wanted)
+    tables = [
+        found_table(f"{title}:{number}", _top(rows[start:end]), end - start, wanted)
+        for number, (start, end) in enumerate(spans, 1)
+    ]
+    asked = None if not part else ALL if fold(part) == ALL else f"{title}:{part}"
+    chosen, unread = choose(tables, name, asked, wanted, key)
+    hidden = packages.hidden_rows(package, sheet.place) if package else []
+    for start, end in (spans[place] for place in chosen):
+        top = _top(rows[start:end])
+        header = find_header(top, wanted)
+        if header is None:
+            raise InputError(f"The sheet '{title}' of {name} is empty. Name another with {option('sheet')}.")
+        check_header(top[header], top[header + 1 :], wanted, name)
+        body = range(start + header + 1, end)
+        frame = pd.DataFrame(rows[body.start : end], columns=range(len(top[header])), dtype=object)
+        empty = {
+            first_column + place + 1: tidy(heading)
+            for place, heading in enumerate(top[header])
+            if heading and frame[place].isna().all()
+        }
+        frame, warnings, labels = tidy_body(frame, top[header])
+        if empty and package:
+            bare = packages.uncalculated_columns(package, sheet.place)
+            warnings += [_uncalculated(empty[number], name, wanted) for number in sorted(bare & set(empty))]
+        places = (row - first_row for run in hidden for row in run)
+        if count := sum(place in body and filled[place] for place in places):
+            warnings.append(_hidden(count, title))
+        yield Grid(
+            name,
+            frame,
+            (*title_warnings(top[:header]), *warnings, *unread),
+            {"sheet": title},
+            labels=labels,
+            stored_names=stored_names(top[header]),
+        )
+
+
+def _table_spans(rows: _Rows, filled: Sequence[bool], wanted: Sequence[str]) -> list[tuple[int, int]]:
+    """The first row of each table, and the one after its last."""
+    edges = [0, *(place for place in range(1, len(rows)) if filled[place] and not filled[place - 1])]
+    if not 1 < len(edges) <= MOST_BLOCKS:
+        return [(0, len(rows))]
+    blocks = [_top(rows[start:end]) for start, end in pairwise([*edges, len(rows)])]
+    return list(pairwise([*(edges[block] for block in table_starts(blocks, wanted)), len(rows)]))
+
+
+def _top(rows: _Rows) -> list[list[str]]:
     return with_joined_header([[spell(cell) for cell in row] for row in rows[:TOP_ROWS]])
 
 
-def _uncalculated(
-    content: bytes, name: str, empty: dict[int, str], wanted: Sequence[str]
-) -> list[JobWarning]:
-    """Warns of `empty` columns, by number, that hold formulas without results. A wanted one is refused."""
-    numbers: set[int] = set()
-    with zipfile.ZipFile(io.BytesIO(content)) as package:
-        for part in filter(_SHEET_PART.fullmatch, package.namelist()):
-            with package.open(part) as sheet:
-                numbers.update(map(_column_number, set(_BARE_FORMULA.findall(sheet.read(1 << 22)))))
-    columns = [column for number, column in empty.items() if number in numbers]
+def _hidden(count: int, sheet: str) -> Doubt:
+    return Doubt(
+        "hidden_rows",
+        translatable(
+            "Rows of the sheet '{sheet}' that are hidden, as by a filter, and are read too: {count}."
+        ),
+        {"sheet": sheet, "count": count},
+        advice=translatable("To leave them out, copy the visible rows to a workbook of their own."),
+        answers=(Answer(translatable("Use the hidden rows too"), "accept", ("hidden_rows",)),),
+    )
+
+
+def _uncalculated(column: str, name: str, wanted: Sequence[str]) -> JobWarning:
+    """The doubt about a column of formulas without results. A wanted one is refused."""
     template = translatable("The formulas in '{column}' have no stored values, so the column is empty.")
     advice = translatable("Open the workbook in a spreadsheet and save it.")
-    warnings = [JobWarning("layout", template, column=column, advice=advice) for column in columns]
-    for column, warning in zip(columns, warnings, strict=True):
-        if count_wanted([column], wanted):
-            raise InputError(f"{name}: {warning.message}")
-    return warnings
+    doubt = Doubt("layout", template, column=column, advice=advice)
+    if count_wanted([column], wanted):
+        raise InputError(f"{name}: {doubt.message}")
+    return doubt
 
 
-def _open_sheets(
-    book: CalamineWorkbook, asked: str | None, wanted: Sequence[str], name: str
-) -> list[_Candidate]:
-    listed = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
-    if asked is not None:
-        known = [each.name for each in listed]
-        listed = [each for each in listed if fold(each.name) == fold(asked)]
-        if not listed:
-            raise InputError(f"{option('sheet')}: {name} has no sheet '{asked}'. {suggest(asked, known)}")
-    sheets = []
-    for each in listed:
-        cells, merged = _load(book, each.name)
-        if cells.start is not None:
-            top = _top(cells.to_python(nrows=TOP_ROWS))
-            header = top[find_header(top, wanted) or 0]
-            sheets.append(
-                _Candidate(
-                    cells, merged, each.visible == SheetVisibleEnum.Visible, count_wanted(header, wanted)
-                )
-            )
-    if not sheets:
-        raise InputError(f"{name if asked is None else f'The sheet {asked!r} of {name}'} is empty.")
+def _open_sheets(book: CalamineWorkbook, asked: str | None, name: str) -> list[_Sheet]:
+    """The sheets that have cells: only the one that is asked for, if one is."""
+    listed = {at: each for at, each in enumerate(book.sheets_metadata) if each.typ == SheetTypeEnum.WorkSheet}
+    named = {at: each for at, each in listed.items() if asked is not None and fold(each.name) == fold(asked)}
+    if asked is not None and not named and fold(asked) != ALL:
+        known = [each.name for each in listed.values()]
+        raise InputError(f"{option('sheet')}: {name} has no sheet '{asked}'. {suggest(asked, known)}")
+    sheets = [
+        _Sheet(at, each.visible == SheetVisibleEnum.Visible, *_load(book, each.name))
+        for at, each in (named or listed).items()
+    ]
+    if not (sheets := [each for each in sheets if each.cells.start is not None]):
+        raise InputError(f"{f'The sheet {asked!r} of {name}' if named else name} is empty.")
     return sheets
 
 
@@ -149,14 +188,6 @@ def _load(book: CalamineWorkbook, name: str) -> tuple[CalamineSheet, list[_Range
     except MergedCellsNotSupported:
         return book.get_sheet_by_name(name, load_merged_cells=False), []
     return sheet, sheet.merged_cell_ranges
-
-
-def _choose(sheets: list[_Candidate]) -> _Candidate:
-    """The first sheet with the wanted columns, passing over hidden ones and small ones such as a cover."""
-    best = max((sheet.wanted, sheet.visible) for sheet in sheets)
-    sheets = [sheet for sheet in sheets if (sheet.wanted, sheet.visible) == best]
-    sizes = [sheet.cells.height * sheet.cells.width for sheet in sheets]
-    return next(sheet for sheet, size in zip(sheets, sizes, strict=True) if size * 2 > max(sizes))
 
 
 def _rows(sheet: CalamineSheet, merged: list[_Range]) -> list[list[Any]]:
@@ -176,41 +207,3 @@ def _plain(cell: Any) -> Any:
     if type(cell) is float and cell.is_integer() and abs(cell) < LARGEST_EXACT:
         return int(cell)
     return None if cell == "" else cell
-
-
-def _check_package(content: bytes, name: str) -> None:
-    with zipfile.ZipFile(io.BytesIO(content)) as package:
-        parts = package.infolist()
-        if not WORKBOOK_PARTS & {part.filename.lower() for part in parts}:
-            raise InputError(f"{name} is a zip file, not a workbook. Unzip it and name the table inside.")
-        limits.check_bytes(
-            sum(part.file_size for part in parts), limits.MOST_WORKBOOK_BYTES, f"{name} unpacks to"
-        )
-        for part in parts:
-            if _SHEET_PART.fullmatch(part.filename):
-                with package.open(part) as sheet:
-                    _check_extent(sheet, name)
-
-
-def _check_extent(sheet: IO[bytes], name: str) -> None:
-    """A sheet is loaded as a full rectangle, so one stray cell in a far corner would take all memory."""
-    block = sheet.read(1 << 22)
-    stated = _STATED_CORNER.search(block)
-    if stated and _column_number(stated[1]) * int(stated[2]) <= limits.MOST_SHEET_CELLS:
-        return
-    # The stated size also counts cells that are only formatted, so look at the filled ones.
-    width = 0
-    while block:
-        if cells := _FILLED_CELL.findall(block):
-            width = max(width, *map(_column_number, {letters for letters, _ in cells}))
-            if width * int(cells[-1][1]) > limits.MOST_SHEET_CELLS:
-                raise InputError(
-                    f"A sheet of {name} spans more than {limits.MOST_SHEET_CELLS:,} cells, "
-                    "which is the limit. Delete stray cells far from the table, or save it as CSV."
-                )
-        more = sheet.read(1 << 22)
-        block = more and block[-100:] + more
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import pandas as pd
 import pyarrow as pa
@@ -29,12 +31,24 @@ class Grid:
     stored_names: dict[str, str] = field(default_factory=dict)
     # The columns that a database holds as intervals, and gave as numbers of days.
     intervals: frozenset[str] = frozenset()
+    # For each column of an SPSS, SAS or Stata file: by code, the labels that stand in the codes' place.
+    value_labels: dict[str, dict[str, str]] = field(default_factory=dict)
+    # Such a file's dates and times as models of formats 1 and 2 learned them, where that differs.
+    undeclared: pd.DataFrame | None = None
+
+    def warning_of(self, more: Iterable[JobWarning]) -> Self:
+        return replace(self, warnings=(*self.warnings, *more))
 
 
 def arrow_frame(table: pa.Table) -> pd.DataFrame:
     """A data frame over the table's own memory, with its types and names, which may repeat."""
     frame = pd.DataFrame(dict(enumerate(map(pd.arrays.ArrowExtensionArray, table.columns))))
     return frame.set_axis(table.column_names, axis="columns")
+
+
+def without_row_labels(table: pa.Table) -> pa.Table:
+    """The table without the columns in which pandas saves an unnamed index."""
+    return table.drop_columns([name for name in table.column_names if name.startswith("__index_level_")])
 
 
 def without_views(kind: pa.DataType) -> pa.DataType:

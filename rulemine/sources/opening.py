@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
+from rulemine.core.doubts import Doubt, DoubtError, settle
 from rulemine.core.errors import InputError, option
 from rulemine.core.settings import SourceSettings, TableSettings
+from rulemine.core.warnings import translatable
 from rulemine.io.reading import read_grid
 from rulemine.prepare.joining import join
 from rulemine.prepare.source import Source
@@ -36,7 +39,16 @@ def open_source(
             yield opened
     else:
         refuse_database_options(settings)
-        yield MemorySource(with_join(read_grid(source, settings, wanted), settings), once=once)
+        grid = with_join(read_grid(source, settings, wanted), settings)
+        opened, warnings = MemorySource(grid, once=once), grid.warnings
+        del grid  # So that the source can let go of it.
+        try:
+            yield opened
+        except InputError as error:
+            # The fault may lie only in the table that was guessed at, so the question comes first.
+            if not isinstance(error, DoubtError):
+                settle(warnings, settings.accept)
+            raise
 
 
 def refuse_database_options(settings: SourceSettings) -> None:
@@ -57,5 +69,12 @@ def with_join(grid: Grid, settings: SourceSettings) -> Grid:
             f"{option('join')} needs the key that both tables share. Name it with {option('id', 'COLUMN')}."
         )
     # The sheet, the separator and the encoding that were given describe the first table.
-    other = read_grid(settings.join, TableSettings(), wanted=[settings.id])
-    return join(grid, other, settings.id, settings.target)
+    other = read_grid(settings.join, TableSettings(id=settings.id), wanted=[settings.id])
+    advice = translatable("Save the table to join as a file of its own.")
+    warnings = tuple(
+        replace(each, answers=(), advice=advice) if isinstance(each, Doubt) and each.answers else each
+        for each in other.warnings
+    )
+    joined = join(grid, replace(other, warnings=warnings), settings.id, settings.target)
+    labels = {name: each for name, each in other.value_labels.items() if name in joined.joined}
+    return replace(joined, value_labels=grid.value_labels | labels)

@@ -2,20 +2,17 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from rulemine.core.errors import InputError
+from rulemine.io.parquet import open_parquet, plain_schema
 from rulemine.schema.cells import value_type
-from rulemine.schema.grid import without_views
 
 _BATCH_ROWS = 16_384
-_BUFFER_BYTES = 1 << 16
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -37,8 +34,8 @@ def describe_files(paths: Sequence[Path]) -> list[FileOfTable]:
         top = top.parent
     files: list[FileOfTable] = []
     for path, folder in zip(paths, folders, strict=True):
-        with _opened(path) as file:
-            rows, schema = file.metadata.num_rows, file.schema_arrow
+        with open_parquet(path, path) as file:
+            rows, schema = file.metadata.num_rows, plain_schema(file)
         # Thousands of files may share one schema.
         schema = files[-1].schema if files and files[-1].schema == schema else schema
         own = {name.lower() for name in schema.names}
@@ -67,30 +64,17 @@ class ParquetStream:
             schema = _with_columns(file.schema.empty_table(), _as_scalars(file.partition)).schema
             if schema not in schemas:
                 schemas.append(schema)
-        schema = schemas[0] if len(schemas) == 1 else _unified(schemas)
-        # Without metadata: pandas' notes on the columns would not describe the scored table.
-        self._schema = pa.schema(field.with_type(without_views(field.type)) for field in schema)
+        self._schema = schemas[0] if len(schemas) == 1 else _unified(schemas)
 
     def __iter__(self) -> Iterator[pa.Table]:
         yield self._schema.empty_table()
         names = self._schema.names
         for each in self._files:
-            with _opened(each.path) as file:
+            with open_parquet(each.path, each.path) as file:
                 constants = dict.fromkeys(names, pa.scalar(None)) | _as_scalars(each.partition)
                 for batch in file.iter_batches(_BATCH_ROWS):
                     table = _with_columns(pa.table(batch), constants)
                     yield (table if table.column_names == names else table.select(names)).cast(self._schema)
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[pq.ParquetFile]:
-    try:
-        # Without a buffer size, a whole row group is read at once, and one may hold the whole table.
-        with pq.ParquetFile(path, buffer_size=_BUFFER_BYTES, pre_buffer=False) as file:
-            yield file
-    except (pa.ArrowException, OSError) as error:
-        reason = str(error).partition("\n")[0].rstrip(".")
-        raise InputError(f"Cannot read {path} as Parquet: {reason}. Check that the file is whole.") from None
 
 
 def _is_partition(folder: str) -> bool:

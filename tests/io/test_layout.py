@@ -147,10 +147,9 @@ REFUSED = {
     "only blanks": ("\ufeff \n,,\n", "is empty"),
     "pdf": (b"%PDF-1.7\n", "is a PDF"),
     "web page": ("<html><table><tr><td>1</td></tr></table>", "web page"),
-    "nested json": ('[{"a": 1, "b": {"c": 2}}]', "nests values under 'b'"),
     "binary": (bytes(range(256)) * 20, "not text"),
     "cut gzip": (gzip.compress(TEXT.encode(), mtime=0)[:-9], "cut short"),
-    "cut parquet": (b"PAR1\x15\x04\x15", "Parquet file that is cut short"),
+    "cut parquet": (b"PAR1\x15\x04\x15", "as Parquet: .* Check that the file is whole"),
 }
 
 
