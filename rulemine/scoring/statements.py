@@ -4,6 +4,7 @@ from msgspec import structs
 from sqlglot import exp
 
 from rulemine.core.conditions import Condition, Predicate, conditions_in
+from rulemine.core.doubts import Answer, Doubt
 from rulemine.core.errors import InputError, suggest
 from rulemine.core.model import Filter, Model, Profile
 from rulemine.core.orders import OrderRecipe
@@ -87,14 +88,21 @@ def where_clause(
 
 
 def sql_warnings(model: Model) -> list[JobWarning]:
-    template = translatable(
-        "The model's table held '{column}' as formatted text, which this SQL would take for blanks. "
+    """A doubt for each column whose cells, as the model's table had them, a query cannot read."""
+    formatted = translatable(
+        "The model's table held '{column}' as formatted text, which this SQL cannot read. "
         "Make sure that the database stores it as numbers or dates, or use `rulemine score`."
     )
+    labelled = translatable(
+        "The model reads '{column}' from the labels of its codes, which this SQL cannot do. "
+        "Make sure that the database stores what the labels say, or use `rulemine score`."
+    )
     tested = [*model.needed, *(column for each in _filters(model) for column in _columns(model, each))]
-    names = dict.fromkeys(each.name for each in tested if each.formatted)
-    names |= dict.fromkeys(model.orders.formatted if model.orders else ())
-    return [JobWarning("formatted_text", template, column=name) for name in names]
+    templates = {each.name: formatted for each in tested if each.formatted}
+    templates |= dict.fromkeys(model.orders.formatted if model.orders else (), formatted)
+    templates |= {each.name: labelled for each in tested if each.value_labels and each.kind != "category"}
+    answers = (Answer(translatable("The database stores it so"), "accept", ("formatted_text",)),)
+    return [Doubt("formatted_text", each, column=name, answers=answers) for name, each in templates.items()]
 
 
 def _filters(model: Model) -> list[Filter]:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 from functools import cache
@@ -25,6 +26,7 @@ _LONGEST_CHAIN = 40
 _LINE = 85
 # Loading a file turns these pairs into booleans in DuckDB and BigQuery.
 _TRUTH_WORDS = (("true", "false"), ("verdadeiro", "falso"), ("yes", "no"), ("t", "f"), ("y", "n"))
+_NUMBER = re.compile(r"-?[0-9]{1,15}([.][0-9]+)?")
 _DOTTED_I = fold("İ")
 
 
@@ -52,11 +54,18 @@ class ColumnSql:
         tested = {value for each in conditions if isinstance(each, Values) for value in each.values}
         known = sorted({fold(value) for value in (*profile.values, *tested)})
         self._blank_values = profile.blank_values
-        blanks = [fold(value) for value in profile.blank_values if profile.kind == "category"]
-        self._letters = "".join(known + blanks)
-        self._stored_as = _stored_forms(known, dialect)
+        # A database is taken to hold the codes of an SPSS or Stata file, or else their labels.
+        self._codes: dict[str, list[str]] = {}
+        for code, label in (profile.value_labels or {}).items() if profile.kind == "category" else ():
+            self._codes.setdefault(fold(label), []).append(fold(code))
+            self._blank_values += (label,) if fold(label) in BLANK_WORDS else ()
+        self._all_codes = {code for codes in self._codes.values() for code in codes}
+        blanks = [fold(value) for value in self._blank_values if profile.kind == "category"]
+        self._letters = "".join([*known, *blanks, *self._all_codes])
+        self._stored_as = _stored_forms(self._coded(known), dialect)
         if blanks:
-            self._stored_as |= _stored_forms(sorted({*known, *blanks}), dialect)
+            self._stored_as |= _stored_forms(self._coded([*known, *blanks]), dialect)
+        self._numbers = _by_number(self._coded([*known, *blanks]), self._coded([*map(fold, tested), *blanks]))
         self._is_flag = (profile.kind, profile.low, profile.high, profile.whole) == ("number", 0, 1, True)
         # Where blanks go the way of values never seen, there is no need to list the words for a blank.
         self._finds_blanks = not all(isinstance(c, Values) and c.missing == c.negated for c in conditions)
@@ -77,7 +86,8 @@ class ColumnSql:
             number = dialect.number.replace("{x}", dialect.flag)
             return fill(f"CASE {dialect.text} {truths} ELSE {number} END", cell, dialect)
         if self._kind == "number":
-            return fill(dialect.number, cell, dialect)
+            number = f"COALESCE({dialect.number}, {dialect.refusal})" if dialect.refusal else dialect.number
+            return fill(number, cell, dialect)
         if self._kind == "date":
             return fill(date_reading(dialect, self._date_order), cell, dialect)
         folded = self._folded(cell)
@@ -117,7 +127,19 @@ class ColumnSql:
             template = self._replacing(template, "İ", _DOTTED_I, before=True)
         if "ς" in self._letters:
             template = self._replacing(template, "ς", "σ", before=False)
+        if self._numbers:
+            # As text, a DECIMAL code is 12.00, and a DOUBLE may be 1.2e+07.
+            is_decimal = f"{dialect.text} LIKE '%.%' OR {dialect.text} LIKE '%e+%'"
+            codes = " ".join(
+                f"WHEN {render(literal(number, dialect), dialect)} THEN '{code}'"
+                for number, code in self._numbers.items()
+            )
+            number = dialect.number.replace("{x}", dialect.flag)
+            template = f"COALESCE(CASE WHEN {is_decimal} THEN CASE ({number}) {codes} END END, {template})"
         return fill(template, cell, dialect)
+
+    def _coded(self, values: Iterable[str]) -> list[str]:
+        return sorted({code for value in values for code in self._codes.get(value, [value])})
 
     def _replacing(self, template: str, old: str, new: str, before: bool) -> str:
         pair = ", ".join(render(literal(each, self._dialect), self._dialect) for each in (old, new))
@@ -128,26 +150,36 @@ class ColumnSql:
 
     def _spellings(self, value: str) -> list[str]:
         """The texts that a database may give for a value."""
-        others = list(self._stored_as.get(value, ()))
+        codes = self._coded([value])
+        others = [*codes, *(form for code in codes for form in self._stored_as.get(code, ()))]
+        if value in self._all_codes and value not in codes:
+            # The label looks like another's code.
+            return others
         if not self._dialect.joins_accents:
             others.append(unicodedata.normalize("NFD", value))
         return list(dict.fromkeys(each.replace("ς", "σ") for each in (value, *others)))
 
 
 def _stored_forms(known: list[str], dialect: Dialect) -> dict[str, list[str]]:
-    """What values become in a column of numbers or booleans: 01234 is 1234 or 1234.0, and yes is true."""
+    """What values become in a column of numbers or booleans: 01234 is 1234, and yes is true."""
     truths = ("true", "false") if dialect.has_booleans else ("1", "0")
     for pair in _TRUTH_WORDS:
         if set(known) <= set(pair):
             return {word: [stored] for word, stored in zip(pair, truths, strict=True)}
-    numbers = {float(value) for value in known if re.fullmatch(r"-?[0-9]{1,15}([.][0-9]+)?", value)}
-    forms = {form for number in numbers for form in (spell(number), repr(number))}
+    forms = {spell(float(value)) for value in known if _NUMBER.fullmatch(value)}
     others = sorted((forms | set(truths) if len(known) <= 2 else forms) - set(known))
     found: dict[str, list[str]] = {}
     for form, place in zip(others, match_labels(others, known), strict=True):
         if place is not None:
             found.setdefault(known[place], []).append(form)
     return found
+
+
+def _by_number(known: list[str], tested: list[str]) -> dict[float, str]:
+    """The tested values that are numbers, by number, unless another value is that number too."""
+    uses = Counter(float(value) for value in known if _NUMBER.fullmatch(value))
+    numbers = {value: float(value) for value in tested if _NUMBER.fullmatch(value)}
+    return {number: value for value, number in numbers.items() if uses[number] == 1}
 
 
 def without_blank_values(value: exp.Expr, kind: str, blanks: Sequence[str], dialect: Dialect) -> exp.Expr:

@@ -37,6 +37,10 @@ class Dialect:
     has_decimal_literals: bool = True
     # How many levels of a large tree may be CASEs within CASEs.
     most_nesting: int = 12
+    # Stops the query at text such as $67.00, which `score` reads as a number and `number` does not.
+    refusal: str | None = None
+    # A date that is stored as one, where its text would depend on the session.
+    stored_date: str | None = None
 
     @property
     def joins_accents(self) -> bool:
@@ -45,6 +49,8 @@ class Dialect:
 
 
 _DIGITS = "[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9][0-9]?[0-9]?)?"
+_FORMATTED = "'^[-( R$€£]*[0-9][0-9 .,]*[ %€)]*$'"
+_REFUSAL = "'Store this formatted text as a number, or use rulemine score: '"
 _LOCAL_DATE = "'^ *([0-9][0-9]?)[-/.]([0-9][0-9]?)[-/.]([0-9]{4})'"
 _SQLITE_AFTER_NUMBER = "SUBSTR(LTRIM({x}, ' 0123456789'), 2)"
 _DUCKDB_PADDING = r"'^[\s\v\pZ\x{200b}\x{feff}]+|[\s\v\pZ\x{200b}\x{feff}]+$'"
@@ -99,11 +105,14 @@ DIALECTS = {
         iso_text=rf"REGEXP_REPLACE({{x}}::TEXT, {_LOCAL_DATE}, '\3-\{{month}}-\{{day}}')",
         text=f"LOWER(REGEXP_REPLACE({{x}}::TEXT, {_DUCKDB_PADDING}, '', 'g'))",
         accented_text=f"LOWER(REGEXP_REPLACE(NFC_NORMALIZE({{x}}::TEXT), {_DUCKDB_PADDING}, '', 'g'))",
+        refusal=f"CASE WHEN REGEXP_MATCHES({{x}}::TEXT, {_FORMATTED}) "
+        f"THEN ERROR({_REFUSAL} || {{x}}::TEXT) END",
     ),
     "postgresql": Dialect(
         "postgres",
         "lateral",
         number=f"CASE WHEN {{x}}::TEXT ~ '^ *{_DIGITS} *$' THEN {{x}}::TEXT::FLOAT8 "
+        "WHEN PG_TYPEOF({x}) = 'money'::REGTYPE THEN {x}::TEXT::MONEY::NUMERIC::FLOAT8 "
         "WHEN PG_TYPEOF({x}) = 'interval'::REGTYPE AND {x}::TEXT !~ 'infinity' "
         f"THEN {interval_days('{x}::TEXT::INTERVAL')} END",
         date="SUBSTRING(TO_JSON({x})::TEXT FROM '(?!0000)[0-9]{4}-[0-9]+-[0-9]+')::DATE",
@@ -111,6 +120,7 @@ DIALECTS = {
         text=f'LOWER(BTRIM({{x}}::TEXT, {_POSTGRESQL_PADDING}) COLLATE "C")',
         # The database's own locale may know the case of ASCII letters only.
         accented_text=f'LOWER(BTRIM(NORMALIZE({{x}}::TEXT), {_POSTGRESQL_PADDING}) COLLATE "und-x-icu")',
+        refusal=f"CASE WHEN {{x}}::TEXT ~ {_FORMATTED} THEN ({_REFUSAL} || {{x}}::TEXT)::FLOAT8 END",
         has_decimal_literals=False,
     ),
     "sqlite": Dialect(
@@ -126,6 +136,9 @@ DIALECTS = {
         f"IIF({{day}} = 1, {{x}}, {_SQLITE_AFTER_NUMBER})) "
         "ELSE {x} END",
         text=f"LOWER(TRIM({{x}}, {_SQLITE_PADDING}))",
+        # A query can raise no error of its own, but that for a bad path quotes the path.
+        refusal="CASE WHEN {x} GLOB '*[0-9]*' AND {x} NOT GLOB '*[^-( R$€£0-9.,%)]*' "
+        f"AND {{x}} NOT GLOB '*[0-9]-*' THEN JSON_EXTRACT('[]', {_REFUSAL} || {{x}}) END",
         has_booleans=False,
         has_decimal_literals=False,
         most_nesting=4,
@@ -176,6 +189,8 @@ DIALECTS = {
         iso_text=rf"REGEXP_REPLACE(CAST({{x}} AS STRING), {_LOCAL_DATE}, r'\3-\{{month}}-\{{day}}')",
         text=f"LOWER(TRIM(CAST({{x}} AS STRING), {_ESCAPED_PADDING}))",
         accented_text=f"LOWER(TRIM(NORMALIZE(CAST({{x}} AS STRING)), {_ESCAPED_PADDING}))",
+        refusal=f"CASE WHEN REGEXP_CONTAINS(CAST({{x}} AS STRING), {_FORMATTED}) "
+        f"THEN ERROR({_REFUSAL} || CAST({{x}} AS STRING)) END",
         # A cast from BOOL to FLOAT64 is refused even in a branch that no row takes.
         flag="CAST({x} AS STRING)",
         has_decimal_literals=False,
@@ -189,6 +204,10 @@ DIALECTS = {
         date="TRY_TO_DATE(REGEXP_SUBSTR({x}::TEXT, '[0-9]{4}-[0-9]+-[0-9]+'), 'YYYY-MM-DD')",
         iso_text=rf"REGEXP_REPLACE({{x}}::TEXT, {_LOCAL_DATE}, '\\3-\\{{month}}-\\{{day}}')",
         text=f"LOWER(TRIM({{x}}::TEXT, {_ESCAPED_PADDING}))",
+        stored_date=", ".join(
+            f"AS_{kind}(TO_VARIANT({{x}}))::DATE"
+            for kind in ("DATE", "TIMESTAMP_NTZ", "TIMESTAMP_LTZ", "TIMESTAMP_TZ")
+        ),
     ),
     "spark": Dialect(
         "spark",
@@ -198,6 +217,8 @@ DIALECTS = {
         date="TRY_CAST(REGEXP_EXTRACT(STRING({x}), '[0-9]{4}-[0-9]+-[0-9]+', 0) AS DATE)",
         iso_text=f"REGEXP_REPLACE(STRING({{x}}), {_LOCAL_DATE}, '$3-${{month}}-${{day}}')",
         text=f"LOWER(BTRIM(STRING({{x}}), {_ESCAPED_PADDING}))",
+        refusal=f"CASE WHEN STRING({{x}}) RLIKE {_FORMATTED} "
+        f"THEN RAISE_ERROR({_REFUSAL} || STRING({{x}})) END",
     ),
 }
 
@@ -237,10 +258,11 @@ def fill(template: str, cell: exp.Expr, dialect: Dialect) -> exp.Expr:
 
 def date_reading(dialect: Dialect, order: str | None) -> str:
     """The template for a date. It takes text such as 31/01/2024 if the order of day and month is known."""
-    if order not in ("day first", "month first"):
-        return dialect.date
-    day, month = "12" if order == "day first" else "21"
-    return dialect.date.replace("{x}", dialect.iso_text.replace("{day}", day).replace("{month}", month))
+    reading = dialect.date
+    if order in ("day first", "month first"):
+        day, month = "12" if order == "day first" else "21"
+        reading = reading.replace("{x}", dialect.iso_text.replace("{day}", day).replace("{month}", month))
+    return f"COALESCE({dialect.stored_date}, {reading})" if dialect.stored_date else reading
 
 
 def literal(value: Value, dialect: Dialect) -> exp.Expr:
