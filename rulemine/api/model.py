@@ -18,6 +18,7 @@ from rulemine.api.arguments import (
     keywords,
 )
 from rulemine.core import model as core
+from rulemine.core.doubts import settle
 from rulemine.core.errors import InputError, option
 from rulemine.core.model_file import encode_model, load_model
 from rulemine.core.options import SCORE_OPTIONS, parse_options
@@ -119,6 +120,7 @@ class Model:
         rule: str | None = None,
         as_of: date | str | None = None,
         rank_by: Literal["rules"] = "rules",
+        accept: Names | None = None,
     ) -> str:
         """A SELECT that adds `rule` and `score` to `table` or, with a `rule`'s id, its WHERE clause.
 
@@ -130,9 +132,8 @@ class Model:
         from rulemine.sql.dialects import DIALECTS, dialect_name
 
         chosen = DIALECTS[parse_value("dialect", dialect_name(str(dialect)), one_of(*DIALECTS))]
-        options = parse_options(
-            {"table": table, "as_of": as_of, "rank_by": rank_by}, ["table", "as_of", "rank_by"]
-        )
+        given = {"table": table, "as_of": as_of, "rank_by": rank_by, "accept": accept}
+        options = parse_options(given, list(given))
         refuse_in_sql(options.rank_by)
         model, table, day = self._model, options.table, options.as_of
         if rule is not None:
@@ -144,7 +145,7 @@ class Model:
                 f"Give {option('table')} for the whole query, or {option('rule')} for one rule's "
                 "WHERE clause."
             )
-        give_warnings([*sql_warnings(model), *as_of_warnings(model, day)])
+        give_warnings(settle([*sql_warnings(model), *as_of_warnings(model, day)], options.accept))
         return query
 
     def save(self, path: FilePath) -> None:

@@ -82,6 +82,8 @@ class Profile(Struct, frozen=True, omit_defaults=True):
     # Whether that day was the table's last, and this column's last date if it shows the table's age.
     from_latest: bool = False
     last_day: int | None = None
+    # For a column of an SPSS, SAS or Stata file: by code, the labels that were read in the codes' place.
+    value_labels: dict[str, str] | None = None
 
 
 def read_as(name: str, kind: Kind, reason: LeftOut | None = None, values: Iterable[str] = ()) -> Profile:
@@ -222,7 +224,9 @@ class Model(Struct, frozen=True):
 
     def _format_3_features(self) -> Iterator[object]:
         """Yield each stored value that a reader of format 2 would pass over. It is in use if it is true."""
-        yield from ()
+        yield from (
+            each.value_labels for each in self.columns if each.reason in (None, "target", "treatment")
+        )
 
     @property
     def required(self) -> tuple[Profile, ...]:

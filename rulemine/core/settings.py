@@ -353,7 +353,7 @@ class ReadingSettings:
     """How a file's cells are found and typed, where that is not to be detected."""
 
     sheet: str | None = _option(
-        "reading", "NAME", text, "The workbook's sheet. Default: the one with the target."
+        "reading", "NAME", text, "The sheet or table, or all. Default: the one with the target."
     )
     separator: str | None = _option("reading", "CHAR", parsers.separator, "What separates the cells.")
     decimal: str | None = _choice("reading", ".|,", "The decimal mark.")

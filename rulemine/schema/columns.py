@@ -26,6 +26,7 @@ from rulemine.schema.kinds import TypedColumn, as_categories, as_kind, infer
 from rulemine.schema.meanings import code_certainty, code_digits
 from rulemine.schema.spellings import with_spellings
 from rulemine.schema.threads import each_column
+from rulemine.schema.value_labels import as_learned, with_value_labels
 
 _GLANCE, _FEWEST_IN_A_DATE = 200, 10_000
 _STRAYS = {
@@ -93,6 +94,7 @@ def type_table(grid: Grid, settings: TableSettings, only: Sequence[str] = ()) ->
         return replace(typed, warnings=tuple(doubts))
 
     table = _table(grid, each_column(type_and_check, only or names, len(grid.frame)))
+    table = with_value_labels(table, grid)
     wanted = [column for name, column in table.columns.items() if fold(name) not in excluded]
     doubts = [
         *map(similar_values, wanted),
@@ -120,7 +122,10 @@ def type_for_model(
         )
     conventions = Conventions(grid, settings)
     blanks = {name: [value for each, value in settings.blank if fold(each) == fold(name)] for name in found}
-    cells = {name: without_words(grid.frame[own], blanks[name]) for name, own in found.items()}
+    cells = {
+        name: without_words(as_learned(grid, own, profiles[name]), blanks[name])
+        for name, own in found.items()
+    }
     cells |= {
         name: intervals_as_days(cells[name]) for name in found if "interval" in profiles[name].spellings
     }
@@ -136,7 +141,8 @@ def type_for_model(
                 raise
             return None
         typed = _blanked(typed, cells[name], blanks[name], profile)
-        typed = replace(typed, column=with_spellings(typed.column, profile.spellings))
+        labelled = replace(typed.column, value_labels=profile.value_labels)
+        typed = replace(typed, column=with_spellings(labelled, profile.spellings))
         if profile.reason == "target":
             typed = replace(typed, column=without_unknowns(typed.column, profile.values))
         if isinstance(typed.column, TextColumn) and profile.values:

@@ -31,6 +31,7 @@ def profile(column: Column, reason: LeftOut | None = None, cuts: Sequence[float]
         spellings=("formatted code",) if has_codes else spellings_of(column),
         label=column.label,
         stored_name=column.stored_name,
+        value_labels=None if reason == "excluded" else column.value_labels,
     )
 
 

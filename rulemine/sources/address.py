@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from rulemine.core.errors import InputError
+from rulemine.io.lakes import is_leftover, refuse_versioned
 from rulemine.io.patterns import matching_files
 
 # A single Parquet file with more cells than this is left to DuckDB: in memory it would pass 2 GB.
@@ -83,8 +84,9 @@ def parquet_files(path: str) -> list[str]:
         files = [
             Path(path, file)
             for file in found
-            if file.lower().endswith(PARQUET_SUFFIXES)
-            and not any(p.startswith("_") for p in Path(file).parts)
+            if not any(p.startswith("_") for p in Path(file).parts) and not is_leftover(file)
+            # Athena and Hive give their files no suffix.
+            if file.lower().endswith(PARQUET_SUFFIXES) or _starts_as_parquet(Path(path, file))
         ]
     else:
         files = [Path(file) for file in glob.glob(path, recursive=True)]  # noqa: PTH207 - a whole pattern
@@ -96,6 +98,7 @@ def parquet_files(path: str) -> list[str]:
             raise InputError(
                 f"{path} matches {file.name}, which is not Parquet. Narrow the pattern to one format."
             )
+    refuse_versioned(files)
     return [str(file.absolute()) for file in files]
 
 

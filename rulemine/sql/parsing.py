@@ -81,7 +81,8 @@ def parse_condition(
 
 def _profile(column: Column, values: list[str]) -> Profile:
     if isinstance(column, TextColumn):
-        return read_as(column.name, "category", values=values)
+        profile = read_as(column.name, "category", values=values)
+        return structs.replace(profile, value_labels=column.value_labels)
     profile = read_as(column.name, "date" if column.kind == "date" else "number")
     return structs.replace(profile, days_before=column.days_before)
 

@@ -74,9 +74,12 @@ def test_a_wrong_call_is_explained(model, arguments, message, capsys):
         ("{}/01/2024", False),
     ],
 )
-def test_text_that_the_query_cannot_parse_is_warned_of(form, is_formatted, tmp_path, capsys):
+def test_text_that_the_query_cannot_parse_is_asked_about(form, is_formatted, tmp_path, capsys):
     rows = [f"{form.format(n % 28 + 1)};{'yes' if n % 28 < 9 else 'no'}" for n in range(140)]
     (tmp_path / "t.csv").write_text("\n".join(["paid;left", *rows]))
     rulemine.grow(tmp_path / "t.csv", target="left").save(tmp_path / "model.json")
-    assert run(["sql", str(tmp_path / "model.json"), "--dialect", "sqlite", "--table", "t"]) == 0
+    call = ["sql", str(tmp_path / "model.json"), "--dialect", "sqlite", "--table", "t"]
+    assert run(call) == (2 if is_formatted else 0)
+    assert ("SELECT" in capsys.readouterr().out) != is_formatted
+    assert run([*call, "--accept", "formatted_text"]) == 0
     assert ("'paid' as formatted text" in capsys.readouterr().err) == is_formatted

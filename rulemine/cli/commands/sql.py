@@ -5,8 +5,9 @@ from pathlib import Path
 import click
 
 from rulemine.cli import terminal
+from rulemine.core.doubts import settle
 from rulemine.core.errors import InputError
-from rulemine.core.options import Options
+from rulemine.core.options import Options, parse_options
 from rulemine.core.parsers import one_of, parse_value, path
 
 
@@ -23,6 +24,7 @@ from rulemine.core.parsers import one_of, parse_value, path
 @click.option(
     "--as-of", metavar="DATE|latest", help="The day that dates count back from. Default: as in `score`."
 )
+@click.option("--accept", metavar="CODE", multiple=True, help="Go on in spite of this doubt. Repeatable.")
 @click.option("--rank-by", default="rules", hidden=True)
 @click.option("--out", metavar="FILE", help="Write to this file, in UTF-8, in place of printing.")
 def command(
@@ -32,6 +34,7 @@ def command(
     rule: str | None,
     as_of: str | None,
     out: str | None,
+    accept: tuple[str, ...],
     rank_by: str,
 ) -> None:
     """Print a query that scores a database table.
@@ -60,11 +63,13 @@ def command(
         if rule is None
         else where_clause(saved, chosen, rule, table, as_of)
     )
+    accept = parse_options({"accept": accept}, ["accept"]).accept
+    warnings = settle([*sql_warnings(saved), *as_of_warnings(saved, as_of)], accept)
     if out is None:
         terminal.document(text)
     else:
         _write(text, parse_value("out", out, path), model)
-    terminal.warn([*sql_warnings(saved), *as_of_warnings(saved, as_of)])
+    terminal.warn(warnings)
 
 
 def _write(text: str, out: Path, model: Path) -> None:
