@@ -22,6 +22,7 @@ from rulemine.app.questions import answered, questions_of
 from rulemine.app.results import Compared, Listed, Results, report_folder, write_files
 from rulemine.app.tree_view import TreeView
 from rulemine.core.clock import now
+from rulemine.core.doubts import settle as settle_doubts
 from rulemine.core.edits import Edit
 from rulemine.core.errors import InputError
 from rulemine.core.model import Model
@@ -68,10 +69,12 @@ def status(name: str) -> Answer:
         return {"go": url_for("pages.resume", name=name)}
     if not run.ended.wait(_PATIENCE):
         return {"step": translated(run.step, language())}
-    if run.failure is None:
-        return {"go": run.then}
-    answer = {"error": failure_text(run.failure, language())}
-    if questions := questions_of(run.failure, language()):
+    return failed(run.failure) if run.failure else {"go": run.then}
+
+
+def failed(failure: Exception) -> Answer:
+    answer = {"error": failure_text(failure, language())}
+    if questions := questions_of(failure, language()):
         answer["questions"] = render_template("questions.html", questions=questions)
     return answer
 
@@ -279,7 +282,9 @@ def sql(name: str) -> Answer:
     if desk.results.reported != state.revision:
         raise InputError(OUT_OF_DATE)
     model, dialect = _model(desk.results), DIALECTS.get(request.form["dialect"]) or abort(400)
-    warnings = [*sql_warnings(model), *as_of_warnings(model, None)]
+    warnings = settle_doubts(
+        [*sql_warnings(model), *as_of_warnings(model, None)], _answered(Options()).accept
+    )
     return {
         "text": scoring_query(model, dialect, request.form["table"], None),
         "notes": " ".join(warning_text(each, language()) for each in warnings),

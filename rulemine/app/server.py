@@ -17,7 +17,7 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from rulemine.app import fields, messages
-from rulemine.app.actions import actions
+from rulemine.app.actions import actions, failed
 from rulemine.app.context import LANGUAGE_COOKIE, LANGUAGES, Workspace, language, workspace
 from rulemine.app.guards import LOOPBACK, guard
 from rulemine.app.pages import pages
@@ -42,8 +42,8 @@ def create_app(folder: Path, port: int, token: str) -> Flask:
     templates = Path(str(resources.files("rulemine_templates"))) / "app"
     app = Flask(__name__, template_folder=templates, static_folder=templates / "static")
     app.request_class = _Request
-    # The form that corrects a table has three fields for each column.
-    app.config.update(MAX_CONTENT_LENGTH=MOST_TEXT_BYTES, MAX_FORM_PARTS=4 * MOST_COLUMNS)
+    # The form that corrects a table has four fields for each column.
+    app.config.update(MAX_CONTENT_LENGTH=MOST_TEXT_BYTES, MAX_FORM_PARTS=5 * MOST_COLUMNS)
     app.extensions["workspace"] = Workspace(folder.resolve())
     app.jinja_options = {
         "undefined": jinja2.StrictUndefined,
@@ -110,11 +110,11 @@ def _remember_language(response: Response) -> Response:
 def _explain(failure: Exception) -> ResponseReturnValue:
     status = 400 if isinstance(failure, RulemineError) else 500
     status = failure.code or status if isinstance(failure, HTTPException) else status
-    text = messages.failure_text(failure, language())
+    answer = failed(failure)
     if status == 403:
-        text = language().say("Open the full address that rulemine printed when it started.")
+        answer["error"] = language().say("Open the full address that rulemine printed when it started.")
     if request.method == "POST" or request.endpoint == "actions.status":
-        return {"error": text}, status
+        return answer, status
     if status == 403:
-        return Response(text, status, mimetype="text/plain")
-    return render_template("failure.html", failure=text), status
+        return Response(answer["error"], status, mimetype="text/plain")
+    return render_template("failure.html", failure=answer["error"]), status
