@@ -20,6 +20,17 @@ class Experiment(Struct, frozen=True):
     direction: Literal[1, -1] = 1
     # The position of the arm that did best overall.
     best: int = 1
+    # False where the arms seem to have been chosen, so that no difference between them is an effect.
+    is_random: bool = True
+    # False where nothing tells whether more of the outcome is good. `direction` is then 1.
+    has_goal: bool = True
+    # The columns within whose values the arms were drawn, and the one whose values were drawn whole.
+    strata: tuple[str, ...] = ()
+    unit: str | None = None
+
+    @property
+    def design_columns(self) -> tuple[str, ...]:
+        return (*self.strata, *filter(None, [self.unit]))
 
     def __post_init__(self) -> None:
         if not 0 < self.best < len(self.arms):

@@ -7,12 +7,13 @@ from functools import cached_property
 from msgspec import structs
 
 from rulemine.core.counts import Counts, Sums
+from rulemine.core.doubts import Doubt
 from rulemine.core.model import Filter, GroupRecord, Model, Record
 from rulemine.core.options import Options
-from rulemine.core.warnings import JobWarning
+from rulemine.core.warnings import JobWarning, translatable
 from rulemine.evaluate.change_warnings import change_warnings
 from rulemine.evaluate.comparison import Before, compare_tables, group_changes
-from rulemine.evaluate.experiment import ExperimentResult, measure_experiment
+from rulemine.evaluate.experiment import ExperimentResult, measure_experiment, uneven_arms, without_luck
 from rulemine.evaluate.finding import find, in_reading_order
 from rulemine.evaluate.groups import SOLID_LEVEL, Measured, agreed, found_no_pattern, judge
 from rulemine.evaluate.money import Money, Prospect, customers_per_weight, plan_campaign, with_choice
@@ -31,6 +32,11 @@ from rulemine.tasks.uplift import Uplift
 # A pattern that was there would have made about this many rules, whose number the test allows for.
 _USUAL_RULES = 4
 
+UNEVEN = translatable("Arms of {large} and {small} rows are no even split, so was that planned?")
+_IF_PLANNED = translatable(
+    "If not, one arm lost rows, and that alone can make a difference. If so, give --accept uneven_split."
+)
+
 
 @dataclass(frozen=True)
 class Evaluator:
@@ -44,14 +50,20 @@ class Evaluator:
     # `tallies` again, weighted by each customer's worth, where a column gives it.
     by_worth: Sequence[Tally] = ()
     scope: Scope = WHOLE_TABLE
+    # For a later campaign: whether its arms count as random. None leaves that to the model.
+    is_random: bool | None = None
 
     def evaluate(self, origin: Origin, options: Options, warnings: Sequence[JobWarning]) -> Evaluation:
+        if self.before and self.is_random is None and (campaign := self.model.target.experiment):
+            # The columns that told the model's own arms apart are not read again.
+            is_trusted = is_random(warnings) and (campaign.is_random or "unbalanced" in options.accept)
+            return replace(self, is_random=is_trusted).evaluate(origin, options, warnings)
         task, before = self._form.task, self.before
         rules, bands = self._groups(self.rules, origin), self._groups(self.bands, origin)
         importance = self._form.importance([group.all.coverage for group in rules])
         learning = None if before else task.performance(self.tallies[0])
         holdout = task.performance(self._unseen) if self._unseen and self._has_outcome else None
-        experiment = self._experiment(warnings)
+        experiment, uneven = self._experiment(origin, options)
         comparison, finding, money = None, self._finding(rules, bands), self._money(experiment)
         if before:
             segments = follow_segments(
@@ -69,6 +81,8 @@ class Evaluator:
                 *warnings,
                 *rule_warnings(self.model, rules, importance, self.tallies[0], self._unseen),
             ]
+        if not self._is_random:
+            segments = tuple(replace(each, verdict="unchecked") for each in segments)
         return Evaluation(
             model=self.model
             if before
@@ -81,7 +95,7 @@ class Evaluator:
             bands=bands,
             finding=finding,
             importance=importance,
-            warnings=(*warnings, *decision_warnings(finding, money, experiment)),
+            warnings=(*warnings, *uneven, *decision_warnings(finding, money, experiment)),
             learning=learning,
             holdout=holdout,
             money=money,
@@ -109,12 +123,27 @@ class Evaluator:
             else None
         )
 
-    def _experiment(self, warnings: Sequence[JobWarning]) -> ExperimentResult | None:
+    def _experiment(
+        self, origin: Origin, options: Options
+    ) -> tuple[ExperimentResult | None, list[JobWarning]]:
+        """A campaign's result, and the warning if its arms' sizes are in doubt."""
         if not isinstance(task := self._form.task, Uplift) or not self._has_outcome:
-            return None
-        return measure_experiment(
-            task, sum(self.tallies[1:], self.tallies[0]), self.rules, is_random(warnings)
-        )
+            return None, []
+        tally = sum(self.tallies[1:], self.tallies[0])
+        result = measure_experiment(task, tally, self.rules, self._is_random)
+        # Strata and stores make arms of any size, and the split of our own list was asked for.
+        is_planned = task.experiment.design_columns or any(each.reason == "added" for each in origin.profiles)
+        if is_planned or not self._is_random or not (sizes := uneven_arms(tally, origin.rows_per_case)):
+            return result, []
+        values = {"large": sizes[0], "small": sizes[1]}
+        if "uneven_split" in options.accept:
+            return result, [Doubt("uneven_split", UNEVEN, values).accepted()]
+        return replace(result, uneven=sizes), [JobWarning("uneven_split", UNEVEN, values, advice=_IF_PLANNED)]
+
+    @property
+    def _is_random(self) -> bool:
+        experiment = self.model.target.experiment
+        return experiment is None or experiment.is_random if self.is_random is None else self.is_random
 
     def _finding(self, rules: Sequence[Group], bands: Sequence[Group]) -> Finding:
         if (finding := find(bands or rules)).kind != "none":
@@ -189,7 +218,7 @@ class Evaluator:
         return Measured(what, Sums(saved.learned, own or self.before.record.overall.learned), sums[0], saved)
 
     def _judged(self, groups: list[Measured]) -> list[Measured]:
-        return judge(groups, self._form.task) if self._has_outcome else groups
+        return judge(groups, self._form.task) if self._has_outcome and self._is_random else groups
 
     def _groups(self, measured: Sequence[Measured], origin: Origin) -> tuple[Group, ...]:
         task, has_outcome = self._form.task, self._has_outcome
@@ -248,12 +277,15 @@ class Evaluator:
         if experiment:
             # Nothing was learned to make an experiment's overall effect, so all the rows measure it.
             first, *rest = self.by_worth or self.tallies
-            everyone = replace(everyone, checked=sum(rest, first).overall(experiment.deciding.place))
+            checked = without_luck(sum(rest, first), experiment.deciding.place, experiment.luck)
+            everyone = replace(everyone, checked=checked)
         money = plan_campaign(prospects, everyone, self.model.stakes, self._form.task, no_pattern)
         if experiment is None:
             return money
         differs = not no_pattern and any(rule.then != experiment.deciding.place for rule in self._form.rules)
-        return with_choice(money, experiment.worked == "helped", differs)
+        # Of many versions, one will seem to pay. So the pick must pay beyond doubt.
+        pays = not experiment.luck or money.everyone.interval[0] > 0
+        return with_choice(money, experiment.worked == "helped" and pays, differs)
 
     def _prospect(self, group: Measured) -> Prospect:
         contacts = group.all.group.weight * customers_per_weight(self._everyone.all.group)

@@ -2,19 +2,24 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from statistics import NormalDist
 from typing import Literal
+
+import numpy as np
 
 from rulemine.core.counts import Counts, Sums
 from rulemine.core.model import Verdict
 from rulemine.evaluate.groups import TENTATIVE_LEVEL, Measured, verdict_of
 from rulemine.tasks.base import POWER, Figures
-from rulemine.tasks.inference import holm
-from rulemine.tasks.tally import Tally
+from rulemine.tasks.inference import holm, luck_of_pick
+from rulemine.tasks.tally import ROWS, WEIGHT, Tally
 from rulemine.tasks.uplift import Uplift
 
 Worked = Literal["helped", "harmed", "unclear"]
+_UNEVEN_LEVEL = 0.001
+_NOTICEABLE = 0.02
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,11 @@ class ExperimentResult:
     missable: float
     # The deciding arm's benefit as a share of the first arm's own figure: the `effect` to assume next time.
     relative: float | None
+    # The share of the deciding arm's lead over the other versions that is luck, and its benefit without that.
+    luck: float
+    expected: Figures
+    # Two arms' rows, where they are too alike for a planned hold-out and too unlike for an even draw.
+    uneven: tuple[int, int] | None = None
 
     @property
     def worked(self) -> Worked:
@@ -73,7 +83,7 @@ def measure_experiment(
             experiment.arms[place],
             place,
             task.estimate(Sums(each, each)),
-            verdict_of(p_values[place - 1], corrected[place - 1]),
+            verdict_of(p_values[place - 1], corrected[place - 1]) if is_random else "unchecked",
             "unclear" if corrected[place - 1] > TENTATIVE_LEVEL else "helped" if each.mean > 0 else "harmed",
         )
         for place, each in counts.items()
@@ -83,7 +93,11 @@ def measure_experiment(
     is_overtaken = ranked[0] is not best and _beats(task, counts[ranked[0].place], counts[best.place])
     helpful = [arm for arm in ranked if arm.worked == "helped"]
     deciding = helpful[0] if helpful and (is_overtaken or best.worked != "helped") else best
-    lead = counts[deciding.place]
+    if not experiment.has_goal:
+        # Neither way is better, so the news is the largest clear difference.
+        deciding = max(arms, key=lambda arm: (arm.worked != "unclear", abs(counts[arm.place].mean)))
+    luck = _luck(task, tally, deciding.place) if is_random and experiment.has_untreated else 0.0
+    lead = without_luck(tally, deciding.place, luck)
     baseline = best.benefit.arms[0].rate if best.benefit.arms else None
     errors = NormalDist().inv_cdf(1 - TENTATIVE_LEVEL / 2 / tests) + NormalDist().inv_cdf(POWER)
     return ExperimentResult(
@@ -96,10 +110,46 @@ def measure_experiment(
         ),
         is_overtaken=is_overtaken,
         is_random=is_random,
-        put_off=_put_off(task, groups),
+        put_off=_put_off(task, groups) if is_random and experiment.has_goal else (),
         missable=errors * math.sqrt(lead.variance / (lead.effective_rows or 1)),
         relative=lead.mean / baseline if baseline and baseline > 0 and task.outcome.has_value else None,
+        luck=luck,
+        expected=task.estimate(Sums(lead, lead)),
     )
+
+
+def without_luck(tally: Tally, place: int, luck: float) -> Counts:
+    """All the rows' counts for one arm, as if this share of its rows had the results of all the versions."""
+    if not luck:
+        return tally.overall(place)
+    sums = tally.sums.copy()
+    pooled = sums[:, 1:].sum(axis=1) * sums[:, place, WEIGHT].sum() / sums[:, 1:, WEIGHT].sum()
+    sums[:, place] += luck * (pooled - sums[:, place])
+    return replace(tally, sums=sums).overall(place)
+
+
+def uneven_arms(tally: Tally, rows_per_case: float) -> tuple[int, int] | None:
+    """The rows of two arms that were probably meant to be the same size, and differ by more than chance."""
+    sizes = sorted(tally.sums[:, :, ROWS].sum(axis=0).astype(int).tolist())
+    bar = NormalDist().inv_cdf(1 - _UNEVEN_LEVEL / 2 / (len(sizes) - 1))
+    for small, large in pairwise(sizes):
+        error = math.sqrt((small + large) * rows_per_case)
+        # From two to one on, the split was surely planned.
+        if large - small > bar * error and 2 * small - large > bar * math.sqrt(2) * error:
+            return large, small
+    return None
+
+
+def _luck(task: Uplift, tally: Tally, place: int) -> float:
+    """0 where the allowance would not bring the arm's effect noticeably nearer to nothing."""
+    versions = [
+        tally.overall(arm).arms[:: task.experiment.direction][1] for arm in range(1, tally.target.outputs)
+    ]
+    means = np.array([each.mean for each in versions])
+    sizes = np.array([each.effective_rows for each in versions])
+    sign = task.experiment.direction * math.copysign(1, plain := tally.overall(place).mean)
+    luck = luck_of_pick(sign * means, sizes, sum(versions, Counts()).variance, place - 1)
+    return luck if plain and without_luck(tally, place, luck).mean / plain < 1 - _NOTICEABLE else 0.0
 
 
 def _beats(task: Uplift, one: Counts, other: Counts) -> bool:

@@ -13,7 +13,7 @@ from rulemine.core.settings import ExperimentSettings
 from rulemine.core.table import Column, Ints
 from rulemine.core.target import Examples, Experiment, Target
 from rulemine.core.warnings import JobWarning, translatable
-from rulemine.prepare.goals import direction_of, goal_warnings
+from rulemine.prepare.goals import direction_of, goal_warnings, has_goal
 from rulemine.prepare.outcome import classes_of
 from rulemine.schema.categories import match_labels
 from rulemine.schema.identifiers import words_of
@@ -68,9 +68,9 @@ def with_arms(
     _check_arms(column.name, names, np.bincount(arms))
     untreated = _untreated(column.name, names, settings.untreated)
     first = match_labels([baseline], names)[0] if baseline is not None else untreated
-    experiment = Experiment(
-        column.name, tuple(names), untreated is not None, direction_of(target, settings.goal)
-    )
+    is_judged = has_goal(target, settings.goal)
+    direction = direction_of(target, settings.goal) if is_judged else 1
+    experiment = Experiment(column.name, tuple(names), untreated is not None, direction, has_goal=is_judged)
     examples = replace(examples, target=structs.replace(target, experiment=experiment), arms=arms)
     return _led_by(examples, first or 0, 1)
 

@@ -1,138 +1,213 @@
 """The check that a campaign's arms were drawn at random: no column may tell them apart.
 
-A column that does was filled in after the send, or shows that the arms were chosen. Either would make
-groups out of nothing, so it is left out.
+A column that does is the arm under another name, was filled in after the send, or shows that the arms were
+chosen. Each would make groups out of nothing, so it is left out. Only the last withdraws the claim of cause.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from msgspec import structs
 
-from rulemine.core.errors import InputError, option, quoted
+from rulemine.core.doubts import Doubt
 from rulemine.core.model import Profile
-from rulemine.core.settings import OutcomeSettings
-from rulemine.core.table import Column, Floats, Ints, NumberColumn
+from rulemine.core.settings import TableSettings
+from rulemine.core.table import Column, Floats, Ints, Mask, NumberColumn
 from rulemine.core.target import Examples
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.prepare.arms import is_nothing
 from rulemine.prepare.cases import rows_per_case
+from rulemine.prepare.design import Design, crosstab, fixes_arm, ranks
+from rulemine.schema.grid import UNNAMED
+from rulemine.schema.identifiers import spaced
+from rulemine.tasks.uplift import Uplift
 
 # The chance of a false alarm in one report, shared among the columns.
 LEVEL = 0.002
 _BINS, _FEWEST_EXPECTED = 8, 5
-# In the untreated arm, a column from after the send has one value in this share of the rows.
-_NEARLY_ALL = 0.99
+# The chi-square for each row, below which a column hardly differs. In a large table, arms that were drawn
+# by household fail the test by that little.
+_NEGLIGIBLE = 0.0005
+_NEARLY_ALL, _MOST = 0.99, 0.95
+# Arms that follow a column look the same whichever came first, so the column's name has a say.
+_WHAT_WAS_SENT = re.compile(
+    r"\b(page|p[aá]gina|tela|version|vers[aã]o|variante?|creative|template|layout|design|banner|subject|"
+    r"assunto|message|mensagem|offer|oferta|coupon|cupom|discount|desconto|arm|treat\w*|trata\w+|control\w?|"
+    r"holdout|test|sent|enviad[oa]|delivered|received|recebeu|exposed|contacted|e?mailed|opened|abriu)\b"
+)
+_KNOWN_BEFOREHAND = re.compile(
+    r"\b(opt(ed)? ?in|consent\w*|permission|aceit\w+|autoriz\w+|eligible|eleg[ií]vel|reachable|subscriber|"
+    r"members?(hip)?|vip|loyalty|plano?|tier|tenure|age|idade|gender|sexo?|g[eê]nero|income|renda|device|"
+    r"dispositivo|platform|regi(on|[aã]o)|country|pa[ií]s|state|estado|uf|city|cidade|store|loja|branch|"
+    r"filial|month|m[eê]s|week|semana|year|ano|prior|previous|past|last|before|anterior)\b"
+)
 
+_SAME_AS_ARM = translatable("'{column}' is the arm under another name, and was left out.")
 _AFTER_THE_SEND = translatable(
     "'{column}' varies only among the treated, so it seems to come from after the send, and was left out."
+)
+_A_STEP = translatable(
+    "'{column}' is a step before or after the outcome, so it seems to come from after the send, and was "
+    "left out."
 )
 _RESTORE = translatable("If it is known beforehand, the arms were not random; restore it with --include.")
 _UNBALANCED = translatable(
     "The arms differ in '{column}' by more than chance. Unless that column was filled in after the send, "
     "the arms were not random, and a difference between them need not be the campaign's doing."
 )
-_EXCLUDE = translatable("If it comes from after the send, say so with --exclude.")
+_IN_ORDER = translatable(
+    "The arms follow the order of '{column}', so they were not drawn at random, and a difference between "
+    "them need not be the campaign's doing."
+)
+_WAYS_OUT = translatable(
+    "If the arms were drawn within each of its values, name it with --strata. If it comes from after the "
+    "send, say so with --exclude. To claim a cause all the same, give --accept unbalanced."
+)
+_ACCEPT = translatable("To claim a cause all the same, give --accept unbalanced.")
 
 
 @dataclass(frozen=True)
 class Imbalance(JobWarning):
-    """A column that differs between the arms. One from after the send casts no doubt on the draw."""
-
-    is_from_after_the_send: bool = False
+    """A sign that the arms were chosen, which the analyst has not accepted."""
 
 
-def drop_unbalanced(
-    examples: Examples, profiles: Sequence[Profile], settings: OutcomeSettings
-) -> tuple[Examples, tuple[Profile, ...], list[Imbalance]]:
-    """Leave out each column that differs between the arms, unless `include` names it, and warn of
-    them all.
-    """
-    arms, kept_by_user, warnings, dropped = examples.arms, set(map(fold, settings.include)), [], set()
-    assert arms is not None
-    # Where whole customers were drawn, their rows are one draw.
-    inflation = rows_per_case(examples)
-    for column in sorted(examples.columns, key=lambda column: column.name):
-        table = _by_arm(column, arms)
-        if _p_value(table, inflation) > LEVEL / len(examples.columns):
-            continue
-        is_kept = fold(column.name) in kept_by_user
-        dropped |= set() if is_kept else {column.name}
-        is_late = (
-            not is_kept and table[:, 0].max() >= _NEARLY_ALL * table[:, 0].sum() and _is_nothing(column, arms)
+@dataclass(frozen=True, eq=False)
+class BalanceCheck:
+    """`columns` are all of the table's, on the rows of the `examples`, whose cases are customers."""
+
+    examples: Examples
+    columns: Mapping[str, Column]
+    design: Design
+    # The column that tells customers apart.
+    key: str | None
+
+    def screened(
+        self, profiles: Sequence[Profile], settings: TableSettings
+    ) -> tuple[Examples, tuple[Profile, ...], list[JobWarning]]:
+        """The examples as they were drawn, without each column that differs between the arms and is not
+        named by `include`; the profiles; and the warnings.
+        """
+        included = set(map(fold, settings.include))
+        drawn, warnings = self.drawn(settings, [each.name for each in profiles if each.reason == "excluded"])
+        dropped = {
+            each.column
+            for each in warnings
+            if each.column in drawn.by_name and fold(each.column) not in included
+        }
+        marked = tuple(
+            structs.replace(each, reason="unbalanced") if each.name in dropped else each for each in profiles
         )
-        template, advice = (_AFTER_THE_SEND, _RESTORE) if is_late else (_UNBALANCED, _EXCLUDE)
-        warnings.append(
-            Imbalance(
-                "unbalanced", template, column=column.name, advice=advice, is_from_after_the_send=is_late
-            )
-        )
-    columns = tuple(column for column in examples.columns if column.name not in dropped)
-    if not columns:
-        raise InputError(
-            f"Nothing is left to learn from: the arms differ in {quoted(sorted(dropped))}, so they do not "
-            "look "
-            f"random. To go on all the same, restore a column with {option('include')}."
-        )
-    marked = tuple(
-        structs.replace(each, reason="unbalanced") if each.name in dropped else each for each in profiles
-    )
-    return replace(examples, columns=columns), marked, warnings
+        kept = tuple(column for column in drawn.columns if column.name not in dropped)
+        experiment = structs.replace(Uplift(drawn.target).experiment, is_random=is_random(warnings))
+        target = structs.replace(drawn.target, experiment=experiment)
+        return replace(drawn, columns=kept, target=target), marked, warnings
 
+    def drawn(
+        self, settings: TableSettings, excluded: Collection[str] = ()
+    ) -> tuple[Examples, list[JobWarning]]:
+        """The examples as they were drawn, and a warning for each column that differs between the arms."""
+        drawn, warnings = self.design.applied(self.examples, self.columns)
+        arms, included = self._arms, set(map(fold, settings.include))
+        chances = self.design.chances(self.columns, arms)
+        # Where whole customers or stores were drawn, their rows are one draw.
+        by_customer, by_draw = rows_per_case(self.examples), rows_per_case(drawn)
+        key = [self.key] if self.key and not _numbers_rows(self.key) else []
+        names = sorted({*self.examples.by_name, *excluded, *key} - {self.design.unit})
+        for name in names:
+            column, level = self.columns[name], LEVEL / len(names)
+            is_key = name in key and name not in self.examples.by_name
+            bins = _bins(NumberColumn(name, ranks(column).astype(float)) if is_key else column)
+            if _p_value(bins, arms, chances, by_customer) > level:
+                continue
+            if not is_key and fold(name) not in included and (reason := self._harmless(column, bins)):
+                if name not in excluded:
+                    warnings.append(JobWarning("unbalanced", reason, column=name, advice=_RESTORE))
+            elif _p_value(bins, arms, chances, by_draw, _NEGLIGIBLE) <= level and (
+                is_key or name not in excluded or self._came_first(column)
+            ):
+                template, advice = (_IN_ORDER, _ACCEPT) if is_key else (_UNBALANCED, _WAYS_OUT)
+                warnings.append(
+                    Doubt("unbalanced", template, column=name).accepted()
+                    if "unbalanced" in settings.accept
+                    else Imbalance("unbalanced", template, column=name, advice=advice)
+                )
+        return drawn, warnings
 
-def balance_warnings(examples: Examples) -> list[Imbalance]:
-    """For a later campaign, whose columns are the model's and stay."""
-    assert examples.arms is not None
-    level, inflation = LEVEL / max(len(examples.columns), 1), rows_per_case(examples)
-    differing = [
-        each.name for each in examples.columns if _p_value(_by_arm(each, examples.arms), inflation) <= level
-    ]
-    return [Imbalance("unbalanced", _UNBALANCED, column=name) for name in differing]
+    @property
+    def _arms(self) -> Ints:
+        return Uplift(self.examples.target).classes_of(self.examples)
+
+    def _harmless(self, column: Column, bins: Ints) -> str | None:
+        """Why a column differs between the arms, if that casts no doubt on the draw."""
+        arms, name, nothing = self._arms, spaced(column.name), _holds_nothing(column)
+        if _KNOWN_BEFOREHAND.search(name):
+            return None
+        table, is_sent = crosstab(bins, arms), bool(_WHAT_WAS_SENT.search(name))
+        table = table[:, table.any(axis=0)]
+        # The share of the rows that hold their arm's usual value, in the arm where it is least.
+        alike = (table.max(axis=0) / table.sum(axis=0)).min()
+        if alike >= _MOST and len(set(table.argmax(axis=0))) > 1:
+            # A yes for all the treated may as well be what they were picked for.
+            is_tick = nothing.any() and np.count_nonzero(table.any(axis=1)) == 2
+            return _SAME_AS_ARM if is_sent or (alike == 1 and not is_tick) else None
+        has_outcome = Uplift(self.examples.target).amounts_of(self.examples) != 0
+        if _implies(has_outcome, ~nothing) or _implies(~nothing, has_outcome):
+            return _A_STEP
+        return _AFTER_THE_SEND if (arms == 0).any() and nothing[arms == 0].mean() >= _NEARLY_ALL else None
+
+    def _came_first(self, column: Column) -> bool:
+        """`exclude` says that a column comes from after the send, which a region or a store cannot."""
+        return bool(_KNOWN_BEFOREHAND.search(spaced(column.name))) or fixes_arm(ranks(column), self._arms)
 
 
 def is_random(warnings: Sequence[JobWarning]) -> bool:
     """Whether the balance check leaves the claim of cause standing."""
-    return all(each.is_from_after_the_send for each in warnings if isinstance(each, Imbalance))
+    return not any(isinstance(each, Imbalance) for each in warnings)
 
 
-def _is_nothing(column: Column, arms: Ints) -> bool:
-    """Whether the untreated hold a blank, a 0 or a no, and not a value such as a region passed over."""
-    untreated = column.take(arms == 0)
-    if isinstance(untreated, NumberColumn):
-        return bool(np.mean(untreated.blanks | (untreated.values == 0)) >= _NEARLY_ALL)
-    usual = int(np.bincount(untreated.codes + 1).argmax()) - 1
-    return usual < 0 or is_nothing(untreated.labels[usual])
+def _numbers_rows(name: str) -> bool:
+    """A table may be sorted by arm, and its rows numbered afterwards."""
+    return bool(UNNAMED.fullmatch(name) or re.match(r"(row|index|linha)\b", spaced(name)))
 
 
-def _by_arm(column: Column, arms: Ints) -> Floats:
-    """Rows by bin of the column, down, and by arm, across."""
+def _holds_nothing(column: Column) -> Mask:
+    """The rows with a blank, a 0 or a no."""
     if isinstance(column, NumberColumn):
-        known = column.ordered
-        # The lowest value has a bin of its own, so that a column of mostly zeros is not all one bin.
-        cuts = np.unique(known[np.arange(_BINS) * (len(known) - 1) // _BINS]) if len(known) else known
-        bins = np.where(column.blanks, 0, np.searchsorted(cuts, column.values) + 1)
-    else:
-        bins = column.codes.astype(np.intp) + 1
-    width = int(arms.max()) + 1
-    return (
-        np.bincount(bins * width + arms, minlength=(int(bins.max()) + 1) * width)
-        .reshape(-1, width)
-        .astype(float)
+        return np.asarray(column.blanks | (column.values == 0))
+    return np.array([*map(is_nothing, column.labels), True])[column.codes]
+
+
+def _implies(first: Mask, second: Mask) -> bool:
+    """Whether the first all but never comes without the second, though by chance it often would."""
+    by_chance = first.sum() * (~second).mean()
+    return bool(
+        by_chance >= 2 * _FEWEST_EXPECTED and (first & ~second).sum() <= (1 - _NEARLY_ALL) * by_chance
     )
 
 
-def _p_value(table: Floats, inflation: float) -> float:
-    """Pearson's chi-square test, with the bins that are too thin for it taken together."""
+def _bins(column: Column) -> Ints:
+    if not isinstance(column, NumberColumn):
+        return column.codes.astype(np.intp) + 1
+    known = column.ordered
+    # The lowest value has a bin of its own, so that a column of mostly zeros is not all one bin.
+    cuts = np.unique(known[np.arange(_BINS) * (len(known) - 1) // _BINS]) if len(known) else known
+    return np.where(column.blanks, 0, np.searchsorted(cuts, column.values) + 1)
+
+
+def _p_value(bins: Ints, arms: Ints, chances: Floats, inflation: float, negligible: float = 0.0) -> float:
+    """Pearson's chi-square test against each row's chances, with the bins too thin for it taken together."""
     from scipy.special import chdtrc
 
-    shares = table.sum(axis=0) / table.sum()
-    is_thin = table.sum(axis=1) * shares.min() < _FEWEST_EXPECTED * inflation
-    pooled = np.vstack([table[~is_thin], table[is_thin].sum(axis=0)])
-    pooled = pooled[pooled.sum(axis=1) * shares.min() >= _FEWEST_EXPECTED * inflation]
-    if len(pooled) < 2 or not pooled.sum(axis=0).all():
-        return 1.0
-    expected = np.outer(pooled.sum(axis=1), pooled.sum(axis=0)) / pooled.sum()
-    statistic = ((pooled - expected) ** 2 / expected).sum() / inflation
-    return float(chdtrc((len(pooled) - 1) * (len(shares) - 1), statistic))
+    tables = np.array([crosstab(bins, arms), np.transpose([np.bincount(bins, each) for each in chances.T])])
+    tables = tables[:, :, tables[0].any(axis=0)] / inflation
+    is_thin = tables[1].min(axis=1) < _FEWEST_EXPECTED
+    pooled = np.concatenate([tables[:, ~is_thin], tables[:, is_thin].sum(axis=1, keepdims=True)], axis=1)
+    observed, expected = pooled[:, pooled[1].min(axis=1) >= _FEWEST_EXPECTED]
+    freedom = (len(observed) - 1) * (observed.shape[1] - 1)
+    statistic = ((observed - expected) ** 2 / expected).sum()
+    return (
+        float(chdtrc(freedom, statistic)) if freedom > 0 and statistic > negligible * observed.sum() else 1.0
+    )

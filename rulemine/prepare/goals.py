@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from rulemine.core.errors import InputError, option
 from rulemine.core.target import Target
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.schema.identifiers import words_of
@@ -19,17 +20,27 @@ _UNWANTED = re.compile(
 _UNWANTED_ALONE = re.compile(r"left( company| bank| us)?|leaver?|returned|returns|opt(ed)? out")
 _TURNS_ROUND = re.compile(r"no|not|non|never|n[aã]o|sem|prevent(ed|ion)|avoided|saved|reversed|evitad[oa]")
 _WANTED = re.compile(
-    r"bought|buy|purchased?|purchases|convert(ed)?|conversions?|visit(s|ed)?|spend|revenue|sales|respon(se|ded)|"
-    r"click(s|ed)?|renew(ed|al)|retained|stayed|subscribed|comprou|compras?|convers[aã]o|receita|renovou"
+    r"bought|buy(s|er)?|purchased?|purchases|convert(ed)?|conversions?|visit(s|ed)?|spen[dt]|spending|revenue|"
+    r"sales?|profit|margin|respon(se|ded)|replied|click(s|ed)?|opened|renew(ed|al)|retained|retention|stayed|"
+    r"subscribed|(re)?order(s|ed)?|booked|bookings?|donat(ed|ions?)|upgraded?|redeemed|accepted|enrolled|"
+    r"regist(ered|ration)|installed|(re)?activated|active|signup|won|success|satisfaction|voted|turnout|"
+    r"(re)?comprou|(re)?compras?|convers[aã]o|converteu|receita|lucro|vendas?|gasto|renovou|clicou|abriu|"
+    r"respondeu|assinou|aderiu|aceitou|contratou|visitou|voltou|reativou"
 )
+_WANTED_ALONE = re.compile(r"(came|come|won|win) ?back|sign(ed)? up")
+# Words that leave a name's meaning as it is, as in "total_spend_next_30_days".
+_NEUTRAL = re.compile(
+    r"\d+[a-z]?|total|amount|value|any|made|placed|again|repeat|first|next|after|post|in|within|days?|weeks?|"
+    r"months?|year|usd|eur|brl|offer|email|product|plan|subscription|valor|de|em|dias|m[eê]s|oferta|produto"
+)
+# More days until a loss are good, and what "returned" may be the customer or the goods.
+_EITHER_WAY = re.compile(r"(.* )?(time|days|weeks|months|tempo|dias) (to|until|before|at[eé]) .*|returned")
 _FILLER = {"is", "has", "was", "did", "flag", "customer", "cliente"}
 _YES, _NO = {"yes", "y", "true", "1", "sim", "s"}, {"no", "n", "false", "falso", "0", "não", "nao"}
 _STAYING = {"stayed", "retained", "active", "ativo"}
 
-_MORE = translatable("More of '{outcome}' was taken to be good, which is a guess from its name.")
-_LESS = translatable("Less of '{outcome}' was taken to be good, which is a guess from its name.")
-_SAY_LESS = translatable("If the campaign is meant to prevent it, give --goal less.")
-_SAY_MORE = translatable("If the campaign is meant to bring it about, give --goal more.")
+_NO_GOAL = translatable("The name '{outcome}' does not tell whether more is good, so nothing is judged.")
+_SAY_WHICH = translatable("Say what the campaign was for, with --goal more or --goal less.")
 
 
 def direction_of(target: Target, goal: str | None = None) -> Direction:
@@ -47,17 +58,35 @@ def direction_of(target: Target, goal: str | None = None) -> Direction:
     return -1 if is_named and _is_loss(name) != is_denied else 1
 
 
+def has_goal(target: Target, goal: str | None = None) -> bool:
+    """Whether the user, the outcome's name or its value of interest tells if more is good."""
+    values, name = [_words(value) for value in target.positive_values], _words(target.column)
+    if goal is not None or target.scale or any(_tells(each) or _STAYING & set(each) for each in values):
+        return True
+    return _tells(name) and all(each and each[0] in _YES | _NO for each in values)
+
+
 def goal_warnings(target: Target, goal: str | None) -> list[JobWarning]:
-    """A guess is said to be one. A name that is just "churn" or "bought" leaves nothing to guess."""
-    name, values = _words(target.column), [" ".join(_words(value)) for value in target.positive_values]
-    is_plain = _is_plainly_wanted(name) or _UNWANTED.fullmatch(" ".join(name))
-    if goal is not None or target.scale or (is_plain and set(values) <= _YES):
+    """The warning that nothing is judged, where the goal is not known."""
+    if has_goal(target, goal):
         return []
-    template, advice = (_LESS, _SAY_MORE) if direction_of(target) < 0 else (_MORE, _SAY_LESS)
-    outcome = (
-        target.column if set(values) <= _YES else f"{target.column} = {', '.join(target.positive_values)}"
+    is_yes = {" ".join(_words(value)) for value in target.positive_values} <= _YES
+    outcome = target.column if is_yes else f"{target.column} = {', '.join(target.positive_values)}"
+    return [JobWarning("assumed_effect", _NO_GOAL, {"outcome": outcome}, target.column, advice=_SAY_WHICH)]
+
+
+def no_goal(target: Target, needed_by: str) -> InputError:
+    """The error of something that cannot do without the goal."""
+    return InputError(
+        f"{needed_by} needs to know whether more of '{target.column}' is good, and its name does not tell. "
+        f"Give {option('goal', 'more')} or {option('goal', 'less')}."
     )
-    return [JobWarning("assumed_effect", template, {"outcome": outcome}, target.column, advice=advice)]
+
+
+def _tells(words: list[str]) -> bool:
+    return not _EITHER_WAY.fullmatch(" ".join(words)) and (
+        _speaks_of_loss(words) or _is_plainly_wanted(words)
+    )
 
 
 def _words(name: str) -> list[str]:
@@ -65,7 +94,10 @@ def _words(name: str) -> list[str]:
 
 
 def _is_plainly_wanted(words: list[str]) -> bool:
-    return bool(_WANTED.fullmatch(" ".join(words)))
+    telling = [word for word in words if not _NEUTRAL.fullmatch(word)]
+    return bool(
+        telling and (all(map(_WANTED.fullmatch, telling)) or _WANTED_ALONE.fullmatch(" ".join(telling)))
+    )
 
 
 def _speaks_of_loss(words: list[str]) -> bool:

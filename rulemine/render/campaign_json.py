@@ -27,11 +27,15 @@ def experiment_json(campaign: Campaign) -> Json:
             }
             for arm, own in zip(result.arms, treated, strict=True)
         ],
-        "better": "higher" if experiment.direction > 0 else "lower",
+        "better": ("higher" if experiment.direction > 0 else "lower") if experiment.has_goal else None,
         "best": result.best.name,
         "deciding": result.deciding.name,
         "best_is_clear": result.best_is_clear,
-        "worked": result.worked if result.is_random else None,
+        "effect": words.signed(result.expected.rate),
+        "interval": words.signed_range(result.expected.interval),
+        "worked": result.worked if campaign.kind.is_judged else None,
+        "strata": experiment.strata,
+        "unit": experiment.unit,
         "random": result.is_random,
         "put_off": result.put_off,
         "missable": result.missable,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from rulemine.evaluate.evaluation import UNEVEN
 from rulemine.evaluate.experiment import Arm, ExperimentResult
 from rulemine.evaluate.results import Group
 from rulemine.report.blocks import Datum, Sentences, TextTable, capitalised, paragraph
@@ -49,6 +50,11 @@ class Campaign:
         return len(self.report.rules) > 1 and bool(is_found)
 
     @property
+    def has_columns(self) -> bool:
+        """Whether the table has anything to make groups of."""
+        return any(each.reason is None for each in self.report.model.columns)
+
+    @property
     def helped(self) -> list[Group]:
         """The groups that did better than the rest and, clearly, than their own first arm."""
         return [
@@ -72,7 +78,7 @@ class Campaign:
                 size=Datum.of(each.rows / rows, words.share),
                 interval=each.interval,
                 tone="high"
-                if place == self.result.deciding.place and self.result.worked == "helped"
+                if place == self.result.deciding.place and self.result.worked == "helped" and kind.is_judged
                 else "low",
             )
             for place, each in enumerate(figures)
@@ -86,7 +92,7 @@ class Campaign:
     def versions(self) -> Sentences:
         """Which version to send. Empty where there is no choice, or no ground for one."""
         say, words, kind = self.say, self.words, self.kind
-        if not (kind.has_versions and kind.is_random):
+        if not (kind.has_versions and kind.is_judged):
             return ()
         harmful = [
             say("“{arm}” did harm: {effect}.", arm=kind.arm(arm.place), effect=words.rate(arm.benefit.rate))
@@ -138,15 +144,41 @@ class Campaign:
             return self.say("It put off {who}: {effect}.", **values)
         return self.say("It goes the other way among {who}: {effect}.", **values)
 
+    def uneven(self) -> str | None:
+        """The question that must stand beside the verdict, where one arm may have lost rows."""
+        sizes = self.result.uneven
+        return sizes and self.say(UNEVEN, large=sizes[0], small=sizes[1])
+
+    def luck(self) -> str | None:
+        """Why the headline's figure is not the one in the table of arms."""
+        result, own = self.result, self.own_figures()
+        if not result.luck:
+            return None
+        return self.say(
+            "“{arm}” measured {effect}, from {first} to {treated}, but the leader of {n} versions owes part "
+            "of its lead to luck.",
+            arm=self.deciding,
+            effect=self.words.rate(result.deciding.benefit.rate),
+            first=self.kind.own(own[0].rate),
+            treated=self.kind.own(own[result.deciding.place].rate),
+            n=len(result.arms),
+        )
+
     def cause(self) -> str:
         """What may be concluded."""
         if not self.kind.is_random:
             return self.say("The arms were not alike to begin with, so no difference here shows cause.")
+        if any(each.code == "unbalanced" and each.remark for each in self.report.warnings):
+            return self.say(
+                "The arms were not alike. That the campaign made the difference is the analyst's view."
+            )
         if not self.kind.is_effect:
             return self.say(
                 "Every arm got some version, so this shows which is better, but not whether any of them "
                 "beats doing nothing."
             )
+        if not self.has_columns:
+            return self.say("If the arms were drawn at random, a clear difference is the campaign's doing.")
         return self.say(
             "The arms look alike in the columns used. If they were drawn at random, a clear difference "
             "between them is the campaign's doing."
@@ -171,7 +203,7 @@ def campaign_section(campaign: Campaign) -> CampaignSection | None:
         say(
             "Overall, {subject} is {rate}.",
             subject=kind.subject_of(deciding.place),
-            rate=words.rate(deciding.benefit.rate),
+            rate=words.rate(campaign.result.expected.rate),
         ),
         paragraph(
             say(
@@ -180,6 +212,7 @@ def campaign_section(campaign: Campaign) -> CampaignSection | None:
                 n=words.report.origin.rows,
                 rows=words.rows,
             ),
+            campaign.luck(),
             campaign.cause(),
         ),
         arms_table(campaign),

@@ -13,7 +13,7 @@ def to_treat(campaign: Campaign, money: Money) -> list[Group]:
 def treatment_advice(campaign: Campaign, money: Money) -> str:
     say, words = campaign.say, campaign.words
     if money.treat == "no one":
-        if campaign.result.worked == "unclear":
+        if campaign.result.worked == "unclear" or money.everyone.profit > 0:
             return say("No gain is confirmed: treat no one for now.")
         return say("The campaign does not pay at this cost: treat no one.")
     whom = say("everyone") if money.treat == "everyone" else words.numbered(to_treat(campaign, money))

@@ -16,14 +16,23 @@ _MOVES = {
     (True, True): translatable("“{arm}” raised {subject} by {gap}, from {first} to {treated}"),
     (True, False): translatable("“{arm}” lowered {subject} by {gap}, from {first} to {treated}"),
 }
+_PICKED_MOVES = {
+    True: translatable("allowing for luck, “{arm}” raised {subject} by about {gap}"),
+    False: translatable("allowing for luck, “{arm}” lowered {subject} by about {gap}"),
+}
 
 
 def campaign_takeaway(campaign: Campaign, drivers: DriversSection | None) -> Takeaway:
     say, kind, money = campaign.say, campaign.kind, campaign.report.money
     whom = _for_whom(campaign, drivers)
+    caveat = (
+        campaign.uneven()
+        if kind.is_random
+        else say("This does not show that the campaign worked, or that it failed.")
+    )
     lead = paragraph(
         *_how_much(campaign),
-        None if kind.is_random else whom,
+        whom if caveat and kind.is_random else None,
         *map(campaign.harm, campaign.put_off[:1]),
         _missable_group(campaign),
         *campaign.versions(),
@@ -38,16 +47,13 @@ def campaign_takeaway(campaign: Campaign, drivers: DriversSection | None) -> Tak
             else []
         ),
     )
-    sequel = (
-        whom if kind.is_random else say("This does not show that the campaign worked, or that it failed.")
-    )
-    return Takeaway(campaign_claim(campaign), sequel, lead, _steps(campaign), _basis(campaign))
+    return Takeaway(campaign_claim(campaign), caveat or whom, lead, _steps(campaign), _basis(campaign))
 
 
 def campaign_claim(campaign: Campaign) -> str:
     """Did it work, and by how much."""
     say, kind, result = campaign.say, campaign.kind, campaign.result
-    own, benefit = campaign.own_figures(), result.deciding.benefit.rate or 0.0
+    own, benefit = campaign.own_figures(), result.expected.rate or 0.0
     values = {
         "subject": kind.plain.subject(),
         "first": kind.own(own[0].rate),
@@ -69,16 +75,27 @@ def campaign_claim(campaign: Campaign) -> str:
         against = say(
             "{subject} is {treated} with “{arm}”, against {first} with “{other}”", **values, **names
         )
+        if not kind.is_judged:
+            if result.worked == "unclear":
+                return say("The versions do not clearly differ: {figures}.", figures=against)
+            return say("The versions differ: {figures}.", figures=against)
         if result.worked == "unclear":
             return say("No version was clearly better: {figures}.", figures=against)
         winner = names["arm"] if result.worked == "helped" else names["other"]
         return say("“{arm}” did better: {figures}.", arm=winner, figures=against)
+    if result.worked == "unclear" and result.luck:
+        return say(
+            "The campaign had no clear effect overall, in any of its {n} versions.", n=len(result.arms)
+        )
     if result.worked == "unclear":
         return say(
             "The campaign had no clear effect overall: {subject} is {treated} with it, and {first} without.",
             **values,
         )
-    move = say(_MOVES[kind.has_versions, kind.signed(benefit) > 0], **values, **names)
+    rose = kind.signed(benefit) > 0
+    move = say(_PICKED_MOVES[rose] if result.luck else _MOVES[kind.has_versions, rose], **values, **names)
+    if not kind.is_judged:
+        return say("The campaign made a difference: {move}.", move=move)
     if result.worked == "helped":
         return say("The campaign worked: {move}.", move=move)
     return say("The campaign backfired: {move}.", move=move)
@@ -86,7 +103,7 @@ def campaign_claim(campaign: Campaign) -> str:
 
 def _how_much(campaign: Campaign) -> Sentences:
     say, words, kind, result = campaign.say, campaign.words, campaign.kind, campaign.result
-    benefit, treated = result.deciding.benefit, campaign.own_figures()[result.deciding.place]
+    benefit, treated = result.expected, campaign.own_figures()[result.deciding.place]
     values = {"n": treated.rows, "rows": words.rows}
     total, in_all = (benefit.rate or 0.0) * treated.rows, None
     if kind.is_effect and result.worked != "unclear" and not campaign.report.model.weight:
@@ -101,6 +118,7 @@ def _how_much(campaign: Campaign) -> Sentences:
             values["amount"] = words.rounded(kind.signed(total))
             in_all = say("That adds up to about {amount} over the {n} {rows} who got it.", **values)
     return paragraph(
+        campaign.luck(),
         say("Overall, the difference is likely {range}.", range=words.span(benefit.interval)),
         in_all,
         say("Lower counts as better here.") if kind.direction < 0 else None,
@@ -112,6 +130,15 @@ def _how_much(campaign: Campaign) -> Sentences:
 
 def _for_whom(campaign: Campaign, drivers: DriversSection | None) -> str:
     say, words, kind, report = campaign.say, campaign.words, campaign.kind, campaign.report
+    if not (campaign.has_columns or report.segments):
+        return say("The table has no other column to tell for whom.")
+    if campaign.has_groups and not kind.is_judged and (solid := report.finding.groups):
+        group = max(solid, key=lambda group: group.excess)
+        return say(
+            "The difference is {effect} among {who}.",
+            who=words.among(group),
+            effect=campaign.effect_in(group),
+        )
     if campaign.helped:
         # The group with the most extra outcomes beyond its share, which a sliver with a lucky figure is not.
         group = max(campaign.helped, key=lambda group: group.excess)
@@ -146,7 +173,7 @@ def _for_whom(campaign: Campaign, drivers: DriversSection | None) -> str:
 
 def _missable_group(campaign: Campaign) -> str | None:
     words, missable = campaign.words, campaign.report.finding.missable
-    if campaign.has_groups or missable is None or not campaign.kind.is_random:
+    if campaign.has_groups or missable is None or not (campaign.kind.is_random and campaign.has_columns):
         return None
     return campaign.say(
         "A group of {share} of {rows} could lie as far as {gap} from the average and still be missed.",
@@ -163,6 +190,15 @@ def _steps(campaign: Campaign) -> Sentences:
             say("Find out how the arms were chosen, and whether those columns come from after the send."),
             say("Before you act on this, run the campaign again with arms drawn at random."),
         )
+    if result.uneven:
+        return (
+            say("Before you act on this, find out whether the split was planned."),
+            say("If it was not, find where one arm lost its rows, and run the campaign again."),
+        )
+    if not kind.is_judged:
+        return [
+            say("Say whether more is good, with “--goal more” or “--goal less”, to be told whom to treat.")
+        ]
     if not kind.is_effect:
         pick = say("Send “{arm}”.", arm=campaign.deciding if result.worked == "helped" else kind.arm(0))
         if result.worked == "unclear":
@@ -206,6 +242,8 @@ def _whom_to_treat(campaign: Campaign) -> Sentences:
                 say("Do not roll the campaign out on this evidence."),
                 say("If a smaller effect would matter, test again with larger arms."),
             )
+        if money and money.everyone.profit > 0:
+            return [say("Test “{arm}” again on its own, to see whether it pays.", arm=campaign.deciding)]
         return [say("Do not repeat the campaign as it is."), say("Test another offer on a random part.")]
     share = words.share(sum(group.all.coverage for group in groups))
     if campaign.kind.differs_in_version and len(groups) == len(campaign.report.rules):
@@ -252,6 +290,7 @@ def _next_effect(campaign: Campaign) -> str | None:
 
 def _basis(campaign: Campaign) -> str:
     say, words, origin = campaign.say, campaign.words, campaign.report.origin
+    strata = [in_sentence(words.phrasebook.column(name)) for name in campaign.kind.experiment.strata]
     groups = (
         say(
             "The groups were learned from {learned} of them, "
@@ -265,6 +304,12 @@ def _basis(campaign: Campaign) -> str:
     return " ".join(
         paragraph(
             say("The arms' figures count all {n} {rows}.", n=words.report.origin.rows, rows=words.rows),
+            say(
+                "They are weighted so that every arm has the same mix of {columns}.",
+                columns=words.language.all_of(strata),
+            )
+            if strata
+            else None,
             groups if campaign.has_groups else None,
             campaign.cause() if campaign.kind.is_effect else None,
         )

@@ -50,6 +50,8 @@ class EffectWording(OutcomeWording):
         self.is_random = report.experiment is None or report.experiment.is_random
         # Whether a gap between the arms is what the campaign did, as against doing nothing.
         self.is_effect = self.is_random and self.experiment.has_untreated
+        # Whether one way is the better one, so that the report may praise, blame and advise.
+        self.is_judged = self.is_random and self.experiment.has_goal
         self.has_versions = len(self.experiment.arms) > 2
         if not self.is_effect:
             self.heading = self.term = translatable("Difference")
@@ -162,7 +164,18 @@ class EffectWording(OutcomeWording):
         return self.change(value)
 
 
+class NeutralEffectWording(EffectWording):
+    """For an outcome of which more may be good or bad."""
+
+    rose, fell = OutcomeWording.rose, OutcomeWording.fell
+    verdicts = translatable(
+        "Above or below average: on rows it had not seen, the group's gap between the arms differed "
+        "from the rest's by more than chance, even allowing for the number of groups. Tentative: it "
+        "differed, but one of many might by luck. Too few to tell: its likely range is too wide to say."
+    )
+
+
 def wording_of(report: Evaluation, phrasebook: Phrasebook) -> OutcomeWording:
     if isinstance(task := report.form.task, Uplift):
-        return EffectWording(report, phrasebook, task)
+        return (EffectWording if task.experiment.has_goal else NeutralEffectWording)(report, phrasebook, task)
     return WORDINGS[type(task)](report, phrasebook)

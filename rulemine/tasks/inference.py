@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rulemine.core.counts import Counts
+from rulemine.core.table import Floats
 
 Z_95 = 1.959963984540054
 Interval = tuple[float, float]
@@ -109,6 +110,20 @@ def p_mean_higher(group: Counts, other: Counts) -> float:
     pooled = (group + other).variance * (1 / n + 1 / m)
     error = math.sqrt(max(own, pooled))
     return float(stdtr(min(n, m) - 1, (other.mean - group.mean) / error)) if error else 1.0
+
+
+def luck_of_pick(means: Floats, sizes: Floats, variance: float, picked: int) -> float:
+    """The share of one arm's lead over the pooled mean that is luck, by empirical Bayes.
+
+    `variance` is that of one row. An arm that clearly beats each of the others was not picked by luck.
+    """
+    if len(means) < 2 or not sizes.all():
+        return 0.0
+    errors = np.sqrt(variance / sizes + variance / sizes[picked])
+    if np.delete(means[picked] - means > Z_95 * errors, picked).all():
+        return 0.0
+    between = float(sizes @ (means - np.average(means, weights=sizes)) ** 2)
+    return min((len(means) - 1) * variance / between, 1.0) if between else 0.0
 
 
 def holm(p_values: Sequence[float], weights: Sequence[float] | None = None) -> list[float]:

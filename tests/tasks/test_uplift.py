@@ -122,10 +122,7 @@ def test_effects_are_plain_differences_between_the_arms(engine):
 @pytest.mark.parametrize(
     ("name", "given", "direction"),
     [
-        *(
-            (name, {}, -1)
-            for name in ("churned", "is_fraud", "returned", "has_left", "churn_90d", "cancelou")
-        ),
+        *((name, {}, -1) for name in ("churned", "is_fraud", "has_left", "churn_90d", "cancelou")),
         *((name, {}, 1) for name in ("bought", "churn_prevented", "cancellation_avoided", "not_churned")),
         *((name, {}, 1) for name in ("left_review", "quite_satisfied")),
         ("churned", {"positive": "False"}, 1),
@@ -143,11 +140,14 @@ def test_less_of_a_loss_is_a_benefit(name, given, direction):
     [
         ("late", {}, "--goal less"),
         ("returned", {}, "--goal more"),
+        ("days_to_churn", {}, "--goal more"),
+        ("support_visits", {}, "--goal more"),
+        ("purchased_next_30_days", {}, ""),
         ("late", {"goal": "less"}, ""),
         ("churn", {}, ""),
     ],
 )
-def test_a_guessed_goal_is_said_to_be_one(name, given, advice):
+def test_a_goal_that_the_name_does_not_tell_is_asked_for(name, given, advice):
     warnings = split(campaign(outcome=name), name, **given).table.warnings
     assert [advice in each.message for each in warnings] == [True] * bool(advice)
 

@@ -53,13 +53,14 @@ class EffectModel:
     def varies(self) -> bool:
         """Whether the best arm's effect clearly differs between groups."""
         level = LEVEL - _RIVALS_LEVEL * bool(self.others)
-        return self._scan(self.experiment.best).p_value <= level
+        # Among arms that were chosen, a group would show only how they were chosen.
+        return self.experiment.is_random and self._scan(self.experiment.best).p_value <= level
 
     @property
     def rivals(self) -> list[int]:
         """The other arms that are clearly better than the best in some group."""
         level = _RIVALS_LEVEL / max(len(self.others), 1)
-        return [arm for arm in self.others if self._scan(arm).p_value <= level]
+        return [arm for arm in self.others if self.experiment.is_random and self._scan(arm).p_value <= level]
 
     def smoothed(self, arm: int) -> Floats:
         """For the trial's rows: how far the benefit or, for another arm, the lead is from the overall one."""

@@ -11,6 +11,7 @@ from rulemine.core.tree import Tree
 from rulemine.learn.uplift.gate import upper_tail, z_above_nothing
 from rulemine.learn.uplift.pseudo_outcomes import Contrast, Trial
 from rulemine.learn.uplift.simplifying import rows_of_nodes
+from rulemine.tasks.inference import luck_of_pick
 
 # The one-sided level at which another arm takes a group, shared among the groups and the arms.
 _CLEARLY_BETTER = 0.025
@@ -35,6 +36,7 @@ def with_effects(
         sums = _sums(contrast, rows) * (np.minimum(sizes[:, arm], sizes[:, 0]) > 1)
         prior = expected - expected[0] if arm == best else np.zeros(len(rows))
         benefits[:, arm] = contrast.overall + _shrunk(sums, prior, tree.leaves)
+    benefits[:, best] -= _luck(trial, best) if experiment.has_untreated else 0.0
     level = _CLEARLY_BETTER / (len(tree.leaves) * max(count - 2, 1))
     for arm in set(range(1, count)) - {best}:
         benefits[:, arm] = np.minimum(benefits[:, arm], benefits[:, best])
@@ -52,6 +54,13 @@ def with_effects(
         for node, weight, effect in zip(tree.nodes, weights.tolist(), effects.tolist(), strict=True)
     )
     return structs.replace(tree, nodes=tuple(nodes))
+
+
+def _luck(trial: Trial, best: int) -> float:
+    """How much of the best arm's benefit comes of its having been picked as the best."""
+    means, sizes = trial.means[1:], np.bincount(trial.arms, minlength=len(trial.means))[1:].astype(float)
+    share = luck_of_pick(means, sizes, float(trial.residuals.var()), best - 1)
+    return share and share * float(means[best - 1] - np.average(means, weights=sizes))
 
 
 def _sums(contrast: Contrast, rows: list[Ints]) -> Floats:
