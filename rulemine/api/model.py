@@ -80,6 +80,7 @@ class Model:
         seed: int = 0,
         value: float | str | None = None,
         contact_cost: float | None = None,
+        goal: Literal["more", "less"] | None = None,
         lang: str = "en",
         labels: FilePath | None = None,
         fail_on: Names | None = None,

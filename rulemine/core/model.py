@@ -188,6 +188,8 @@ class Model(Struct, frozen=True):
     orders: OrderRecipe | None = None
     # What ranks customers more finely than the rules. A reader that ignores it scores as the rules do.
     ensemble: StoredEnsemble | None = None
+    # The column of how many customers each row stood for. A comparison reads it too.
+    count: str | None = None
 
     def __post_init__(self) -> None:
         _check_kinds(self.form.conditions, self.columns)
@@ -222,7 +224,9 @@ class Model(Struct, frozen=True):
 
     def _format_3_features(self) -> Iterator[object]:
         """Yield each stored value that a reader of format 2 would pass over. It is in use if it is true."""
-        yield from ()
+        yield self.count
+        if experiment := self.target.experiment:
+            yield from (not experiment.is_random, not experiment.has_goal, experiment.design_columns)
 
     @property
     def required(self) -> tuple[Profile, ...]:
@@ -236,7 +240,11 @@ class Model(Struct, frozen=True):
         learned = (each for each in self.columns if each.reason in (None, "target", "weight", "treatment"))
         worth = [read_as(self.stakes.value_column, "number")] if self.stakes.value_column else []
         key = [read_as(self.key, "id", "id")] if self.key else []
-        return _distinct([*learned, *worth, *(profile for each in filters for profile in each.columns), *key])
+        design = self.target.experiment.design_columns if self.target.experiment else ()
+        drawn_by = (each for each in self.columns if each.name in design)
+        return _distinct(
+            [*learned, *drawn_by, *worth, *(profile for each in filters for profile in each.columns), *key]
+        )
 
     def filters(self, columns: Container[str]) -> list[Filter]:
         """What a row of a table with these columns must pass for the model to apply to it."""

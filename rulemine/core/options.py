@@ -64,6 +64,7 @@ SCORE_OPTIONS = (
     "seed",
     "value",
     "contact_cost",
+    "goal",
     "lang",
     "labels",
     "out",

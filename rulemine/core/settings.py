@@ -89,7 +89,7 @@ class ExperimentSettings:
     goal: str | None = _choice(
         "experiment",
         "more|less",
-        "Whether the campaign should raise the outcome or prevent it. Default: guessed from its name.",
+        "Whether the campaign should raise the outcome or prevent it. Default: as its name tells.",
     )
     strata: tuple[str, ...] = _option(
         "experiment",

@@ -137,6 +137,7 @@ def _fresh_performance(
         treatment=target.arms_column,
         untreated=target.experiment.arms[0] if target.experiment else None,
         goal=("less" if target.experiment.direction < 0 else "more") if target.experiment else None,
+        strata=target.experiment.strata if target.experiment else (),
         form=form.name,
         **changed_options(
             parse_options({**model.growth, "algorithm": model.algorithm}, ["growth"]), ["growth"]

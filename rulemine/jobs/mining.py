@@ -34,7 +34,7 @@ from rulemine.prepare.pipeline import SplitData, TableProfile, split_source
 from rulemine.prepare.sampling import FEWEST_ROWS_TO_CHECK
 from rulemine.prepare.source import Source
 from rulemine.sources.memory import MemorySource
-from rulemine.sources.opening import TableLike, with_join
+from rulemine.sources.opening import TableLike, reshaped
 from rulemine.tasks import task_of
 from rulemine.tasks.tally import Tally
 
@@ -70,7 +70,7 @@ def grow(table: TableLike, options: Options) -> tuple[Model, tuple[JobWarning, .
     if is_log(options):
         with open_for_mining(table, replace(options, holdout=0.0)) as opened:
             return _grown(opened)
-    return _grown(Opened(MemorySource(with_join(read_grid(table, options), options), once=True), options))
+    return _grown(Opened(MemorySource(reshaped(read_grid(table, options), options), once=True), options))
 
 
 def _grown(opened: Opened) -> tuple[Model, tuple[JobWarning, ...]]:

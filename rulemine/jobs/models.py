@@ -11,6 +11,7 @@ from rulemine.core.model import Filter, Model, PartOf, Profile, Stakes, StoredFo
 from rulemine.core.options import Options, changed_options
 from rulemine.core.target import Target
 from rulemine.core.text import fold
+from rulemine.prepare.goals import no_goal
 from rulemine.prepare.leaks import LEAK_ACCURACY
 from rulemine.prepare.pipeline import SplitData
 from rulemine.prepare.sampling import FEWEST_ROWS_TO_CHECK
@@ -41,6 +42,7 @@ def model_of(form: StoredForm, data: SplitData, options: Options, stakes: Stakes
         ),
         form=form,
         weight=next((each.name for each in profiles if each.reason == "weight"), None),
+        count=options.count,
         stakes=stakes,
         growth={
             name: value
@@ -93,6 +95,8 @@ def stakes_of(options: Options, data: SplitData) -> Stakes:
             f"{option('value')} weighs a contact against none, and no arm went untreated. "
             f"Name one with {option('untreated')}, or remove the money."
         )
+    if value is not None and target.experiment and not target.experiment.has_goal:
+        raise no_goal(target, option("value"))
     column = worth_column(value, data.table.profiles, target) if isinstance(value, str) else None
     if column and fold(column) not in map(fold, options.include):
         _check_known_beforehand(column, data)

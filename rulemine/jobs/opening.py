@@ -60,6 +60,7 @@ def open_for_comparing(table: TableLike, models: list[Model], options: Options) 
             yield opened
         return
     wanted = sorted({profile.name for model in models for profile in model.needed})
+    options = replace(options, count=models[0].count)
     with open_source(table, options, wanted) as source:
         yield Opened(source, options)
 
@@ -79,4 +80,7 @@ def is_log(options: Options) -> bool:
             f"{option(next(iter(given)))} describes an order log. Name its date with "
             f"{option('order_date', 'COLUMN')}."
         )
+    if options.order_date is not None and (options.count or options.strata):
+        extra = option("count" if options.count else "strata")
+        raise InputError(f"{extra} is for a table of customers, and an order log has lines. Remove it.")
     return options.order_date is not None

@@ -18,6 +18,7 @@ from rulemine.core.options import Options
 from rulemine.core.progress import Progress, no_progress
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
+from rulemine.evaluate.scorable import scorable
 from rulemine.export.publishing import replacing
 from rulemine.export.table_files import TableStyle, check_format, write_table
 from rulemine.io.reading import read_grid
@@ -57,7 +58,7 @@ def score_frame(
     model: Model, source: str | Path | pd.DataFrame, options: Options
 ) -> tuple[pd.DataFrame, tuple[JobWarning, ...]]:
     """Each row's rule, score, prediction and class probabilities, on the source's index or a log's ids."""
-    router = ModelRouter([model], options.rank_by)
+    router = ModelRouter([scorable(model)], options.rank_by)
     table, options, cutoff = customers_to_score(source, model, options)
     wanted = [profile.name for profile in router.required]
     grid = table if isinstance(table, Grid) else read_grid(table, options, wanted)
@@ -123,6 +124,7 @@ class _ScoringRun:
     def __init__(
         self, models: Sequence[Model], source: str | pd.DataFrame, options: Options, progress: Progress
     ) -> None:
+        models = [scorable(each, options.goal, options.is_list) for each in models]
         self._router, self._progress = ModelRouter(models, options.rank_by), progress
         progress("Reading the table")
         self._table, self._options, self._cutoff = customers_to_score(source, models[0], options)

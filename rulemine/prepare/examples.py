@@ -65,7 +65,7 @@ def prepare(table: Table, settings: TableSettings, dated_by: str | None = None) 
             replace(each, reason="holdout") if each.name == dated_by else each for each in profiles
         )
     used = tuple(kept.columns[each.name] for each in profiles if each.reason is None)
-    if not used:
+    if not used and not arms:
         raise InputError(_nothing_to_learn_from(profiles))
     warnings += added_warnings([each.name for each in profiles if each.reason == "added"])
     examples = Examples(used, target, outcome, _weights(kept, weight))

@@ -48,7 +48,7 @@ def drop_leaks(
     found = {**screened, **dict.fromkeys(find_leaks(others), True)}
     leaks = [name for name in examples.by_name if found.get(name) and fold(name) not in kept_by_user]
     columns = tuple(column for column in examples.columns if column.name not in leaks)
-    if leaks and not columns:
+    if leaks and not columns and settings.treatment is None:
         raise InputError(
             f"Nothing is left to learn from: {quoted(leaks)} gives the outcome away. "
             f"If it really is known beforehand, restore it with {option('include')}."

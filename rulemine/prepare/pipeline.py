@@ -9,20 +9,23 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from rulemine.core.doubts import settle
 from rulemine.core.errors import InputError, find_column, option
 from rulemine.core.matching import passes
 from rulemine.core.model import Filter, Model, Profile
 from rulemine.core.settings import PrepareSettings, RowSettings
-from rulemine.core.table import Column, Table
+from rulemine.core.table import Column, Mask, Table
 from rulemine.core.target import Examples
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning
 from rulemine.prepare.added_columns import rules_of_list
 from rulemine.prepare.arms import arm_warnings, ranked_by, with_arms
-from rulemine.prepare.balance import balance_warnings, drop_unbalanced
+from rulemine.prepare.balance import BalanceCheck
 from rulemine.prepare.basis import basis_of, key_marked, with_id
 from rulemine.prepare.blanks import skipped_warnings
 from rulemine.prepare.cases import CaseKey, case_key, copies_warning, count_cases, rows_per_case
+from rulemine.prepare.counted import count_doubts
+from rulemine.prepare.design import design_of, later_design
 from rulemine.prepare.examples import examples_for, is_complete, prepare, profile_table
 from rulemine.prepare.keys import find_key
 from rulemine.prepare.latest import latest_rows
@@ -120,9 +123,20 @@ def split_source(
         )
     whole = source.read(settings, to_learn=True)
     basis = basis_of(whole.table, whole.plain_columns(), settings, to_check)
-    key = case_key(basis.examples, basis.id_column, bool(settings.id), whole.table.rows / whole.size)
+    if settings.count:
+        basis = replace(basis, id_column=None, doubts=())  # The repeats of a counted row are other customers.
+    is_given, id_name = bool(settings.id or settings.count), basis.id_column.name if basis.id_column else None
+    key = case_key(basis.examples, basis.id_column, is_given, whole.table.rows / whole.size)
     where, segments = _parsed(whole, settings)
-    rows = _narrowed(whole, [*filters, *([where] if where else [])], key)
+    filters = [*filters, *([where] if where else [])]
+    rows = _narrowed(whole, filters, key)
+    filtered_out = whole.size - rows.size
+    # Asked at once, since the few rows of a table of counts would fail the next steps.
+    noted = [*settle(count_doubts(whole.table, settings, bool(id_name)), settings.accept)]
+    if design := design_of(rows.table, settings, key):
+        rows = design.regrouped(whole, filters) if design.unit else rows
+        rows, left_out = design.comparable(rows, basis.examples.target.column)
+        noted += left_out
     latest = latest_rows(whole.table, basis, settings, rows.table)
     if rows.size < whole.size and len(basis.examples.target.classes) == 2:
         # The whole table settles which value is of interest, or a filter could turn the question round.
@@ -132,7 +146,7 @@ def split_source(
     )
     examples, profiles, screened = prepared.examples, prepared.profiles, tuple[JobWarning, ...]()
     if key:
-        plain = rows.plain_columns()
+        plain = rows.table.columns | rows.plain_columns()
         is_late = passes([latest], rows.table)[prepared.complete] if latest else None
         examples = key.applied(
             examples, {name: plain[name].take(prepared.complete) for name in key.columns}, is_late
@@ -142,12 +156,15 @@ def split_source(
         examples, profiles, screened = drop_leaks(
             examples, profiles, settings, basis.leaks if is_as_screened else {}
         )
-    if prepared.arms:
+    customers = examples
+    if prepared.arms and design:
         examples = with_arms(examples, prepared.arms, settings, baseline)
-        examples, profiles, unbalanced = drop_unbalanced(examples, profiles, settings)
+        check = BalanceCheck(examples, _complete_columns(rows.table, prepared.complete), design, id_name)
+        examples, profiles, unbalanced = check.screened(profiles, settings)
+        if design.unit:
+            basis = replace(basis, id_column=whole.table.columns[design.unit].take(basis.rows))
         screened = (*screened, *unbalanced)
         segments |= rules_of_list(rows.table, prepared.arms.name)
-    id_name = basis.id_column.name if basis.id_column else None
     population, census = rows.population(examples, prepared.weight), rows.census(profiles, id_name)
     learning, held_out = population.hold_out(basis, settings, latest) if to_check else (examples, None)
     if prepared.arms:
@@ -158,16 +175,16 @@ def split_source(
         screened = (*screened, *arm_warnings(examples.target, settings))
     skipped = skipped_warnings(rows.size - census.rows, rows.table, examples, prepared.weight)
     table = _described(
-        rows, census, *prepared.warnings, *skipped, *census.id_warnings, *basis.doubts, *screened
+        rows, census, *prepared.warnings, *skipped, *census.id_warnings, *basis.doubts, *noted, *screened
     )
     table = replace(
         table,
         key=id_name,
-        filtered_out=whole.size - rows.size,
+        filtered_out=filtered_out,
         fingerprint=population.fingerprint() if to_check else "",
     )
     return SplitData(
-        _with_cases(table, examples, key), learning, held_out, population, where, segments, latest
+        _with_cases(table, customers, key), learning, held_out, population, where, segments, latest
     )
 
 
@@ -178,7 +195,7 @@ def count_source(
 
     Unless it `needs_part`, a table without the column of the model's part is taken to be all of that part.
     """
-    if settings.id:
+    if settings.id and not model.count:
         model = structs.replace(model, key=settings.id)
     whole, target = source.read_for(model, settings), model.target
     if needs_part and model.part and model.part.column not in whole.table.columns:
@@ -192,12 +209,22 @@ def count_source(
     if has_outcome and worth and (worth not in rows.table.columns or rows.table.columns[worth].blanks.all()):
         raise InputError(f"The table lacks '{worth}', which gives each customer's worth. Add it.")
     examples, id_column = examples_for(rows.table, model, has_outcome)
-    if key := case_key(examples, id_column, bool(settings.id), rows.table.rows / rows.size):
-        rows = _narrowed(whole, filters, key)
+    key = case_key(examples, id_column, bool(settings.id or model.count), rows.table.rows / rows.size)
+    design = later_design(rows.table, target, key) if has_outcome else None
+    filtered_out, unbalanced = whole.size - rows.size, list[JobWarning]()
+    if key or design:
+        rows = design.regrouped(whole, filters) if design else _narrowed(whole, filters, key)
+        rows, unbalanced = design.comparable(rows, target.column) if design else (rows, [])
         examples, id_column = examples_for(rows.table, model, has_outcome)
-        examples = key.applied(examples, with_id(examples, id_column))
+    customers = examples = key.applied(examples, with_id(examples, id_column)) if key else examples
+    if design:
+        complete = is_complete(rows.table, target.column, model.weight, design.arms)
+        check = BalanceCheck(
+            examples, _complete_columns(rows.table, complete), design, id_column.name if id_column else None
+        )
+        examples, differing = check.drawn(settings)
+        unbalanced += differing
     population = rows.population(examples, model.weight if has_outcome else None, has_outcome)
-    unbalanced = balance_warnings(examples) if target.experiment and has_outcome else []
     # Sizes and drift are about the customers, so they describe the same rows as the rates do.
     columns = _filters_dates(model, rows.table, examples, has_outcome) | examples.by_name
     known = [each for each in model.columns if each.name in columns]
@@ -205,10 +232,10 @@ def count_source(
     [tally] = population.count(model.form)
     skipped = skipped_warnings(rows.size - tally.rows, rows.table, examples, model.weight)
     table = _described(rows, replace(census, rows=tally.rows), *skipped, *unbalanced)
-    table = replace(table, fingerprint=population.fingerprint(), filtered_out=whole.size - rows.size)
+    table = replace(table, fingerprint=population.fingerprint(), filtered_out=filtered_out)
     segments = {name: [each] for name, each in model.segments.items() if _can_test(each, rows.table)}
     counted = dict(zip(segments, population.count_by(list(segments.values())), strict=True))
-    return CountedData(_with_cases(table, examples, key), tally, has_outcome, counted, filters, population)
+    return CountedData(_with_cases(table, customers, key), tally, has_outcome, counted, filters, population)
 
 
 def _parsed(rows: Rows, settings: RowSettings) -> tuple[Filter | None, dict[str, Filter]]:
@@ -226,6 +253,14 @@ def _narrowed(rows: Rows, filters: Sequence[Filter], key: CaseKey | None) -> Row
         asked = " AND ".join(each.text for each in filters)
         raise InputError(f"No row of {rows.table.name} meets the condition {asked}. Check it, or the table.")
     return narrowed
+
+
+def _complete_columns(table: Table, complete: Mask) -> dict[str, Column]:
+    return (
+        table.columns
+        if complete.all()
+        else {name: each.take(complete) for name, each in table.columns.items()}
+    )
 
 
 def _filters_dates(model: Model, table: Table, examples: Examples, has_outcome: bool) -> dict[str, Column]:

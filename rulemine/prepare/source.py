@@ -10,7 +10,7 @@ from typing import Protocol, TypeVar
 
 from rulemine.core.model import Filter, Model, Profile, StoredForm
 from rulemine.core.settings import HoldoutSettings, PrepareSettings
-from rulemine.core.table import Column, Table
+from rulemine.core.table import Column, Mask, Table
 from rulemine.core.target import Examples, Target
 from rulemine.core.warnings import JobWarning
 from rulemine.prepare.basis import Basis
@@ -94,6 +94,9 @@ class Rows(Protocol):
 
     def narrowed(self, filters: Sequence[Filter], key: CaseKey | None) -> "Rows | None":
         """The rows that pass the filters, with each case's together. None if there are none."""
+
+    def without(self, rows: Mask) -> "Rows | None":
+        """All but these of the rows at hand. None where the rows stay in an engine."""
 
     def population(self, examples: Examples, weight: str | None, has_outcome: bool = True) -> Population:
         """From here on, leave out the rows that lack an outcome or a weight. `examples` are those at hand."""

@@ -251,7 +251,11 @@ def _figures(words: Vocabulary, figures: Figures | None) -> Json | None:
             if figures.buyers is None
             else {"buyers": figures.buyers, "mean_of_buyers": figures.mean_of_buyers}
         ),
-        **({"weighted": True} if words.report.model.weight else {}),
+        **(
+            {"weighted": True}
+            if words.report.model.weight or (words.effects and words.effects.experiment.strata)
+            else {}
+        ),
     }
 
 

@@ -70,6 +70,7 @@ def _campaign_and_money(form: FormWording) -> Sentences:
     if campaign := Campaign.of(words):
         return paragraph(
             campaign_claim(campaign),
+            campaign.uneven(),
             form.say("Lower counts as better here.") if campaign.kind.direction < 0 else None,
             *((treatment_advice(campaign, money), *priced_by_row(words, money)) if money else ()),
         )

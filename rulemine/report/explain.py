@@ -120,16 +120,20 @@ class _Effects:
 
     def advice(self, scores: Floats, wording: str) -> str:
         """Nothing, unless the first arm does better than any other."""
-        if self.task.priority(scores)[self._arm(scores)] >= 0:
+        is_judged = self.task.experiment.is_random and self.task.experiment.has_goal
+        if not is_judged or self.task.priority(scores)[self._arm(scores)] >= 0:
             return ""
         return wording.format(
             "leave alone" if self.task.experiment.has_untreated else f"send {self.names[0]}"
         )
 
     def legend(self) -> str:
-        aim = "lower" if self.task.experiment.direction < 0 else "higher"
+        experiment = self.task.experiment
+        if not experiment.is_random:
+            return f"The arms were not random, so these are differences from {self.names[0]}, and no effects."
+        aim = f", and {'lower' if experiment.direction < 0 else 'higher'} is better" * experiment.has_goal
         return (
-            f"Effects are on {self.column}, against {self.names[0]}, and {aim} is better. They come from the "
+            f"Effects are on {self.column}, against {self.names[0]}{aim}. They come from the "
             "learning rows, drawn toward the overall effect as far as they may be noise."
         )
 

@@ -25,6 +25,8 @@ from rulemine.report.vocabulary import Vocabulary
 # These change how to read the finding. The other warnings are listed in the appendix.
 _FIRST_PAGE_CODES = (
     "unbalanced",
+    "both_arms",
+    "drawn_in_groups",
     "skipped_rows",
     "leak",
     "dominant",

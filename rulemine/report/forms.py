@@ -107,7 +107,7 @@ class TreeWording(FormWording):
                 if self.words.effects.differs_in_version
                 else self.words.kind.subject(),
             )
-            if self.words.effects and self.report.experiment
+            if self.words.effects and self.words.effects.experiment.has_goal and self.report.experiment
             else say("Darker is higher; a thicker line carries more rows."),
             *(self.words.effects.on_all_rows() if self.words.effects else ()),
         )

@@ -115,7 +115,7 @@ def _measured(campaign: Campaign, money: Money) -> MoneySection:
     groups, choice = {group.id: group for group in words.report.groups}, money.treat or "no one"
     steps = [PlanStep(groups[each.ids[0]], each, each.ids[0] in money.treated) for each in money.steps]
     listed = [each for each in steps if each.chosen and choice == "groups"]
-    choices = _gains(words, money, listed, campaign.result.deciding.benefit.rate)
+    choices = _gains(words, money, listed, campaign.result.expected.rate)
     chosen = {"groups": 0, "everyone": len(choices.rows) - 2, "no one": len(choices.rows) - 1}[choice]
     bar = words.rate(money.break_even)
     return MoneySection(

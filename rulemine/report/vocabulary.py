@@ -234,6 +234,8 @@ class Vocabulary:
             # A bare "solid" would read as a solid effect, which a group that was not moved lacks.
             is_better = (figures.rate or 0.0) > (figures.baseline or 0.0)
             say = self.language.say
+            if not self.effects.experiment.has_goal:
+                return say("above average") if is_better else say("below average")
             return say("better than average") if is_better else say("worse than average")
         if verdict != "noise":
             return self.term(verdict)
@@ -246,7 +248,8 @@ class Vocabulary:
 
     def term(self, key: str | None, of_size: bool = False) -> str:
         """A change's status, or a verdict that needs no figures."""
-        terms = _TERMS | _EFFECT_TERMS if self.effects and not of_size else _TERMS
+        has_goal = self.effects and self.effects.experiment.has_goal
+        terms = _TERMS | _EFFECT_TERMS if has_goal and not of_size else _TERMS
         return NO_FIGURE if key is None else self.language.say(terms[key])
 
     def warning(self, warning: JobWarning) -> str:

@@ -10,6 +10,7 @@ from rulemine.core.orders import OrderRecipe
 from rulemine.core.settings import ReadingSettings
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
+from rulemine.evaluate.scorable import scorable
 from rulemine.forms import form_of
 from rulemine.orders.cleaning import summary_query
 from rulemine.orders.summary import column_names
@@ -26,6 +27,7 @@ _CUSTOMERS = "rulemine_customers"
 
 def scoring_query(model: Model, dialect: Dialect, table: str, as_of: str | None = None) -> str:
     """A SELECT of the table's columns, `rule`, `score` and, for an experiment, `arm`."""
+    model = scorable(model)
     if model.orders:
         return _over_orders(model, model.orders, dialect, table, as_of)
     query = Query(model, dialect, as_of_sql(model, dialect, table, as_of))

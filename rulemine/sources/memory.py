@@ -12,7 +12,7 @@ from rulemine.core.matching import passes
 from rulemine.core.model import Filter, Model, Profile, StoredForm, read_as
 from rulemine.core.partition import Partition, Placement
 from rulemine.core.settings import HoldoutSettings, PrepareSettings
-from rulemine.core.table import Column, Ints, NumberColumn, Table, TextColumn
+from rulemine.core.table import Column, Ints, Mask, NumberColumn, Table, TextColumn
 from rulemine.core.target import Examples, Target
 from rulemine.forms import form_of
 from rulemine.prepare.basis import Basis, plain_columns
@@ -125,8 +125,14 @@ class _MemoryRows:
         if not filters:
             return _MemoryRows(self.table, self._plain, key=key)
         kept = np.flatnonzero(passes(filters, self.table))
-        plain = {name: self._plain[name].take(kept) for name in (key.columns if key else ())}
-        return _MemoryRows(self.table.take(kept), plain, kept, key) if len(kept) else None
+        return self._taken(kept, key) if len(kept) else None
+
+    def without(self, rows: Mask) -> Rows | None:
+        return self._taken(np.flatnonzero(~rows), self._key) if rows.any() else self
+
+    def _taken(self, kept: Ints, key: CaseKey | None) -> Rows:
+        plain = {name: each.take(kept) for name, each in self._plain.items() if key and name in key.columns}
+        return _MemoryRows(self.table.take(kept), plain, self._positions[kept], key)
 
     def population(self, examples: Examples, weight: str | None, has_outcome: bool = True) -> Population:
         positions = self._positions

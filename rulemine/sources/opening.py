@@ -10,6 +10,7 @@ import pandas as pd
 from rulemine.core.errors import InputError, option
 from rulemine.core.settings import SourceSettings, TableSettings
 from rulemine.io.reading import read_grid
+from rulemine.prepare.counted import with_count
 from rulemine.prepare.joining import join
 from rulemine.prepare.source import Source
 from rulemine.schema.grid import Grid
@@ -30,13 +31,12 @@ def open_source(
     if is_engine_source(source):
         from rulemine.sources.engines.source import open_engine
 
-        with open_engine(
-            str(source), settings, partial(with_join, settings=settings) if settings.join else None
-        ) as opened:
+        reshape = partial(reshaped, settings=settings) if settings.join or settings.count else None
+        with open_engine(str(source), settings, reshape) as opened:
             yield opened
     else:
         refuse_database_options(settings)
-        yield MemorySource(with_join(read_grid(source, settings, wanted), settings), once=once)
+        yield MemorySource(reshaped(read_grid(source, settings, wanted), settings), once=once)
 
 
 def refuse_database_options(settings: SourceSettings) -> None:
@@ -46,6 +46,11 @@ def refuse_database_options(settings: SourceSettings) -> None:
             f"{option('table')} and {option('query')} apply to a database, not to a file. For a workbook, "
             f"use {option('sheet')}."
         )
+
+
+def reshaped(grid: Grid, settings: SourceSettings) -> Grid:
+    """The grid with the columns that `join` adds, and the rows that `count` stands for."""
+    return with_count(with_join(grid, settings), settings)
 
 
 def with_join(grid: Grid, settings: SourceSettings) -> Grid:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 
+import numpy as np
 from msgspec import structs
 
-from rulemine.core.conditions import Values
 from rulemine.core.errors import InputError, find_column, option
 from rulemine.core.matching import passes
 from rulemine.core.model import Filter, Profile, StoredForm, read_as
@@ -30,8 +30,8 @@ from rulemine.sources.engines.counting import TallyQuery
 from rulemine.sources.engines.hash_sampling import EngineSample, HashSampler, changed
 from rulemine.sources.engines.profiles import exact_profile, key_profile, stray_warning
 from rulemine.sources.engines.relation import Relation
-from rulemine.sql.conditions import holds
-from rulemine.sql.dialects import render
+from rulemine.sql.conditions import holds, is_among
+from rulemine.sql.dialects import render, verbatim
 from rulemine.tasks import task_of
 from rulemine.tasks.tally import Tally
 
@@ -100,6 +100,9 @@ class EngineRows:
             if sampler.rows
             else None
         )
+
+    def without(self, rows: Mask) -> None:
+        return None
 
     def sql_of(self, test: Filter) -> str:
         """A filter as a test of the relation's cells."""
@@ -197,11 +200,11 @@ class EngineRows:
     def _hits(self, outcome: EngineColumn, target: Target) -> str:
         """SQL for 1 where the outcome is of the positive class, and else 0."""
         assert isinstance(outcome, ListedColumn)
+        known = np.flatnonzero(~outcome.typed.blanks)
         # This refuses a value that is none of the model's classes.
-        outcome_for(outcome.typed.take(~outcome.typed.blanks), target)
-        is_hit = outcome.test(
-            Values(target.column, target.positive_values, False, False), outcome.value, self._relation.dialect
-        )
+        hits = known[outcome_for(outcome.typed.take(known), target) == target.positive]
+        stored = [outcome.stored[place] for place in hits]
+        is_hit = is_among(verbatim(outcome.value), stored, False, self._relation.dialect)
         return f"CASE WHEN {render(is_hit, self._relation.dialect)} THEN 1 ELSE 0 END"
 
     def _weights(self, name: str) -> EngineColumn:

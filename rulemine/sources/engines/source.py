@@ -46,8 +46,9 @@ def open_engine(
             yield MemorySource(join(relation.all_rows()))
         else:
             raise InputError(
-                f"{option('join')} is done in memory, and {relation.engine.name} has {rows:,} rows. "
-                f"Join the tables in a {option('query')}, or raise {option('sample')} above that."
+                f"{option('join')} and {option('count')} are done in memory, and {relation.engine.name} has "
+                f"{rows:,} rows. Join or sum them in a {option('query')}, or raise {option('sample')} above "
+                "that."
             )
 
 
