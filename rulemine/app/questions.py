@@ -53,4 +53,6 @@ def answered(options: Options, answers: Iterable[str]) -> Options:
         if declared.repeats:
             value = earlier | value if isinstance(value, dict) else tuple(dict.fromkeys((*earlier, *value)))
         options = replace(options, **{name: value})
+        if name == "count" and options.weight == value:
+            options = replace(options, weight=None)
     return options

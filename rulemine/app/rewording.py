@@ -68,8 +68,6 @@ _REWORDED = {
     r"expected an amount above 0, such as 120, not (?P<text>'.*')\.": translatable(
         "write an amount above 0, such as 120, in place of {text}."
     ),
-    # Campaigns.
-    r", give (?P<field>--goal (?:less|more))\.": translatable(", choose {field} under Ask."),
     # Columns and their values.
     r"the table has no column '(?P<column>.*?)'\.": translatable("the table has no column '{column}'."),
     r"'(?P<column>[^']*)' has no value '(?P<text>.*?)'\.": translatable("'{column}' has no value '{text}'."),
