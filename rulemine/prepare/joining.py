@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from decimal import Decimal
+from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,8 @@ from rulemine.core.text import fold, printable
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.prepare.added_columns import is_our_list
 from rulemine.schema.cells import LARGEST_EXACT, Cells, Series, mask, spell, to_arrow
-from rulemine.schema.grid import Grid, without_views
+from rulemine.schema.grid import Grid, tidy, without_views
+from rulemine.schema.key_case import comparable_keys
 
 _UNMATCHED_FIRST = translatable(
     "Rows of '{table}' whose '{column}' is not in '{other}': {count} of {rows}. "
@@ -33,7 +35,8 @@ _REPLACED = translatable(
 def join(table: Grid, other: Grid, key: str, outcome: str | None = None) -> Grid:
     """`table` with the other columns of `other`, which are blank where its `key` finds no row.
 
-    Keys match whatever their case, padding or type, and 17850.0 is 17850. Leading zeros count.
+    Keys match whatever their padding or type, and 17850.0 is 17850. Leading zeros count, and so does case,
+    except in an e-mail address. If `other` holds only keys, it adds one yes/no column, named after its file.
     Where `table` is a contact list and both tables have the column `outcome`, that of `other` replaces it.
     """
     if outcome and fold(outcome) != fold(key) and is_our_list(table.frame.columns):
@@ -52,18 +55,26 @@ def join(table: Grid, other: Grid, key: str, outcome: str | None = None) -> Grid
     if not (rows >= 0).any():
         raise InputError(
             f"{option('join')}: no '{own_key}' is in both tables. {_sample(table, own_key, own)}, and "
-            f"{_sample(other, other_key, theirs)}. Write the keys alike, or name another {option('id')}."
+            f"{_sample(other, other_key, theirs)}. Write the keys alike, in the same case, or name another "
+            f"{option('id')}."
         )
     is_used = np.zeros(distinct + 1, dtype=bool)
     is_used[own] = True
-    names = _new_names(table, other, other_key)
-    added = {new: _take(other.frame[name], rows) for name, new in names.items()}
+    if len(other.frame.columns) > 1:
+        columns = {name: _take(other.frame[name], rows) for name in other.frame.columns.drop(other_key)}
+        is_left_blank = rows < 0
+    else:
+        stem = tidy(PurePath(other.name.removesuffix(".gz")).stem)
+        is_left_blank = own < 0
+        columns = {stem: pd.Series(np.where(rows < 0, "no", "yes"), dtype="str").mask(is_left_blank)}
+    names = _new_names(table, list(columns))
+    added = {new: columns[name] for name, new in names.items()}
     frame = pd.concat([table.frame.reset_index(drop=True), pd.DataFrame(added, copy=False)], axis=1)
     frame.index = table.frame.index
     warnings = (
         *table.warnings,
         *(replace(each, column=names.get(each.column or "", each.column)) for each in other.warnings),
-        *_unmatched(_UNMATCHED_FIRST, table, other, own_key, own, rows < 0),
+        *_unmatched(_UNMATCHED_FIRST, table, other, own_key, own, is_left_blank),
         *_unmatched(_UNMATCHED_SECOND, other, table, other_key, theirs, ~is_used[theirs]),
         *(
             JobWarning("renamed_column", _RENAMED, {"other": other.name, "name": new}, name)
@@ -92,11 +103,7 @@ def _without_old(table: Grid, other: Grid, outcome: str) -> Grid:
 def _keys(grid: Grid, key: str) -> pa.Array:
     """Each row's key in the one spelling that is compared, or null for a blank."""
     cells = Cells.of(_with_all_digits(grid, key))
-    texts = cells.texts
-    if pc.all(pc.string_is_ascii(texts)).as_py():
-        texts = pc.ascii_lower(texts)
-    else:
-        texts = pa.array(map(fold, texts.to_pylist()), pa.large_string())
+    texts = comparable_keys(cells.texts)
     ends_in_zeros = mask(pc.ends_with(texts, "0")) & mask(pc.match_substring(texts, ".0"))
     if ends_in_zeros.any():
         whole = pc.replace_substring_regex(texts.filter(ends_in_zeros), r"^(-?[0-9]+)\.0+$", r"\1")
@@ -158,12 +165,12 @@ def _refuse_repeats(other: Grid, key: str, first_rows: Ints) -> None:
             )
 
 
-def _new_names(table: Grid, other: Grid, key: str) -> dict[str, str]:
-    """A name for each added column. None holds the file's name, which may change from month to month."""
+def _new_names(table: Grid, added: list[str]) -> dict[str, str]:
+    """A name for each added column. A suffix is never the file's name, which may change each month."""
     own = set(map(fold, table.frame.columns))
-    taken = own | set(map(fold, other.frame.columns))
+    taken = own | set(map(fold, added))
     names = {}
-    for name in other.frame.columns.drop(key):
+    for name in added:
         new, tries = name, 0
         while fold(new) in (taken if tries else own):
             tries += 1

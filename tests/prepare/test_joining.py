@@ -21,8 +21,11 @@ SPELLINGS = [
     ["7", 7, 7.0],
     ["007", " 007"],
     ["1.5", 1.5],
-    ["ab-1", "AB-1 "],
-    ["é", "É", "e\u0301"],
+    ["ab-1", "ab-1 "],
+    ["AB-1"],
+    ["é", "e\u0301"],
+    ["É"],
+    ["zé@example.com", "ZÉ@Example.com "],
     [str(LONG), LONG, Decimal(LONG), f"{LONG}.0"],
     [str(LONG + 1), LONG + 1],
 ]
