@@ -1,65 +1,85 @@
-"""Rows skipped for a blank, and blanks that may stand for something: an amount of 0, or the control group."""
+"""Rows skipped for a blank, and blanks that may stand for something: a 0, a no, or the control group."""
 
 import numpy as np
 
-from rulemine.core.errors import InputError, option
+from rulemine.core.doubts import Answer, Doubt
 from rulemine.core.table import Table
 from rulemine.core.target import Examples
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.prepare.arms import FEWEST_IN_ARM
+from rulemine.schema.answers import says_yes
 
 # From these shares of the rows, blanks are too many to pass for slips.
 _MANY_OUTCOMES, _MANY_ARMS = 0.1, 0.01
+_FEWEST = 5
+_MADE_BLANK = ("special_codes", "open_outcomes")
 
 _SKIPPED = translatable("Rows with no value of '{column}' were skipped: {count}.")
 _SKIPPED_EITHER = translatable("Rows with no value of '{column}' or of '{weight}' were skipped: {count}.")
-_NO_ZERO = translatable(
-    "Rows were skipped for a blank: {count}. '{column}' is never 0, so do its blanks mean 0?"
+_MAY_MEAN = translatable(
+    "'{column}' is blank in {percent}% of the rows, which would be skipped. Does a blank mean '{value}'?"
 )
-_FILL_IN = translatable("If so, fill them in: these figures leave those rows out.")
+_IT_DOES, _UNKNOWN = translatable("A blank means '{value}'"), translatable("It means not known")
 
 
 def skipped_warnings(skipped: int, table: Table, examples: Examples, weight: str | None) -> list[JobWarning]:
-    """`examples` are the complete rows of `table`. A campaign whose blanks may mean something is refused."""
+    """`examples` are the complete rows of `table`. Blanks that may mean something are a doubt."""
     if not skipped:
         return []
     target = examples.target
-    if target.experiment:
-        _check_campaign(table, examples)
+    meanings = {
+        target.column: _blank_outcome(table, examples),
+        target.arms_column: _blank_arm(table, examples),
+    }
+    doubts = [_doubt(table, column, value) for column, value in meanings.items() if column and value]
     others = "', '".join(filter(None, (weight, target.arms_column)))
     values: dict[str, str | int] = {"count": skipped, "weight": others}
-    if _may_be_zeros(table, examples):
-        return [JobWarning("skipped_rows", _NO_ZERO, values, target.column, advice=_FILL_IN)]
-    return [JobWarning("skipped_rows", _SKIPPED_EITHER if others else _SKIPPED, values, target.column)]
+    return [
+        *doubts,
+        JobWarning("skipped_rows", _SKIPPED_EITHER if others else _SKIPPED, values, target.column),
+    ]
 
 
-def _may_be_zeros(table: Table, examples: Examples) -> bool:
-    target = examples.target
-    is_amount = target.is_numeric and not target.scale
-    return bool(
-        is_amount and examples.outcome.all() and table.columns[target.column].blanks.mean() >= _MANY_OUTCOMES
-    )
+def _blank_outcome(table: Table, examples: Examples) -> str | None:
+    """The 0 or the no that the outcome's blanks may stand for, if they outnumber those that are written."""
+    target, outcome = examples.target, examples.outcome
+    column = table.columns[target.column]
+    # Codes and open deals were made blanks because they tell no outcome, as were any that the analyst named.
+    notes = [each for each in table.warnings if each.column == column.name and each.code in _MADE_BLANK]
+    blanks = column.blanks.sum() - sum(int(each.values.get("count", 0)) for each in notes)
+    if (
+        blanks < max(_MANY_OUTCOMES * table.rows, _FEWEST)
+        or (column.blank_values and not notes)
+        or target.scale
+    ):
+        return None
+    if target.is_numeric:
+        nothing, written = "0", np.count_nonzero(outcome == 0)
+    elif len(target.classes) == 2:
+        no = next((at for at, name in enumerate(target.classes) if says_yes(name) is False), None)
+        place = int(target.positive == 0) if no is None else no
+        nothing = next(value for value, own in target.values.items() if own == place)
+        written = np.count_nonzero(outcome == place)
+    else:
+        return None
+    return nothing if blanks > written else None
 
 
-def _check_campaign(table: Table, examples: Examples) -> None:
-    """Either guess would decide the verdict, so it is left to the analyst."""
-    experiment, outcome = examples.target.experiment, examples.target.column
-    assert experiment is not None
-    if _may_be_zeros(table, examples):
-        raise InputError(
-            f"'{outcome}' is blank in {table.columns[outcome].blanks.mean():.0%} of the rows, and is never "
-            f"0. Do blanks mean 0? If so, fill them in. If they are unknown, {_leave_out(outcome)}."
-        )
-    blanks = table.columns[experiment.column].blanks
-    has_untreated = experiment.has_untreated and np.any(examples.arms == 0)
-    if not has_untreated and blanks.sum() >= max(FEWEST_IN_ARM, _MANY_ARMS * table.rows):
-        raise InputError(
-            f"'{experiment.column}' is blank in {blanks.mean():.0%} of the rows, and names no untreated arm. "
-            "Does blank mean control? If so, give those rows a value such as 'control'. If not, "
-            f"{_leave_out(experiment.column)}."
-        )
+def _blank_arm(table: Table, examples: Examples) -> str | None:
+    """The untreated arm, if no row names one and many name none."""
+    if not (experiment := examples.target.experiment) or (
+        experiment.has_untreated and np.any(examples.arms == 0)
+    ):
+        return None
+    if table.columns[experiment.column].blanks.sum() < max(FEWEST_IN_ARM, _MANY_ARMS * table.rows):
+        return None
+    return experiment.arms[0] if experiment.has_untreated else "control"
 
 
-def _leave_out(column: str) -> str:
-    name = column if column.isidentifier() else '"' + column.replace('"', '""') + '"'
-    return f"remove those rows, or give the report {option('where')} with the condition {name} IS NOT NULL"
+def _doubt(table: Table, column: str, value: str) -> Doubt:
+    values: dict[str, str | int] = {
+        "percent": round(100 * table.columns[column].blanks.mean()),
+        "value": value,
+    }
+    answers = Answer(_IT_DOES, "fill", (column, value)), Answer(_UNKNOWN, "accept", ("skipped_rows",))
+    return Doubt("skipped_rows", _MAY_MEAN, values, column, answers=answers)

@@ -1,6 +1,7 @@
-"""Values that the analyst says mean "not known", such as an income of 999999."""
+"""Values that the analyst says mean "not known", such as an income of 999999, and what a blank means."""
 
 import re
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rulemine.core.errors import InputError, option
+from rulemine.core.settings import ReadingSettings
 from rulemine.core.table import Column, NumberColumn, TextColumn, date_to_day, day_to_date
 from rulemine.core.text import BLANK_WORDS, fold
 from rulemine.core.warnings import JobWarning, translatable
@@ -34,7 +36,9 @@ def without_words(cells: Series, values: Sequence[str]) -> Series:
     return (cells.convert_dtypes() if cells.dtype.kind in "iub" else cells).mask(found)
 
 
-def canonical(values: Sequence[str], column: Column, convention: str | None) -> list[str]:
+def canonical(
+    values: Sequence[str], column: Column, convention: str | None, given_as: str = "blank"
+) -> list[str]:
     """Typed values as a model keeps them: a plain number, an ISO date, or the category.
 
     A word among numbers or dates is left out, since it is a blank in any table.
@@ -48,7 +52,7 @@ def canonical(values: Sequence[str], column: Column, convention: str | None) -> 
         readings = {key: found[0] for key, found in parsed.values.items() if not np.isnan(found[0])}
         if column.kind == "date" and convention is None and parsed.doubtful.any():
             raise InputError(
-                f"{option('blank', column.name, value)} could be day first or month first. "
+                f"{option(given_as, column.name, value)} could be day first or month first. "
                 "Write it as YYYY-MM-DD."
             )
         if readings:
@@ -77,11 +81,46 @@ def with_blanks(column: Column, values: Sequence[str]) -> Column:
         return column
     values = tuple(dict.fromkeys(values))
     if isinstance(column, NumberColumn):
-        numbers = [
-            date_to_day(date.fromisoformat(each)) if column.kind == "date" else float(each) for each in values
-        ]
+        numbers = [_number(each, column) for each in values]
         blanked = np.where(np.isin(column.values, numbers), np.nan, column.values)
         return replace(column, values=blanked, blank_values=values)
     places = match_labels(column.labels, values, formatted_codes=True)
     dropped = np.array([place is not None for place in places], dtype=bool)
     return replace(without_labels(column, dropped), blank_values=values)
+
+
+def given_fill(settings: ReadingSettings, column: Column, convention: str | None) -> str | None:
+    """The canonical value that the analyst gave for this column's blanks, if any."""
+    given = list(dict.fromkeys(value for name, value in settings.fill if fold(name) == fold(column.name)))
+    if not given:
+        return None
+    named = option("fill", column.name, given[-1])
+    if len(given) > 1:
+        raise InputError(f"{named}: a blank can mean only one value. Give one for each column.")
+    if fold(given[0]) in BLANK_WORDS:
+        raise InputError(f"{named}: that is itself read as a blank. Give another value.")
+    if not (values := canonical(given, column, convention, "fill")):
+        kind = "date" if column.kind == "date" else "number"
+        raise InputError(
+            f"{named}: the column holds {kind}s. Give a {kind}, or {option('kind', column.name, 'category')}."
+        )
+    return values[0]
+
+
+def with_fill(column: Column, value: str | None) -> Column:
+    """The column with this canonical value for its blanks, which it remembers."""
+    if value is None:
+        return column
+    if isinstance(column, NumberColumn):
+        return replace(
+            column, values=np.where(column.blanks, _number(value, column), column.values), fill=value
+        )
+    labels, codes, [place] = column.labels, column.codes, match_labels([value], column.labels)
+    if place is None and column.blanks.any():
+        place = bisect(labels, fold(value), key=fold)
+        labels, codes = (*labels[:place], value, *labels[place:]), codes + (codes >= place)
+    return replace(column, codes=np.where(column.blanks, place or 0, codes), labels=labels, fill=value)
+
+
+def _number(value: str, column: NumberColumn) -> float:
+    return date_to_day(date.fromisoformat(value)) if column.kind == "date" else float(value)
