@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from msgspec import structs
 
+from rulemine.core.doubts import Answer, Doubt
 from rulemine.core.errors import InputError, option, quoted, suggest
 from rulemine.core.settings import TableSettings
 from rulemine.core.table import Column, Floats, Ints, NumberColumn, TextColumn
@@ -13,8 +14,8 @@ from rulemine.core.target import Target
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.prepare.costs import read_costs
-from rulemine.schema.answers import YES
-from rulemine.schema.categories import match_labels
+from rulemine.schema.answers import YES, interest, says_yes, undecided
+from rulemine.schema.categories import match_labels, similar_values
 from rulemine.schema.cells import spell
 from rulemine.schema.profiling import count_distinct, is_whole
 from rulemine.tasks import task_of
@@ -25,6 +26,15 @@ _MOST_NUMBERED_CLASSES = 10
 _NUMBER_SIZES, _LEAST_SPREAD = (1e-24, 1e24), 1e-6
 # Letters that mean yes only beside their own no: S and M are sizes.
 _NO_BESIDE = {"y": "n", "s": "n", "t": "f", "1": "0"}
+
+_SPELLED_TWICE = translatable(
+    "Two values of '{column}' seem to be one outcome in two spellings, and would be counted apart."
+)
+_NAME_BOTH = translatable("Spell them alike, or name each with --positive.")
+_UNDECIDED = translatable(
+    "Rows whose '{column}' is neither won nor lost, but would count as decided: {count}."
+)
+_NOT_YET = translatable("They have no outcome yet")
 
 
 def resolve_target(column: Column, settings: TableSettings) -> tuple[Target, Ints | Floats, list[JobWarning]]:
@@ -60,20 +70,19 @@ def resolve_target(column: Column, settings: TableSettings) -> tuple[Target, Int
     if len(classes) == 1:
         raise InputError(
             f"The target '{name}' has only one value, '{classes[0]}', so there is nothing to tell apart. "
-            "Include rows with the other outcome, and fill in any blank that means 'no'."
+            f"Include rows with the other outcome, and fill in any blank that means 'no' with "
+            f"{option('fill', name, '0' if isinstance(column, NumberColumn) else 'no')}."
         )
     if len(classes) > MOST_CLASSES:
         raise InputError(
             f"The target '{name}' has {len(classes):,} different values, and the limit is {MOST_CLASSES}. "
             "Group them, or name another column."
         )
-    if len(classes) > 2 and len(alike := [each for each in classes if fold(each) in YES]) > 1:
-        template = translatable(
-            "'{first}' and '{second}' in '{column}' count as two outcomes. "
-            "If both mean yes, spell them alike."
-        )
-        warnings.append(JobWarning("similar_values", template, {"first": alike[0], "second": alike[1]}, name))
-    target = _with_positive(Target(name, classes), outcome, settings.positive)
+    target = _yes_and_no(name, classes, outcome, settings.positive) or _with_positive(
+        Target(name, classes), outcome, settings.positive
+    )
+    if fold(name) not in map(fold, settings.include):
+        warnings += _class_doubts(column, target, classes, outcome)
     if target.members:
         outcome = np.array([target.values[each] for each in classes]).take(outcome)
     costs = read_costs(settings.costs, target.classes) if settings.costs else None
@@ -109,6 +118,45 @@ def classes_of(column: Column) -> tuple[tuple[str, ...], Ints]:
     return tuple(map(spell, values)), np.searchsorted(values, column.values)
 
 
+def _yes_and_no(name: str, classes: tuple[str, ...], outcome: Ints, given: Sequence[str]) -> Target | None:
+    """Two classes under their commonest spellings, if every value is a yes or a no and `given` names one."""
+    wanted = set(map(says_yes, given)) or {True}
+    if set(map(says_yes, classes)) != {True, False} or wanted not in ({True}, {False}):
+        return None
+    if len(classes) == 2 and len(given) < 2:
+        return None
+    commonest = [classes[place] for place in np.argsort(-np.bincount(outcome), kind="stable")]
+    no, yes = (tuple(each for each in commonest if says_yes(each) is side) for side in (False, True))
+    return Target(name, (no[0], yes[0]), int(True in wanted), members=(no, yes))
+
+
+def _class_doubts(column: Column, target: Target, classes: Sequence[str], outcome: Ints) -> list[Doubt]:
+    """Of values that may belong to another class, or to none."""
+    name, doubts = column.name, []
+    similar = similar_values(column)
+    for alike in ([each for each in classes if fold(each) in YES], similar.examples if similar else ()):
+        if len(classes) > 2 and len({target.values[each] for each in alike if each in classes}) > 1:
+            doubts.append(
+                Doubt("similar_values", _SPELLED_TWICE, {}, name, advice=_NAME_BOTH, examples=tuple(alike))
+            )
+    others = undecided(classes)
+    if target.positive is not None and set(others).isdisjoint(target.positive_values):
+        rows = dict(zip(classes, np.bincount(outcome).tolist(), strict=True))
+        for value in others:
+            answers = (Answer(_NOT_YET, "blank", (name, value)),)
+            doubts.append(
+                Doubt(
+                    "open_outcomes",
+                    _UNDECIDED,
+                    {"count": rows[value]},
+                    name,
+                    examples=(value,),
+                    answers=answers,
+                )
+            )
+    return doubts
+
+
 def _with_positive(target: Target, outcome: Ints, given: Sequence[str]) -> Target:
     """Several values that are given make one class, and all the others a second."""
     name, classes, places = target.column, target.classes, match_labels(given, target.classes)
@@ -136,6 +184,8 @@ def _usual_positive(classes: tuple[str, ...], outcome: Ints) -> int | None:
     for place, (key, other) in enumerate((keys, keys[::-1])):
         if key in YES and other not in YES and other in (_NO_BESIDE.get(key, other), "-1"):
             return place
+    if (first := interest(classes[0])) != (second := interest(classes[1])):
+        return int(second > first)
     # The rarer class; on a tie, the later one.
     return int(2 * outcome.sum() <= len(outcome))
 
