@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from msgspec import structs
 
+from rulemine.core.settings import GrowthSettings, HoldoutSettings
 from rulemine.core.table import Column, Floats, Ints, Mask, NumberColumn
 from rulemine.core.target import Cases, Examples
 from rulemine.core.warnings import JobWarning, translatable
@@ -16,7 +17,7 @@ from rulemine.tasks import task_of
 
 # More rows alike than this are a common kind of customer, and not one customer.
 MOST_COPIES = 50
-_FEWEST_SETS = 10
+_FEWEST_SETS, _FEWEST_ISOLATED = 10, 30
 # Lookalikes are copies when this share of their pairs is beyond chance, and they add this much to variances.
 _LEAST_SHARE, _LEAST_INFLATION = 0.2, 0.05
 # A column on which nearly all rows agree anyway cannot tell a copy from a coincidence.
@@ -144,14 +145,36 @@ def _has_copies(examples: Examples, rate: float) -> bool:
     sets = sizes[(sizes > 1) & (sizes <= MOST_COPIES)]
     if len(sets) < _FEWEST_SETS or (mates := _pairs(sets) / rows / rate) < _LEAST_INFLATION:
         return False
-    for column in sorted(columns, key=lambda column: column.name)[:_MOST_COLUMNS_TRIED]:
+    tried = sorted(columns, key=lambda column: column.name)[:_MOST_COLUMNS_TRIED]
+    for column in tried:
         own = row_hashes([column], rows)
         if (agreement := pairs_alike(own) / rows**2) <= MOST_AGREEMENT:
             by_chance = agreement * pairs_alike(hashes - own)
             if (1 - by_chance / _pairs(sizes)) / (1 - agreement) < _LEAST_SHARE:
                 return False
+    # Where rows cluster, as on coarse scales, chance repeats only the crowded ones. Copying repeats any.
+    isolated = _isolated_sets(tried, hashes)
+    if len(isolated) >= _FEWEST_ISOLATED and _pairs(isolated) / isolated.sum() / rate < _LEAST_INFLATION:
+        return False
     ids = CaseKey((), copies=True).ids(columns)
     return mates * outcome_correlation(examples, ids) >= _LEAST_INFLATION
+
+
+def _isolated_sets(columns: Sequence[Column], hashes: Hashes) -> Floats:
+    """The sizes of the sets of rows alike from which every other row differs in two columns or more."""
+    distinct, first, sizes = np.unique(hashes, return_index=True, return_counts=True)
+    is_isolated = np.ones(len(distinct), dtype=bool)
+    for column in columns:
+        rest = distinct - row_hashes([column.take(first)], len(first))
+        _, places, counts = np.unique(rest, return_inverse=True, return_counts=True)
+        is_isolated &= counts[places] == 1
+    return np.asarray(sizes[is_isolated & (sizes <= MOST_COPIES)], dtype=float)
+
+
+def learns_as_is(settings: HoldoutSettings, to_check: bool) -> bool:
+    """Whether a classic algorithm is to learn from all the rows, and so give the tree of its textbook."""
+    is_classic = isinstance(settings, GrowthSettings) and settings.algorithm not in ("entropy", "all")
+    return is_classic and not (to_check and settings.holdout)
 
 
 def pairs_alike(hashes: Hashes) -> float:

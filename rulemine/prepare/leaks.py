@@ -9,11 +9,13 @@ from msgspec import structs
 from rulemine.core.errors import InputError, option, quoted
 from rulemine.core.model import Profile
 from rulemine.core.settings import TableSettings
-from rulemine.core.table import Column, Floats, Ints, NumberColumn, TextColumn
+from rulemine.core.table import BLANK_CODE, Column, Floats, Ints, Mask, NumberColumn, TextColumn
 from rulemine.core.target import Examples
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.prepare.sampling import FEWEST_ROWS_TO_CHECK, example_hashes
+from rulemine.schema.answers import says_yes
+from rulemine.schema.cells import spell
 
 # A leak is right on this share of every class.
 LEAK_ACCURACY = 0.99
@@ -27,6 +29,11 @@ _FEWEST_IN_CLASS, _FEWEST_IN_INTERVAL = 3, 10
 _GLANCE_ROWS, _GLANCE_ACCURACY = 2_000, 0.9
 _DOMINANCE_ROWS, _DOMINANCE_BINS = 50_000, 16
 _ROWS_PER_VALUE = 5
+# Luck gives such a match once in e to this power, which 30 rows of two even classes just reach.
+_SURPRISE, _FEWEST_AMOUNTS = 20.0, 30
+# Being blank or not gives the outcome away from this correlation. So does a mark that most of its cases have.
+_BLANKS_CORRELATION, _MOST_CASES = 0.85, 0.8
+_NOTHING = {"none", "nenhum", "nenhuma", "na"}
 
 _LEAK = translatable("'{column}' gives the outcome away, so it was left out.")
 _RESTORE = translatable("If it really is known beforehand, restore it with --include.")
@@ -49,6 +56,8 @@ def drop_leaks(
     leaks = [name for name in examples.by_name if found.get(name) and fold(name) not in kept_by_user]
     columns = tuple(column for column in examples.columns if column.name not in leaks)
     if leaks and not columns:
+        if len(examples) < FEWEST_ROWS_TO_CHECK:
+            return examples, tuple(profiles), ()  # A teaching table may well be decided by its one column.
         raise InputError(
             f"Nothing is left to learn from: {quoted(leaks)} gives the outcome away. "
             f"If it really is known beforehand, restore it with {option('include')}."
@@ -62,15 +71,87 @@ def drop_leaks(
 
 
 def find_leaks(examples: Examples) -> list[str]:
-    if examples.target.is_numeric or len(examples) < FEWEST_ROWS_TO_CHECK:
+    """The names of the columns that give the outcome away, each alone."""
+    target, outcome = examples.target, examples.outcome
+    if target.scale:
+        return _class_leaks(examples, np.unique(outcome, return_inverse=True)[1])
+    if target.is_numeric:
+        is_sparse = 2 * np.count_nonzero(outcome) < len(outcome)
+        return _amount_leaks(examples) + (_marks(examples, outcome != 0) if is_sparse else [])
+    if target.positive is None:
+        return _class_leaks(examples, outcome.astype(np.intp))
+    # Where one of many classes is the outcome of interest, a column need only give that one away. A small
+    # table may be one for teaching, in which a petal tells one iris from the others.
+    is_hit, is_small = outcome == target.positive, len(outcome) < FEWEST_ROWS_TO_CHECK
+    return _class_leaks(examples, (outcome if is_small else is_hit).astype(np.intp)) + _marks(
+        examples, is_hit
+    )
+
+
+def _amount_leaks(examples: Examples) -> list[str]:
+    """Numbers that put the rows in the outcome's order, as a tax on it does, by Spearman's correlation."""
+    amounts = examples.outcome.astype(float)
+
+    def follows(column: NumberColumn, step: int) -> float:
+        values, outcome = column.values[::step], amounts[::step]
+        known = ~np.isnan(values)
+        if known.sum() < _FEWEST_AMOUNTS:
+            return 0.0
+        return abs(_correlation(_ranks(values[known]), _ranks(outcome[known])))
+
+    glance = max(len(amounts) // _GLANCE_ROWS, 1)
+    return [
+        column.name
+        for column in examples.columns
+        if isinstance(column, NumberColumn)
+        and follows(column, glance) >= _GLANCE_ACCURACY
+        and follows(column, 1) >= LEAK_ACCURACY
+    ]
+
+
+def _marks(examples: Examples, is_hit: Mask) -> list[str]:
+    """Columns that only the outcome fills in, such as a reason for leaving, though it may not always."""
+    examples = _one_row_a_case(replace(examples, outcome=is_hit.astype(np.intp)))
+    is_hit = examples.outcome == 1
+    if is_hit.all() or not is_hit.any():
         return []
-    examples = _one_row_a_case(examples)
-    positive = examples.target.positive
-    # Where one of many classes is the outcome of interest, a column need only give that one away.
-    outcome = (examples.outcome if positive is None else examples.outcome == positive).astype(np.intp)
+    others = np.flatnonzero(~is_hit)
+    few_others = others[:: max(len(others) // _GLANCE_ROWS, 1)]
+    fewest = max(_SURPRISE / -np.log(is_hit.mean()), _FEWEST_IN_INTERVAL)
+
+    def is_mark(column: Column) -> bool:
+        blanks = column.blanks
+        if (
+            min(blanks.sum(), (~blanks).sum()) >= fewest
+            and abs(_correlation(blanks, is_hit)) >= _BLANKS_CORRELATION
+        ):
+            return True
+        values = column.codes if isinstance(column, TextColumn) else column.values
+        # If nearly all the other rows share a value, it is their median.
+        glance = np.sort(values[few_others])
+        usual = glance[len(glance) // 2]
+        is_blank = np.isnan(usual) or (isinstance(column, TextColumn) and usual == BLANK_CODE)
+        if not is_blank and np.mean(glance == usual) < _GLANCE_ACCURACY:
+            return False
+        label = "0" if is_blank else column.labels[usual] if isinstance(column, TextColumn) else spell(usual)
+        marked = is_hit[~blanks & (values != usual)]
+        is_nothing = says_yes(label) is False or fold(label) in _NOTHING
+        is_status = (
+            marked.sum() >= _MOST_CASES * is_hit.sum() and np.mean(values[others] == usual) >= LEAK_ACCURACY
+        )
+        return bool(len(marked) >= fewest and marked.mean() >= LEAK_ACCURACY and (is_nothing or is_status))
+
+    return [column.name for column in examples.columns if is_mark(column)]
+
+
+def _class_leaks(examples: Examples, outcome: Ints) -> list[str]:
+    """Columns that are right on nearly all of every class."""
+    examples = _one_row_a_case(replace(examples, outcome=outcome))
+    outcome = examples.outcome.astype(np.intp)
     sizes = np.bincount(outcome)
     by_class = [np.flatnonzero(outcome == each) for each in np.flatnonzero(sizes >= _FEWEST_IN_CLASS)]
-    if len(by_class) < 2:
+    is_small = len(outcome) < FEWEST_ROWS_TO_CHECK
+    if len(by_class) < 2 or (is_small and _entropy(sizes.astype(float)) * len(outcome) < _SURPRISE):
         return []
     few_rows, few_classes = _stacked([rows[:: max(len(rows) // _GLANCE_ROWS, 1)] for rows in by_class])
     all_rows, all_classes = _stacked(by_class)
@@ -106,7 +187,7 @@ def _one_row_a_case(examples: Examples) -> Examples:
     if examples.cases is None:
         return examples
     order = np.argsort(example_hashes(examples))
-    cells = examples.cases.ids * examples.target.outputs + examples.outcome
+    cells = examples.cases.ids * (examples.outcome.max() + 1) + examples.outcome
     return examples.take(order[np.unique(cells[order], return_index=True)[1]])
 
 
@@ -205,6 +286,18 @@ def _crosstab(codes: Ints, outcome: Ints) -> Floats:
     classes = int(outcome.max()) + 1
     cells = np.bincount(codes.astype(np.intp) * classes + outcome, minlength=(int(codes.max()) + 1) * classes)
     return cells.reshape(-1, classes).astype(float)
+
+
+def _ranks(values: Floats) -> Floats:
+    """Equal values share their mean rank."""
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((np.cumsum(counts) - counts / 2)[places])
+
+
+def _correlation(one: Floats | Mask, other: Floats | Mask) -> float:
+    """Pearson's, and 0 where either is constant."""
+    (first, both), (_, second) = np.cov(one, other)
+    return float(both / np.sqrt(first * second)) if first and second else 0.0
 
 
 def _entropy(counts: Floats) -> float:

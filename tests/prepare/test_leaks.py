@@ -44,8 +44,10 @@ def test_include_restores_a_leak_and_still_asks_about_it():
     assert warned(result, "dominant") == ["order"]
 
 
-def test_a_small_table_is_not_screened():
-    assert not {"leak", "dominant"} & codes(mined(FRAME.assign(order=LEAKS["by value"])[:199], **PLAIN))
+def test_a_small_table_is_screened_unless_luck_could_explain_the_match():
+    leaky = FRAME.assign(order=LEAKS["by value"])
+    assert "leak" in codes(mined(leaky[:60], **PLAIN))
+    assert not {"leak", "dominant"} & codes(mined(leaky[:20], **PLAIN))
 
 
 def test_a_table_of_only_a_leak_says_how_to_keep_it():
