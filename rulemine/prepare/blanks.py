@@ -1,5 +1,7 @@
 """Rows skipped for a blank, and blanks that may stand for something: a 0, a no, or the control group."""
 
+import re
+
 import numpy as np
 
 from rulemine.core.doubts import Answer, Doubt
@@ -8,10 +10,13 @@ from rulemine.core.target import Examples
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.prepare.arms import FEWEST_IN_ARM
 from rulemine.schema.answers import says_yes
+from rulemine.schema.identifiers import spaced
 
 # From these shares of the rows, blanks are too many to pass for slips.
 _MANY_OUTCOMES, _MANY_ARMS = 0.1, 0.01
 _FEWEST = 5
+# Nobody leaves these blank to say 0.
+_NEVER_ZERO = re.compile(r"\b(age|income|salary|score|rating|satisfaction|idade|renda|sal[aá]rio|nota)\b")
 _MADE_BLANK = ("special_codes", "open_outcomes")
 
 _SKIPPED = translatable("Rows with no value of '{column}' were skipped: {count}.")
@@ -53,7 +58,7 @@ def _blank_outcome(table: Table, examples: Examples) -> str | None:
         or target.scale
     ):
         return None
-    if target.is_numeric:
+    if target.is_numeric and not _NEVER_ZERO.search(spaced(target.column)):
         nothing, written = "0", np.count_nonzero(outcome == 0)
     elif len(target.classes) == 2:
         no = next((at for at, name in enumerate(target.classes) if says_yes(name) is False), None)

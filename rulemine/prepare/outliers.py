@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rulemine.core.table import Floats, Mask
+from rulemine.core.table import Floats, Ints, Mask
 from rulemine.core.target import Examples
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.schema.cells import spell
@@ -28,7 +28,7 @@ class UsualRange:
     low: float
     high: float
 
-    def lacks(self, amounts: Floats) -> Mask:
+    def lacks(self, amounts: Ints | Floats) -> Mask:
         return (amounts < self.low) | (amounts > self.high)
 
     def capped(self, examples: Examples) -> Examples:
