@@ -82,6 +82,8 @@ class Profile(Struct, frozen=True, omit_defaults=True):
     # Whether that day was the table's last, and this column's last date if it shows the table's age.
     from_latest: bool = False
     last_day: int | None = None
+    # The value that the analyst said a blank means, here and in every later table.
+    fill: str | None = None
 
 
 def read_as(name: str, kind: Kind, reason: LeftOut | None = None, values: Iterable[str] = ()) -> Profile:
@@ -130,6 +132,7 @@ class GroupRecord(Struct, frozen=True):
     holdout: Counts | None
     verdict: Verdict = "unchecked"
     # From an order log, whose table is the held-out cut-off alone: the counts at the one learned from.
+    # With outliers: the learning rows' counts with those capped.
     earlier: Counts | None = None
 
     @property
@@ -222,7 +225,7 @@ class Model(Struct, frozen=True):
 
     def _format_3_features(self) -> Iterator[object]:
         """Yield each stored value that a reader of format 2 would pass over. It is in use if it is true."""
-        yield from ()
+        yield from (each.fill for each in self.columns)
 
     @property
     def required(self) -> tuple[Profile, ...]:
@@ -234,7 +237,7 @@ class Model(Struct, frozen=True):
         """The columns that a comparison reads, where the later table has them."""
         filters = [*self.segments.values(), *([self.part.rows] if self.part else [])]
         learned = (each for each in self.columns if each.reason in (None, "target", "weight", "treatment"))
-        worth = [read_as(self.stakes.value_column, "number")] if self.stakes.value_column else []
+        worth = [each for each in self.columns if each.name == self.stakes.value_column]
         key = [read_as(self.key, "id", "id")] if self.key else []
         return _distinct([*learned, *worth, *(profile for each in filters for profile in each.columns), *key])
 

@@ -35,10 +35,11 @@ class NumberColumn:
     kind: Literal["number", "date", "id"] = "number"
     # Read from text such as "R$ 1.234,56" or "5 Jan 2024", which the exported SQL cannot parse.
     formatted: bool = False
-    # These three are as in a Profile.
+    # These four are as in a Profile.
     blank_values: tuple[str, ...] = ()
     label: str | None = None
     stored_name: str | None = None
+    fill: str | None = None
     # For dates that were turned into numbers: the day that they count back from.
     days_before: int | None = None
     # These two are as in a Profile.
@@ -76,10 +77,11 @@ class TextColumn:
     labels: tuple[str, ...]
     kind: Literal["category", "id"] = "category"
     free_text: bool = False
-    # These three are as in a Profile.
+    # These four are as in a Profile.
     blank_values: tuple[str, ...] = ()
     label: str | None = None
     stored_name: str | None = None
+    fill: str | None = None
 
     @property
     def blanks(self) -> Mask:

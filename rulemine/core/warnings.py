@@ -39,6 +39,8 @@ CODES = {
     "unchecked": "no rows were held out",
     "no_pattern": "no rule proved solid",
     "skipped_rows": "rows without an outcome or a weight were skipped",
+    "open_outcomes": "some rows have no outcome yet, such as deals that are neither won nor lost",
+    "outliers": "a few amounts lie far beyond all others, and were capped to find and test the rules",
     "target_kind": "a numeric outcome with few values was read as classes",
     "stray_values": "a few cells of a number or date column could not be read and became blanks",
     "unread_values": "a column of times or of short dates was read as categories",

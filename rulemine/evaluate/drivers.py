@@ -46,10 +46,12 @@ def find_drivers(
     profiles: Sequence[Profile],
     count_by: Callable[[list[list[Filter]]], list[Tally]],
     given: Mapping[str, Sequence[Condition]],
+    count_capped: Callable[[list[list[Filter]]], list[Tally]] | None = None,
 ) -> tuple[Driver, ...]:
     """The strongest column first. `given` holds the bands that the analyst chose for some columns.
 
-    The verdicts allow for every column that could have been picked.
+    The verdicts allow for every column that could have been picked. They and the strengths come from
+    `count_capped`, where the outcome has outliers.
     """
     sample, by_name = (
         learning.take(np.arange(min(len(learning), _ROWS_TO_PICK))),
@@ -62,17 +64,19 @@ def find_drivers(
     names = sorted(name for name, bands in banded.items() if len(bands) > 1)
     if len(names) > MOST_DRIVERS:
         names = sorted(names, key=lambda name: -_strength(_on_sample(banded[name], sample)))[:MOST_DRIVERS]
-    tallies = count_by([[Filter("", band, (by_name[name],)) for band in banded[name]] for name in names])
+    groupings = [[Filter("", band, (by_name[name],)) for band in banded[name]] for name in names]
+    tallies = count_by(groupings)
+    tested = dict(zip(names, count_capped(groupings) if count_capped else tallies, strict=True))
     # Two bands are one comparison.
     p_values = [
         p_differs(tally, range(size if (size := len(banded[name])) > 2 else 1))
-        for name, tally in zip(names, tallies, strict=True)
+        for name, tally in tested.items()
     ]
     drivers = []
     for name, tally, verdict in zip(names, tallies, verdicts(p_values, len(banded)), strict=True):
         bands = (DriverBand(band, figures_of(tally, cell)) for cell, band in enumerate(banded[name]))
         drivers.append(
-            Driver(name, tuple(each for each in bands if each.figures.rows), _strength(tally), verdict)
+            Driver(name, tuple(each for each in bands if each.figures.rows), _strength(tested[name]), verdict)
         )
     return tuple(sorted(drivers, key=lambda each: (-round(each.strength, 12), each.column)))
 

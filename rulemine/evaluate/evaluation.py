@@ -44,6 +44,8 @@ class Evaluator:
     # `tallies` again, weighted by each customer's worth, where a column gives it.
     by_worth: Sequence[Tally] = ()
     scope: Scope = WHOLE_TABLE
+    # `tallies` again, with the outcome's outliers capped, where it has any.
+    capped: Sequence[Tally] = ()
 
     def evaluate(self, origin: Origin, options: Options, warnings: Sequence[JobWarning]) -> Evaluation:
         task, before = self._form.task, self.before
@@ -143,7 +145,7 @@ class Evaluator:
     @cached_property
     def _everyone(self) -> Measured:
         hit = self._form.task.baseline_class(self.tallies[0])
-        sums = [Sums(each := tally.overall(hit), each) for tally in self.tallies]
+        sums = [Sums(each := tally.overall(hit), each) for tally in (*self.tallies, *self.capped)]
         return self._measured(
             Rule("everyone", (), None), sums, self.before.record.overall if self.before else None
         )
@@ -162,7 +164,9 @@ class Evaluator:
 
     def _judged_rules(self) -> list[Measured]:
         form, saved = self._form, self.before.record.rules if self.before else {}
-        counted = zip(form.rules, *(form.count_rules(tally) for tally in self.tallies), strict=True)
+        counted = zip(
+            form.rules, *(form.count_rules(tally) for tally in (*self.tallies, *self.capped)), strict=True
+        )
         measured = {rule.id: self._measured(rule, sums, saved.get(rule.id)) for rule, *sums in counted}
         # The first report's order, so that each group keeps its number.
         judged = self._judged([measured[id] for id in saved or measured])
@@ -178,8 +182,8 @@ class Evaluator:
 
     def _measured(self, what: Rule | Band, sums: Sequence[Sums], saved: GroupRecord | None) -> Measured:
         if not (self.before and saved):
-            unseen = sums[1] if len(sums) > 1 else None
-            return Measured(what, sums[0], unseen, scope=self.scope)
+            unseen = sums[1] if len(self.tallies) > 1 else None
+            return Measured(what, sums[0], unseen, scope=self.scope, capped=sums[len(self.tallies) :])
         # The record counts one class overall, and a rule may count another.
         own = (
             None

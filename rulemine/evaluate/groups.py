@@ -28,11 +28,14 @@ class Measured:
     before: GroupRecord | None = None
     verdict: Verdict = "unchecked"
     scope: Scope = WHOLE_TABLE
+    # Where the outcome has outliers: `learning` and `unseen` with those capped, which claim and test.
+    capped: Sequence[Sums] = ()
 
     @property
     def is_high(self) -> bool:
         """What the learning rows claim. The unseen rows only confirm it or fail to."""
-        return self.learning.group.mean > self.learning.overall.mean
+        claim = self.capped[0] if self.capped else self.learning
+        return claim.group.mean > claim.overall.mean
 
     @property
     def checked(self) -> Sums:
@@ -50,6 +53,7 @@ class Measured:
     @property
     def record(self) -> GroupRecord:
         earlier = self.learning.group if self.scope.learned_earlier and self.unseen else None
+        earlier = self.capped[0].group if self.capped and self.unseen else earlier
         return GroupRecord(self.all.group, self.unseen.group if self.unseen else None, self.verdict, earlier)
 
 
@@ -59,7 +63,8 @@ def judge(groups: Sequence[Measured], task: Task) -> list[Measured]:
     for measured in groups:
         if measured.unseen is None:
             return list(groups)
-        sides = measured.unseen.group, measured.unseen.rest
+        tested = measured.capped[-1] if measured.capped else measured.unseen
+        sides = tested.group, tested.rest
         higher, lower = sides if measured.is_high else sides[::-1]
         p_values.append(task.p_higher(higher, lower))
     return [

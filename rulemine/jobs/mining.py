@@ -120,7 +120,10 @@ def report_on(
         warnings += dominant_columns(data.learning) if origin.rows >= FEWEST_ROWS_TO_CHECK else ()
         warnings += experiment_hints(data.table.profiles)
     warnings += undated_columns(evaluator.model) if span else log_hints(data.table.profiles, data.table.key)
-    drivers = find_drivers(data.learning, data.table.profiles, data.reported.count_by, fitted.bands)
+    count_capped = data.reported.capped(data.usual).count_by if data.usual else None
+    drivers = find_drivers(
+        data.learning, data.table.profiles, data.reported.count_by, fitted.bands, count_capped
+    )
     periods = evaluator.periods(data.latest) if data.latest else None
     if periods and span:
         periods = replace(
@@ -176,6 +179,7 @@ def _evaluator(
         segments=dict(zip(data.segments, counted, strict=True)),
         by_worth=by_worth,
         scope=data.scope,
+        capped=population.capped(data.usual).count(fitted.form) if data.usual else (),
     )
 
 
@@ -231,6 +235,13 @@ def _settled_for_all_parts(source: Source, options: Options) -> tuple[Options, s
             f"{option('by')} names the target, so each part would have one outcome. Name another column."
         )
     stakes_of(options, data)  # Refuses once what would be refused in every part.
+    # A kind that is given keeps codes as amounts, so those that were found must be given too.
+    codes = [
+        code
+        for each in profiles
+        if each.reason == "target" and target.is_numeric
+        for code in each.blank_values
+    ]
     shared = replace(
         options,
         positive=target.positive_values,
@@ -238,6 +249,7 @@ def _settled_for_all_parts(source: Source, options: Options) -> tuple[Options, s
         if target.experiment and target.experiment.has_untreated
         else None,
         kind={**options.kind, target.column: target.scale or task_of(target).column_kind},
+        blank=(*options.blank, *((target.column, code) for code in codes)),
         exclude=(*options.exclude, *(each.name for each in profiles if each.reason == "leak")),
     )
     baseline = target.experiment.arms[0] if target.experiment else None

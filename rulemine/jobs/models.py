@@ -74,6 +74,7 @@ def as_part(model: Model, column: str, value: str | None) -> Model:
         condition = Blank(column)
     text = f"{column} IS NULL" if value is None else f"{column} = '{value}'"
     profile = as_number or read_as(column, "category", values=[value] if value else [])
+    profile = structs.replace(profile, fill=known.fill)
     return structs.replace(model, part=PartOf(column, value, Filter(text, condition, (profile,))))
 
 
@@ -130,7 +131,11 @@ def _check_known_beforehand(column: str, data: SplitData) -> None:
     [profile] = [each for each in data.table.profiles if each.name == column]
     if profile.reason == "unbalanced":
         fault = "differs between the arms"
-    elif profile.reason == "leak" or (profile.reason and _zeros_give_outcome_away(profile, data)):
+    elif (
+        column in data.leaks
+        or profile.reason == "leak"
+        or (profile.reason and _zeros_give_outcome_away(profile, data))
+    ):
         fault = "gives the outcome away"
     else:
         return

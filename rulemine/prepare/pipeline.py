@@ -22,11 +22,12 @@ from rulemine.prepare.arms import arm_warnings, ranked_by, with_arms
 from rulemine.prepare.balance import balance_warnings, drop_unbalanced
 from rulemine.prepare.basis import basis_of, key_marked, with_id
 from rulemine.prepare.blanks import skipped_warnings
-from rulemine.prepare.cases import CaseKey, case_key, copies_warning, count_cases, rows_per_case
+from rulemine.prepare.cases import CaseKey, case_key, copies_warning, count_cases, learns_as_is, rows_per_case
 from rulemine.prepare.examples import examples_for, is_complete, prepare, profile_table
 from rulemine.prepare.keys import find_key
 from rulemine.prepare.latest import latest_rows
 from rulemine.prepare.leaks import drop_leaks
+from rulemine.prepare.outliers import UsualRange, usual_range
 from rulemine.prepare.source import WHOLE_TABLE, Census, Population, Rows, Scope, Source
 from rulemine.schema.profiling import profile
 from rulemine.tasks.tally import Tally
@@ -65,6 +66,10 @@ class SplitData:
     # The held-out rows, where they are the latest ones.
     latest: Filter | None
     scope: Scope = WHOLE_TABLE
+    # Where the outcome has outliers: the range that `learning` is capped to.
+    usual: UsualRange | None = None
+    # The columns that give the outcome away, also those that the analyst left out.
+    leaks: frozenset[str] = frozenset()
 
     @property
     def reported(self) -> Population:
@@ -156,6 +161,11 @@ def split_source(
             examples, population = ranked, rows.population(ranked, prepared.weight)
             learning, held_out = population.hold_out(basis, settings, latest) if to_check else (ranked, None)
         screened = (*screened, *arm_warnings(examples.target, settings))
+    usual = None
+    if learns_as_is(settings, to_check):
+        learning = replace(learning, cases=None)
+    elif usual := usual_range(examples):
+        learning, screened = usual.capped(learning), (*screened, usual.warning(examples))
     skipped = skipped_warnings(rows.size - census.rows, rows.table, examples, prepared.weight)
     table = _described(
         rows, census, *prepared.warnings, *skipped, *census.id_warnings, *basis.doubts, *screened
@@ -167,7 +177,15 @@ def split_source(
         fingerprint=population.fingerprint() if to_check else "",
     )
     return SplitData(
-        _with_cases(table, examples, key), learning, held_out, population, where, segments, latest
+        _with_cases(table, examples, key),
+        learning,
+        held_out,
+        population,
+        where,
+        segments,
+        latest,
+        usual=usual,
+        leaks=frozenset(name for name, is_leak in basis.leaks.items() if is_leak),
     )
 
 

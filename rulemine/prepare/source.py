@@ -15,6 +15,7 @@ from rulemine.core.target import Examples, Target
 from rulemine.core.warnings import JobWarning
 from rulemine.prepare.basis import Basis
 from rulemine.prepare.cases import CaseKey
+from rulemine.prepare.outliers import UsualRange
 from rulemine.tasks.tally import Tally
 
 _Side = TypeVar("_Side")
@@ -52,6 +53,9 @@ class Population(Protocol):
 
     def weighted_by(self, column: str) -> "Population":
         """The same rows and hold-out, with their weights times a column. A blank counts as their mean."""
+
+    def capped(self, usual: UsualRange) -> "Population":
+        """The same rows and hold-out, with each outlier of the outcome as the nearest usual amount."""
 
     def count_by(self, groupings: Sequence[Sequence[Filter]]) -> list[Tally]:
         """For each grouping, all rows by the first filter that they pass. The last cell holds the others."""

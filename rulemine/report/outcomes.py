@@ -232,7 +232,7 @@ class BinaryWording(OutcomeWording):
     @cached_property
     def _is_yes(self) -> bool:
         target = self.report.model.target
-        return len(target.values) == 2 and {fold(value) for value in target.positive_values} <= _YES
+        return len(target.classes) == 2 and fold(target.classes[target.positive or 0]) in _YES
 
     @cached_property
     def _verb(self) -> str:

@@ -14,7 +14,7 @@ from rulemine.core.warnings import JobWarning, translatable
 from rulemine.schema.answers import without_unknowns
 from rulemine.schema.as_of import as_dates, as_days, as_stored, given_day
 from rulemine.schema.births import future_births, with_past_births
-from rulemine.schema.blanks import canonical, unmatched, with_blanks, without_words
+from rulemine.schema.blanks import canonical, given_fill, unmatched, with_blanks, with_fill, without_words
 from rulemine.schema.categories import respell, similar_values, unread_values
 from rulemine.schema.cells import Series
 from rulemine.schema.conventions import Conventions
@@ -22,8 +22,10 @@ from rulemine.schema.doubts import doubtful_kind, half_swapped, read_as_codes, s
 from rulemine.schema.grid import Grid, tidy
 from rulemine.schema.identifiers import mark_id
 from rulemine.schema.intervals import intervals_as_days
+from rulemine.schema.key_case import with_case
 from rulemine.schema.kinds import TypedColumn, as_categories, as_kind, infer
 from rulemine.schema.meanings import code_certainty, code_digits
+from rulemine.schema.outcome_cells import as_outcome, is_worth, with_points, without_codes
 from rulemine.schema.spellings import with_spellings
 from rulemine.schema.threads import each_column
 
@@ -52,6 +54,12 @@ def type_table(grid: Grid, settings: TableSettings, only: Sequence[str] = ()) ->
     for name, value in settings.blank:
         blanks.setdefault(find_column(name, names, option("blank")), []).append(value)
     cells = {name: without_words(grid.frame[name], blanks.get(name, ())) for name in names}
+    for name, _ in settings.fill:
+        find_column(name, names, option("fill"))
+    for name in [
+        name for name in kinds if kinds[name] == "number" and fold(name) == fold(settings.target or "")
+    ]:
+        cells[name] = with_points(cells[name])
 
     def type_one(name: str) -> TypedColumn:
         kind = kinds.get(name)
@@ -82,20 +90,23 @@ def type_table(grid: Grid, settings: TableSettings, only: Sequence[str] = ()) ->
             keyed = typed if is_measure else _with_codes(typed, cells[name], blanks.get(name, ()))
             typed = replace(keyed, column=keyed.column if fold(name) in never_ids else mark_id(keyed.column))
         if is_target:
-            typed = replace(typed, column=without_unknowns(typed.column))
+            typed = as_outcome(typed, cells[name], settings)
+        elif is_worth(name, settings):
+            typed = without_codes(typed, settings)
+        typed = _finished(typed, cells[name], settings)
         if fold(name) in excluded:
-            return replace(typed, warnings=tuple(unused))
+            return typed if is_worth(name, settings) else replace(typed, warnings=tuple(unused))
         column, doubts = typed.column, [*typed.warnings, *unused, *_date_doubts(typed.column, cells[name])]
         if typed.may_be and isinstance(column, NumberColumn) and column.kind == "number" and not is_target:
             doubts.append(doubtful_kind(column, typed.may_be))
-        elif codes := special_codes(column):
+        elif not is_target and not is_worth(name, settings) and (codes := special_codes(column)):
             doubts.append(codes)
         return replace(typed, warnings=tuple(doubts))
 
     table = _table(grid, each_column(type_and_check, only or names, len(grid.frame)))
     wanted = [column for name, column in table.columns.items() if fold(name) not in excluded]
     doubts = [
-        *map(similar_values, wanted),
+        *(similar_values(each) for each in wanted if fold(each.name) != fold(settings.target or "")),
         *(unread_values(each) for each in wanted if each.name not in kinds),
     ]
     return replace(table, warnings=(*table.warnings, *filter(None, doubts)))
@@ -125,6 +136,12 @@ def type_for_model(
         name: intervals_as_days(cells[name]) for name in found if "interval" in profiles[name].spellings
     }
 
+    cells |= {
+        name: with_points(cells[name])
+        for name in found
+        if (profiles[name].reason, profiles[name].kind) == ("target", "number")
+    }
+
     def type_one(name: str) -> TypedColumn | None:
         profile, made_on = as_stored(profiles[name]), profiles[name].days_before
         try:
@@ -139,6 +156,7 @@ def type_for_model(
         typed = replace(typed, column=with_spellings(typed.column, profile.spellings))
         if profile.reason == "target":
             typed = replace(typed, column=without_unknowns(typed.column, profile.values))
+        typed = _finished(typed, cells[name], settings, profile.fill)
         if isinstance(typed.column, TextColumn) and profile.values:
             has_codes = "formatted code" in profile.spellings
             return TypedColumn(respell(typed.column, list(profile.values), has_codes))
@@ -168,6 +186,14 @@ def _blanked(
     column = with_past_births(typed.column, cells, known)
     values = [*(known.blank_values if known else ()), *canonical(given, column, typed.convention)]
     return replace(typed, column=with_blanks(column, values))
+
+
+def _finished(
+    typed: TypedColumn, cells: Series, settings: TableSettings, fill: str | None = None
+) -> TypedColumn:
+    """With ids in their own case, and for its blanks the value that was given, or else a model's `fill`."""
+    column = with_case(typed.column, cells)
+    return replace(typed, column=with_fill(column, given_fill(settings, column, typed.convention) or fill))
 
 
 def _with_codes(typed: TypedColumn, cells: Series, blanks: Sequence[str]) -> TypedColumn:

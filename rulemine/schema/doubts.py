@@ -54,7 +54,7 @@ def special_codes(column: Column) -> JobWarning | None:
         found = _placeholder_days(column.values)
         codes = [day_to_date(day).isoformat() for day in found]
     else:
-        found = _number_codes(column)
+        found = number_codes(column)
         codes = list(map(spell, found))
     if not codes:
         return None
@@ -106,7 +106,7 @@ def _placeholder_days(days: Floats) -> list[float]:
     return found.tolist() if len(found) <= _MOST_CODES else []
 
 
-def _number_codes(column: NumberColumn) -> list[float]:
+def number_codes(column: NumberColumn) -> list[float]:
     low, high = np.fmin.reduce(column.values), np.fmax.reduce(column.values)
     if not ((-9 <= low <= -1 and low % 1 == 0) or _is_nines(low) or _is_nines(high)):
         return []

@@ -29,6 +29,7 @@ def profile(column: Column, reason: LeftOut | None = None, cuts: Sequence[float]
         found,
         blank_values=column.blank_values,
         spellings=("formatted code",) if has_codes else spellings_of(column),
+        fill=column.fill,
         label=column.label,
         stored_name=column.stored_name,
     )

@@ -50,8 +50,8 @@ class ColumnSql:
         self._dialect = dialect
         conditions = list(conditions)
         tested = {value for each in conditions if isinstance(each, Values) for value in each.values}
-        known = sorted({fold(value) for value in (*profile.values, *tested)})
-        self._blank_values = profile.blank_values
+        known = sorted({fold(value) for value in (*profile.values, *tested, *filter(None, [profile.fill]))})
+        self._blank_values, self._fill = profile.blank_values, profile.fill
         blanks = [fold(value) for value in profile.blank_values if profile.kind == "category"]
         self._letters = "".join(known + blanks)
         self._stored_as = _stored_forms(known, dialect)
@@ -59,12 +59,15 @@ class ColumnSql:
             self._stored_as |= _stored_forms(sorted({*known, *blanks}), dialect)
         self._is_flag = (profile.kind, profile.low, profile.high, profile.whole) == ("number", 0, 1, True)
         # Where blanks go the way of values never seen, there is no need to list the words for a blank.
-        self._finds_blanks = not all(isinstance(c, Values) and c.missing == c.negated for c in conditions)
+        self._finds_blanks = bool(profile.fill) or not all(
+            isinstance(c, Values) and c.missing == c.negated for c in conditions
+        )
 
     def clean(self, cell: exp.Expr) -> exp.Expr:
         value = self._read(cell)
         if self._kind != "category":
             value = without_blank_values(value, self._kind, self._blank_values, self._dialect)
+        value = with_fill(value, self._kind, self._fill, self._dialect)
         if self._as_of:
             return verbatim(days_before(self._as_of, render(value, self._dialect), self._dialect))
         value.meta["kind"] = self._kind
@@ -154,8 +157,22 @@ def without_blank_values(value: exp.Expr, kind: str, blanks: Sequence[str], dial
     """A number or a date, with NULL for the values that a profile lists as blank."""
     if not blanks:
         return value
-    listed: list[Value] = [date.fromisoformat(each) if kind == "date" else float(each) for each in blanks]
-    return case([(is_among(value, listed, True, dialect), value)])
+    return case([(is_among(value, [_typed(each, kind) for each in blanks], True, dialect), value)])
+
+
+def with_fill(value: exp.Expr, kind: str, given: str | None, dialect: Dialect) -> exp.Expr:
+    """A cleaned value, with a profile's `fill` for NULL."""
+    if given is None:
+        return value
+    return verbatim(
+        f"COALESCE({render(value, dialect)}, {render(literal(_typed(given, kind), dialect), dialect)})"
+    )
+
+
+def _typed(text: str, kind: str) -> Value:
+    if kind == "category":
+        return fold(text).replace("ς", "σ")
+    return date.fromisoformat(text) if kind == "date" else float(text)
 
 
 def meets_range(condition: Range | Blank, value: exp.Expr, dialect: Dialect) -> exp.Expr:

@@ -81,9 +81,9 @@ def parse_condition(
 
 def _profile(column: Column, values: list[str]) -> Profile:
     if isinstance(column, TextColumn):
-        return read_as(column.name, "category", values=values)
+        return structs.replace(read_as(column.name, "category", values=values), fill=column.fill)
     profile = read_as(column.name, "date" if column.kind == "date" else "number")
-    return structs.replace(profile, days_before=column.days_before)
+    return structs.replace(profile, days_before=column.days_before, fill=column.fill)
 
 
 class _Parser:

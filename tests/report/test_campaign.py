@@ -255,22 +255,22 @@ def test_a_worth_from_after_the_send_is_refused_and_an_excluded_one_is_not():
 
 def test_blank_amounts_that_may_be_zeros_get_a_question_and_no_verdict():
     frame = CHURN[:1_500].assign(spend=lambda rows: (rows["age"] * 1.5).where(rows.pop("churned") == "yes"))
-    with refused("Do blanks mean 0?"):
+    frame["day"] = np.arange(len(frame)) % 7
+    with refused("Does a blank mean '0'"):
         mined(frame, "spend", treatment="arm")
-    with refused("Do blanks mean 0?"):
+    with refused("Does a blank mean '0'"):
         compared(mined(frame.fillna(0), "spend", treatment="arm"), frame)
     known = mined(frame, "spend", treatment="arm", where="spend IS NOT NULL")
     assert known.report.origin.rows == frame["spend"].count()
-    assert "do its blanks mean 0?" in mined(frame, "spend").sections[0].finding.warnings[0]
-    frame.loc[0, "spend"] = 0
-    assert "mean 0" not in text_of(mined(frame, "spend", treatment="arm"))
+    frame.loc[:1_200, "spend"] = frame["spend"].fillna(0)
+    assert "blank mean" not in text_of(mined(frame, "spend", treatment="arm"))
 
 
 def test_blank_arms_that_may_be_the_control_group_get_a_question():
     whole = campaign({"basic": 0.1}, arms=("control", "red", "blue"), rows=1_500)
     frame = whole.assign(arm=whole["arm"].where(whole["arm"] != "control"))
-    with refused("Does blank mean control?"):
+    with refused("Does a blank mean 'control'"):
         mined(frame, treatment="arm")
-    with refused("Does blank mean control?"):
+    with refused("Does a blank mean 'control'"):
         compared(mined(whole, treatment="arm"), frame)
     assert document(mined(frame, treatment="arm", where="arm IS NOT NULL"))["experiment"]["untreated"] is None

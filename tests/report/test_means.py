@@ -39,8 +39,8 @@ def test_a_target_beyond_arithmetic_is_refused(spend, advice):
 def test_page_one_gives_the_whole_tables_mean_and_that_of_the_rows_set_aside():
     frame = FRAME.assign(spend=np.where(NOISE > 0.999, 50_000, 100 + 50 * BASIC + NOISE))
     result = mined(frame, **TWO_GROUPS)
-    assert result.sections[0].finding.takeaway.lead[0] == (
-        f"Overall, the average spend is {frame['spend'].mean():.0f} "
+    assert result.summary().headline.endswith(
+        f"Overall it is {frame['spend'].mean():.0f} "
         f"({result.report.rules[0].holdout.baseline:.0f} among those set aside)."
     )
 

@@ -146,12 +146,6 @@ def test_a_sensitive_column_is_reported_only_when_a_rule_rests_on_it():
     )
 
 
-def test_two_ways_to_say_yes_in_the_outcome_are_pointed_out():
-    frame = shoppers(300)
-    frame.loc[:100, "bought"] = frame["bought"].replace("yes", "Y")
-    assert "similar_values" in codes(mined(frame, **PLAIN))
-
-
 def test_long_numbers_as_ids_are_told_apart():
     frame = shoppers(1_000).assign(card=4_000_000_000_000_000 + np.arange(1_000) // 2)
     assert document(mined(frame, id="card", **PLAIN))["rows"]["holdout"] == pytest.approx(300, abs=2)

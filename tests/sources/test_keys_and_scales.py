@@ -45,8 +45,8 @@ def test_rows_without_a_key_stand_alone(engine, key, blank, told):
     assert 520 < held_out(engine, keys, blank=told) < 680
 
 
-def test_a_key_is_one_customer_whatever_its_case_or_padding():
-    keys = [f"c{row // 2}" for row in range(2_000)]
+def test_an_address_is_one_customer_whatever_its_case_or_padding():
+    keys = [f"c{row // 2}@example.com" for row in range(2_000)]
     respelled = [f" {key.upper()}" if row % 2 else key for row, key in enumerate(keys)]
     assert held_out("duckdb", respelled) == held_out("duckdb", keys)
 

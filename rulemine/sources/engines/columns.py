@@ -27,7 +27,7 @@ from rulemine.schema.cells import Series, is_text
 from rulemine.schema.columns import type_for_model
 from rulemine.schema.grid import Grid
 from rulemine.sources.engines.relation import Field, Relation
-from rulemine.sql.conditions import any_of, is_among, is_null, meets_range, without_blank_values
+from rulemine.sql.conditions import any_of, is_among, is_null, meets_range, with_fill, without_blank_values
 from rulemine.sql.days import day_sql, days_before
 from rulemine.sql.dialects import Dialect, date_reading, fill, literal, render, verbatim
 
@@ -62,7 +62,8 @@ class ListedColumn:
         negated = bool(2 * met.sum() > len(met))
         listed = [self.stored[place] for place in np.flatnonzero(met != negated)]
         known = is_among(verbatim(value), [each for each in listed if each is not None], negated, dialect)
-        return any_of([known, is_null(verbatim(value))]) if condition.missing else known
+        takes_null = met[self.stored.index(None)] if None in self.stored else condition.missing
+        return any_of([known, is_null(verbatim(value))]) if takes_null else known
 
 
 EngineColumn = ComparedColumn | ListedColumn
@@ -160,7 +161,7 @@ class ColumnReader:
 
 def _compared(value: str, profile: Profile, dialect: Dialect) -> ComparedColumn:
     known = without_blank_values(verbatim(value), profile.kind, profile.blank_values, dialect)
-    return ComparedColumn(render(known, dialect))
+    return ComparedColumn(render(with_fill(known, profile.kind, profile.fill, dialect), dialect))
 
 
 def listed(

@@ -19,7 +19,7 @@ from rulemine.schema.grid import Grid
 from rulemine.sources.engines.columns import read_values
 from rulemine.sources.engines.keys import key_value
 from rulemine.sources.engines.relation import Field, Relation, cast, numbered, once
-from rulemine.sql.conditions import is_among
+from rulemine.sql.conditions import any_of, is_among, is_null
 from rulemine.sql.dialects import render, verbatim
 
 HASHES = 2**52
@@ -169,7 +169,8 @@ def strata_of(relation: Relation, target: Field, settings: PrepareSettings) -> t
     if counted and target.is_numeric and not is_told:
         counted = counted if len(counted[0]) - counted[0].null_count <= _MOST_NUMBERS else None
     if counted is None:
-        known = f"{target.value} IS NOT NULL"
+        is_filled = fold(target.name) in map(fold, dict(settings.fill))
+        known = "1 = 1" if is_filled else f"{target.value} IS NOT NULL"
         return [Stratum(known, relation.where(known).count())], False
     values, counts = counted
     typed = read_values(values, read_as(target.name, "category", "target"), settings)
@@ -177,9 +178,9 @@ def strata_of(relation: Relation, target: Field, settings: PrepareSettings) -> t
     codes = typed.codes
     strata = []
     for code in np.unique(codes[codes >= 0]):
-        test = is_among(
-            verbatim(target.value), values.filter(codes == code).to_pylist(), False, relation.dialect
-        )
+        stored = values.filter(codes == code)
+        test = is_among(verbatim(target.value), stored.drop_null().to_pylist(), False, relation.dialect)
+        test = any_of([test, is_null(verbatim(target.value))]) if stored.null_count else test
         strata.append(Stratum(render(test, relation.dialect), int(np.dot(counts, codes == code))))
     if not strata:
         raise InputError(

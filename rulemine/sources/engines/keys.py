@@ -1,9 +1,10 @@
-"""A customer's key in SQL, as it is read in memory: whatever its case or padding, and NULL for a blank."""
+"""A customer's key in SQL, as it is read in memory: without padding, an address in lower case, or NULL."""
 
 from collections.abc import Iterable
 from contextlib import suppress
 
 from rulemine.core.text import BLANK_WORDS, fold
+from rulemine.schema.key_case import E_MAIL
 from rulemine.sources.engines.relation import Field, Relation, cast
 from rulemine.sql.dialects import fill, literal, render, verbatim
 
@@ -31,9 +32,10 @@ def key_value(relation: Relation, field: Field, blanks: Iterable[str] = ()) -> s
 def folded(relation: Relation, field: Field, blanks: Iterable[str] = ()) -> str:
     """Good enough to tell keys apart, and many times faster than folding every kind of padding."""
     dialect = relation.dialect
-    text = f"LOWER(TRIM({cast(field.cell, 'text', dialect)}))"
+    text = f"TRIM({cast(field.cell, 'text', dialect)})"
     words = ", ".join(render(literal(word, dialect), dialect) for word in sorted({*BLANK_WORDS, *blanks}))
-    return f"CASE WHEN {text} NOT IN ({words}) THEN {text} END"
+    key = f"CASE WHEN {text} LIKE '{E_MAIL}' THEN LOWER({text}) ELSE {text} END"
+    return f"CASE WHEN LOWER({text}) NOT IN ({words}) THEN {key} END"
 
 
 def _holds_numbers(relation: Relation, field: Field, blanks: Iterable[str]) -> bool:

@@ -18,6 +18,7 @@ from rulemine.prepare.basis import Basis, plain_columns
 from rulemine.prepare.cases import CaseKey
 from rulemine.prepare.examples import is_complete
 from rulemine.prepare.outcome import outcome_for
+from rulemine.prepare.outliers import UsualRange
 from rulemine.prepare.sampling import shuffled_order
 from rulemine.prepare.source import Census, Population, Rows
 from rulemine.schema.as_of import as_stored
@@ -164,6 +165,7 @@ class EngineRows:
                 structs.replace(
                     found,
                     blank_values=sampled.blank_values,
+                    fill=sampled.fill,
                     spellings=each.spellings,
                     label=sampled.label,
                     stored_name=sampled.stored_name,
@@ -246,7 +248,7 @@ class EngineRows:
         day = column.days_before if isinstance(column, NumberColumn) else None
         spellings = spellings_of(column) if isinstance(column, NumberColumn) else reading.spellings
         return structs.replace(
-            reading, blank_values=column.blank_values, spellings=spellings, days_before=day
+            reading, blank_values=column.blank_values, fill=column.fill, spellings=spellings, days_before=day
         )
 
     @staticmethod
@@ -292,6 +294,10 @@ class _EnginePopulation:
     def weighted_by(self, column: str) -> Population:
         weight = f"({self.counter.weight}) * {self.rows.filled_with_mean(column)}"
         return replace(self, counter=replace(self.counter, weight=weight))
+
+    def capped(self, usual: UsualRange) -> Population:
+        amount = f"LEAST(GREATEST({self.counter.amount}, {usual.low!r}), {usual.high!r})"
+        return replace(self, counter=replace(self.counter, amount=amount))
 
     def count_by(self, groupings: Sequence[Sequence[Filter]]) -> list[Tally]:
         return self.counter.count_by([list(map(self.rows.sql_of, filters)) for filters in groupings])

@@ -13,6 +13,7 @@ from rulemine.core.model import Model, read_as
 from rulemine.core.settings import DatabaseSettings, PrepareSettings
 from rulemine.core.table import Table, TextColumn
 from rulemine.core.text import fold
+from rulemine.prepare.outcome import MOST_CLASSES
 from rulemine.prepare.source import Rows, Source
 from rulemine.schema.as_of import AsOf, DayCounts, choose_as_of, count_back, date_columns
 from rulemine.schema.columns import type_for_model, type_table
@@ -99,14 +100,16 @@ class EngineSource:
         def draw(sampler: HashSampler, kinds: Mapping[str, str]) -> tuple[EngineSample, Table]:
             nonlocal as_of
             relation, strata, kinds = sampler.relation, list[Stratum](), dict(kinds)
+            is_amount = False
             if to_learn:
                 field = relation.fields[find_column(settings.target or "", relation.fields, option("target"))]
                 strata, has_few_values = strata_of(relation, field, settings)
                 kinds.pop(field.name, None)
-                if field.is_numeric and not has_few_values and len(settings.positive) < 2:
-                    # The sample alone might show few enough values to pass for classes.
-                    kinds[field.name] = "number"
+                is_amount = field.is_numeric and not has_few_values and len(settings.positive) < 2
             sample = sampler.draw(self._most_in_memory, strata)
+            if is_amount and sample.grid.frame[field.name].nunique() <= MOST_CLASSES:
+                # The sample alone might show few enough values to pass for classes.
+                kinds[field.name] = "number"
             table = type_table(sample.grid, replace(settings, kind={**kinds, **settings.kind}))
             if settings.as_of is not None and as_of is None:
                 names = date_columns(table, settings)
