@@ -82,6 +82,8 @@ class Profile(Struct, frozen=True, omit_defaults=True):
     # Whether that day was the table's last, and this column's last date if it shows the table's age.
     from_latest: bool = False
     last_day: int | None = None
+    # The value that the analyst said a blank means, here and in every later table.
+    fill: str | None = None
     # For a column of an SPSS, SAS or Stata file: by code, the labels that were read in the codes' place.
     value_labels: dict[str, str] | None = None
 
@@ -137,6 +139,7 @@ class GroupRecord(Struct, frozen=True):
     holdout: Counts | None
     verdict: Verdict = "unchecked"
     # From an order log, whose table is the held-out cut-off alone: the counts at the one learned from.
+    # With outliers: the learning rows' counts with those capped.
     earlier: Counts | None = None
 
     @property
@@ -237,6 +240,7 @@ class Model(Struct, frozen=True):
         yield self.count
         if experiment := self.target.experiment:
             yield from (not experiment.is_random, not experiment.has_goal, experiment.design_columns)
+        yield from (each.fill for each in self.columns)
 
     @property
     def required(self) -> tuple[Profile, ...]:
@@ -248,7 +252,7 @@ class Model(Struct, frozen=True):
         """The columns that a comparison reads, where the later table has them."""
         filters = [*self.segments.values(), *([self.part.rows] if self.part else [])]
         learned = (each for each in self.columns if each.reason in (None, "target", "weight", "treatment"))
-        worth = [read_as(self.stakes.value_column, "number")] if self.stakes.value_column else []
+        worth = [each for each in self.columns if each.name == self.stakes.value_column]
         key = [read_as(self.key, "id", "id")] if self.key else []
         design = self.target.experiment.design_columns if self.target.experiment else ()
         drawn_by = (each for each in self.columns if each.name in design)

@@ -43,6 +43,7 @@ class NumberColumn:
     label: str | None = None
     stored_name: str | None = None
     value_labels: dict[str, str] | None = None
+    fill: str | None = None
     # For dates that were turned into numbers: the day that they count back from.
     days_before: int | None = None
     # These two are as in a Profile.
@@ -85,6 +86,7 @@ class TextColumn:
     label: str | None = None
     stored_name: str | None = None
     value_labels: dict[str, str] | None = None
+    fill: str | None = None
 
     @property
     def blanks(self) -> Mask:

@@ -82,9 +82,9 @@ def parse_condition(
 def _profile(column: Column, values: list[str]) -> Profile:
     if isinstance(column, TextColumn):
         profile = read_as(column.name, "category", values=values)
-        return structs.replace(profile, value_labels=column.value_labels)
+        return structs.replace(profile, value_labels=column.value_labels, fill=column.fill)
     profile = read_as(column.name, "date" if column.kind == "date" else "number")
-    return structs.replace(profile, days_before=column.days_before)
+    return structs.replace(profile, days_before=column.days_before, fill=column.fill)
 
 
 class _Parser:
