@@ -38,7 +38,7 @@ def planted(seed=0, customers=300, repeats=1, sharing=4):
             "region": np.where(number < sharing, f"{MARK}ville", random.choice(["east", "west"], customers)),
             "age": np.where(number == 7, f"{MARK} is ill", random.integers(18, 80, customers).astype(str)),
             "arm": random.choice(["control", "offer"], customers),
-            "churn": np.where(leaves, "yes", "no"),
+            "churn": np.where(number == 150, f"{MARK} has moved", np.where(leaves, "yes", "no")),
         }
     )
     return frame.loc[frame.index.repeat(repeats)].assign(visits=random.integers(0, 9, customers * repeats))

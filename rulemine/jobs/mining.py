@@ -11,6 +11,7 @@ from rulemine.core.errors import InputError, find_column, option
 from rulemine.core.model import Model, Stakes
 from rulemine.core.options import Options
 from rulemine.core.orders import OrderRecipe
+from rulemine.core.privacy import FEWEST_ROWS_PRIVATE
 from rulemine.core.progress import Progress, no_progress
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning
@@ -32,7 +33,6 @@ from rulemine.orders.two_periods import as_of_cutoffs, undated_columns
 from rulemine.prepare.arms import experiment_hints
 from rulemine.prepare.leaks import dominant_columns
 from rulemine.prepare.pipeline import SplitData, TableProfile, split_source
-from rulemine.prepare.privacy import FEWEST_ROWS_PRIVATE
 from rulemine.prepare.sampling import FEWEST_ROWS_TO_CHECK
 from rulemine.prepare.source import Source
 from rulemine.sources.memory import MemorySource

@@ -7,12 +7,12 @@ from rulemine.core.doubts import Doubt, DoubtError
 from rulemine.core.errors import InputError, find_column, option
 from rulemine.core.model import Profile
 from rulemine.core.options import Options
+from rulemine.core.privacy import FEWEST_SHARING
 from rulemine.core.progress import Progress
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.evaluate.results import Evaluation, Part
 from rulemine.export.publishing import safe_name
-from rulemine.prepare.privacy import FEWEST_SHARING
 from rulemine.prepare.source import Source
 
 MOST_PARTS = 200

@@ -3,7 +3,7 @@
 A step that reshapes the table, such as a join, comes before it, where the source is opened.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from rulemine.core.doubts import settle
 from rulemine.core.errors import InputError, find_column, option
 from rulemine.core.matching import passes
 from rulemine.core.model import Filter, Model, Profile, read_as
+from rulemine.core.privacy import FEWEST_ROWS_PRIVATE
 from rulemine.core.settings import PrepareSettings, RowSettings
 from rulemine.core.table import Column, Mask, Table
 from rulemine.core.target import Examples, Target
@@ -23,7 +24,15 @@ from rulemine.prepare.arms import arm_warnings, ranked_by, with_arms
 from rulemine.prepare.balance import BalanceCheck
 from rulemine.prepare.basis import basis_of, key_marked, with_id
 from rulemine.prepare.blanks import skipped_warnings
-from rulemine.prepare.cases import CaseKey, case_key, copies_warning, count_cases, learns_as_is, rows_per_case
+from rulemine.prepare.cases import (
+    CaseKey,
+    case_key,
+    copies_warning,
+    count_cases,
+    id_key,
+    learns_as_is,
+    rows_per_case,
+)
 from rulemine.prepare.counted import count_doubts
 from rulemine.prepare.design import design_of, later_design
 from rulemine.prepare.examples import examples_for, is_complete, prepare, profile_table
@@ -31,7 +40,7 @@ from rulemine.prepare.keys import find_key
 from rulemine.prepare.latest import latest_rows
 from rulemine.prepare.leaks import drop_leaks
 from rulemine.prepare.outliers import UsualRange, usual_range
-from rulemine.prepare.privacy import FEWEST_ROWS_PRIVATE, Privacy
+from rulemine.prepare.privacy import Privacy, without_rare_outcomes
 from rulemine.prepare.source import WHOLE_TABLE, Census, Population, Rows, Scope, Source
 from rulemine.schema.profiling import profile
 from rulemine.tasks.tally import Tally
@@ -142,6 +151,11 @@ def split_source(
     filtered_out = whole.size - rows.size
     # Asked at once, since the few rows of a table of counts would fail the next steps.
     noted = [*settle(count_doubts(whole.table, settings, bool(id_name)), settings.accept)]
+    if is_private := is_excerpt or whole.size >= FEWEST_ROWS_PRIVATE:
+        rows, filters, unnamed = _with_shared_outcomes(
+            whole, rows, filters, key, basis.examples.target.column, settings.positive
+        )
+        noted += unnamed
     if design := design_of(rows.table, settings, key):
         rows = design.regrouped(whole, filters) if design.unit else rows
         rows, left_out = design.comparable(rows, basis.examples.target.column)
@@ -150,7 +164,7 @@ def split_source(
     if rows.size < whole.size and len(basis.examples.target.classes) == 2:
         # The whole table settles which value is of interest, or a filter could turn the question round.
         settings = replace(settings, positive=basis.examples.target.positive_values)
-    privacy = _privacy(rows.table, basis.id_column, settings, is_excerpt or whole.size >= FEWEST_ROWS_PRIVATE)
+    privacy = _privacy(rows.table, basis.id_column, settings, is_private)
     prepared = prepare(privacy.with_ids_marked(_spared(settings)), settings, latest.text if latest else None)
     examples, profiles, screened = (
         privacy.pooled(prepared.examples),
@@ -234,12 +248,19 @@ def count_source(
     worth = model.stakes.value_column
     if has_outcome and worth and (worth not in rows.table.columns or rows.table.columns[worth].blanks.all()):
         raise InputError(f"The table lacks '{worth}', which gives each customer's worth. Add it.")
+    filtered_out, narrowing, noted = whole.size - rows.size, filters, list[JobWarning]()
+    is_private = max(whole.size, model.columns[0].rows) >= FEWEST_ROWS_PRIVATE
+    if has_outcome and is_private:
+        by_id = id_key(rows.table.columns.get(model.key or ""))
+        rows, narrowing, noted = _with_shared_outcomes(
+            whole, rows, filters, by_id, target.column, target.values
+        )
     examples, id_column = examples_for(rows.table, model, has_outcome)
     key = case_key(examples, id_column, bool(settings.id or model.count), rows.table.rows / rows.size)
     design = later_design(rows.table, target, key) if has_outcome else None
-    filtered_out, unbalanced = whole.size - rows.size, list[JobWarning]()
+    unbalanced = list[JobWarning]()
     if key or design:
-        rows = design.regrouped(whole, filters) if design else _narrowed(whole, filters, key)
+        rows = design.regrouped(whole, narrowing) if design else _narrowed(whole, narrowing, key)
         rows, unbalanced = design.comparable(rows, target.column) if design else (rows, [])
         examples, id_column = examples_for(rows.table, model, has_outcome)
     customers = examples = key.applied(examples, with_id(examples, id_column)) if key else examples
@@ -257,12 +278,8 @@ def count_source(
     census = rows.census((profile(columns[each.name], each.reason, each.cuts) for each in known), None)
     [tally] = population.count(model.form)
     skipped = skipped_warnings(rows.size - tally.rows, rows.table, examples, model.weight)
-    table = _described(rows, replace(census, rows=tally.rows), *skipped, *unbalanced)
-    privacy = Privacy.of(
-        rows.table,
-        rows.table.columns.get(model.key or ""),
-        max(whole.size, model.columns[0].rows) >= FEWEST_ROWS_PRIVATE,
-    )
+    table = _described(rows, replace(census, rows=tally.rows), *skipped, *noted, *unbalanced)
+    privacy = Privacy.of(rows.table, rows.table.columns.get(model.key or ""), is_private)
     table = replace(
         table,
         profiles=privacy.redacted(table.profiles, model.columns),
@@ -272,6 +289,15 @@ def count_source(
     segments = {name: [each] for name, each in model.segments.items() if _can_test(each, rows.table)}
     counted = dict(zip(segments, population.count_by(list(segments.values())), strict=True))
     return CountedData(_with_cases(table, customers, key), tally, has_outcome, counted, filters, population)
+
+
+def _with_shared_outcomes(
+    whole: Rows, rows: Rows, filters: list[Filter], key: CaseKey | None, target: str, named: Iterable[str]
+) -> tuple[Rows, list[Filter], list[JobWarning]]:
+    """Return the `rows` whose outcome is not private, all the filters that they pass, and any warning."""
+    id_column = rows.table.columns[key.columns[0]] if key and not key.copies else None
+    shared, warnings = without_rare_outcomes(rows.table.columns[target], id_column, named)
+    return _narrowed(whole, filters + shared, key) if shared else rows, filters + shared, warnings
 
 
 def _privacy(table: Table, key: Column | None, settings: PrepareSettings, applies: bool) -> Privacy:

@@ -13,19 +13,22 @@ import numpy as np
 from msgspec import structs
 
 from rulemine.core.conditions import Values
-from rulemine.core.model import Model, Profile
+from rulemine.core.model import Filter, Model, Profile, read_as
+from rulemine.core.privacy import FEWEST_ROWS_PRIVATE, FEWEST_SHARING
 from rulemine.core.table import BLANK_CODE, RARE, Column, Ints, NumberColumn, Table, TextColumn
 from rulemine.core.target import Examples
 from rulemine.core.text import fold
+from rulemine.core.warnings import JobWarning, translatable
 from rulemine.prepare.cases import id_key
+from rulemine.schema.answers import says_yes
 from rulemine.schema.cells import count_codes
 from rulemine.schema.identifiers import mark_id
 from rulemine.schema.profiling import count_distinct
 
-FEWEST_SHARING = 5
-# A smaller table is a teaching one, whose tree has to match the textbook's.
-FEWEST_ROWS_PRIVATE = 200
 _NEARLY_UNIQUE = 0.9
+_RARE_OUTCOMES = translatable(
+    "Rows whose '{column}' is a text that fewer than {fewest} customers share were skipped: {count}."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +45,7 @@ class Privacy:
         """`key` is the column that tells the table's customers apart."""
         if not applies:
             return cls(table, {})
-        owners = repeats.ids([key]) if key and (repeats := id_key(key)) else None
+        owners = _owners(key)
         customers = {
             name: _customers_by_label(column, owners)
             for name, column in table.columns.items()
@@ -103,6 +106,34 @@ class Privacy:
         return _only(profile, named | set(map(fold, shared)), fewest_rows)
 
 
+def without_rare_outcomes(
+    column: Column, key: Column | None, named: Iterable[str]
+) -> tuple[list[Filter], list[JobWarning]]:
+    """Return a filter and a warning for the rows whose outcome is private, as a note typed into it is.
+
+    A class has to be named, so these cannot be pooled. Two classes always stay, and so do any `named` ones.
+    """
+    if not isinstance(column, TextColumn) or column.kind == "id" or len(column.labels) < 3:
+        return [], []
+    customers, spared = _customers_by_label(column, _owners(key)), set(map(fold, named))
+    codes = [
+        code
+        for code in np.argsort(-customers, kind="stable")[2:]
+        if 0 < customers[code] < FEWEST_SHARING
+        and fold(label := column.labels[code]) not in spared
+        and says_yes(label) is None
+        and not label.isdecimal()
+    ]
+    if not (rare := tuple(column.labels[code] for code in codes)):
+        return [], []
+    others = Values(column.name, rare, negated=True, missing=True)
+    values = {"fewest": FEWEST_SHARING, "count": int(np.isin(column.codes, codes).sum())}
+    return (
+        [Filter(column.name, others, (read_as(column.name, "category", values=rare),))],
+        [JobWarning("skipped_rows", _RARE_OUTCOMES, values, column.name, examples=rare)],
+    )
+
+
 def redacted_model(model: Model) -> Model:
     """Return the model without the rare values that its rules do not test. An older one may hold some."""
     tested: dict[str, set[str]] = {model.target.column: set(map(fold, model.target.values))}
@@ -122,6 +153,11 @@ def _only(profile: Profile, named: set[str], fewest_rows: float) -> Profile:
     """Return the profile with the values that are `named`, or that have enough rows."""
     kept = {text: rows for text, rows in profile.values.items() if rows >= fewest_rows or fold(text) in named}
     return structs.replace(profile, values=kept)
+
+
+def _owners(key: Column | None) -> Ints | None:
+    """Return each row's customer, or None if no customer has two rows."""
+    return repeats.ids([key]) if key and (repeats := id_key(key)) else None
 
 
 def _customers_by_label(column: TextColumn, owners: Ints | None) -> Ints:

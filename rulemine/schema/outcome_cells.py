@@ -8,6 +8,7 @@ import pandas as pd
 
 from rulemine.core.doubts import Answer, Doubt
 from rulemine.core.errors import InputError, as_flag, option
+from rulemine.core.privacy import FEWEST_ROWS_PRIVATE, FEWEST_SHARING
 from rulemine.core.settings import MoneySettings, RowSettings, TableSettings
 from rulemine.core.table import NumberColumn, TextColumn
 from rulemine.core.text import fold
@@ -35,8 +36,6 @@ _MANY_STRAYS = 0.01
 _SURE_CODE, _SURE_GAP = 9_000, 10
 # In fewer answers, there may happen to be none of 8 or more.
 _ANSWERS_TO_SHOW_SCALE = 50
-# A model of so many rows keeps no text that fewer customers share.
-_FEWEST_ROWS_PRIVATE, _FEWEST_SHARING = 200, 5
 
 _STILL_OPEN = translatable("Rows whose '{column}' is still open, and so has no outcome yet: {count}.")
 _COUNT_THEM = translatable("To count them, give {option}.")
@@ -128,9 +127,9 @@ def _without_open(typed: TypedColumn, settings: TableSettings) -> TypedColumn:
     if not stages or is_steered:
         return typed
     closed = with_blanks(column, [*column.blank_values, *stages])
-    if len(column.codes) >= _FEWEST_ROWS_PRIVATE:
+    if len(column.codes) >= FEWEST_ROWS_PRIVATE:
         rows = dict(zip(column.labels, count_codes(column.codes, len(column.labels)), strict=True))
-        shared = (each for each in closed.blank_values if rows.get(each, _FEWEST_SHARING) >= _FEWEST_SHARING)
+        shared = (each for each in closed.blank_values if rows.get(each, FEWEST_SHARING) >= FEWEST_SHARING)
         closed = replace(closed, blank_values=tuple(shared))
     count = int(closed.blanks.sum() - column.blanks.sum())
     values: dict[str, str | int] = {"count": count, "option": as_flag("include", name)}

@@ -5,13 +5,11 @@ from dataclasses import replace
 from itertools import compress
 
 from rulemine.core.model import Profile
+from rulemine.core.privacy import FEWEST_ROWS_PRIVATE, FEWEST_SHARING
 from rulemine.core.table import Column, Table, TextColumn
 from rulemine.core.text import BLANK_WORDS, fold
 from rulemine.schema.cells import Series, count_codes, spell
 from rulemine.schema.grid import Grid
-
-# As for any text in a model: a teaching table is exempt.
-_FEWEST_SHARING, _FEWEST_ROWS = 5, 200
 
 
 def relabelled(cells: Series, labels: Mapping[str, str]) -> Series:
@@ -48,7 +46,7 @@ def _shared(labels: dict[str, str], column: Column, rows: int) -> dict[str, str]
     if column.kind == "id" or not isinstance(column, TextColumn):
         return {} if column.kind == "id" else labels
     is_common = count_codes(column.codes, len(column.labels)) >= (
-        _FEWEST_SHARING if rows >= _FEWEST_ROWS else 1
+        FEWEST_SHARING if rows >= FEWEST_ROWS_PRIVATE else 1
     )
     common = {*map(fold, [*compress(column.labels, is_common), *column.blank_values]), *BLANK_WORDS}
     return {code: label for code, label in labels.items() if fold(label) in common}

@@ -173,7 +173,7 @@ def test_page_1_says_when_many_rows_were_skipped_or_a_rules_cells_were_blanked()
     assert "skipped: 300" in first_page_warnings(frame.assign(bought=frame["bought"].mask(frame.index < 300)))
     is_old = frame["age"] >= 65
     capped = frame.assign(age=frame["age"].astype(str).mask(is_old, "65+"))
-    assert "'65+'" in first_page_warnings(
+    assert f"became blanks: {is_old.sum()}" in first_page_warnings(
         capped.assign(bought=frame["bought"].mask(is_old & (frame["plan"] != "max"), "yes"))
     )
 
