@@ -81,6 +81,14 @@ def both(first: Condition, second: Condition) -> Condition:
     return Blank(column)
 
 
+def in_days(condition: Condition, day: int | None) -> Condition:
+    """A range of dates as one of days before `day`, for a column that holds those. Any other stays."""
+    if day is None or not isinstance(condition, Range) or not condition.dates:
+        return condition
+    above, at_most = (None if cut is None else day - cut - 1 for cut in (condition.at_most, condition.above))
+    return Range(condition.column, above, at_most, condition.missing)
+
+
 def describe(condition: Condition) -> dict[str, object]:
     """The condition as report.json gives it."""
     test: dict[str, object]

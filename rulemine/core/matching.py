@@ -6,7 +6,7 @@ from operator import and_, or_
 
 import numpy as np
 
-from rulemine.core.conditions import AllOf, AnyOf, Blank, Condition, Predicate, Range, Values
+from rulemine.core.conditions import AllOf, AnyOf, Blank, Condition, Predicate, Range, Values, in_days
 from rulemine.core.model import Filter
 from rulemine.core.table import BLANK_CODE, Column, Ints, Mask, NumberColumn, Table, TextColumn
 from rulemine.core.text import fold
@@ -27,6 +27,8 @@ class Matcher:
         column = self._columns[condition.column]
         if rows is not None:
             column = column.take(rows)
+        if isinstance(column, NumberColumn):
+            condition = in_days(condition, column.days_before)
         if isinstance(condition, Blank):
             return column.blanks
         if isinstance(condition, Range):

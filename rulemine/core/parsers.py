@@ -11,7 +11,7 @@ from typing import Any
 from rulemine.core.errors import InputError, option, suggest
 from rulemine.core.text import fold, printable
 
-KINDS = ("number", "category", "date", "id", "nps")
+KINDS = ("number", "category", "date", "id", "tags", "nps")
 
 # Within these sizes, products and ratios of options stay finite, and none rounds to 0.
 _TINY, _MOST_MONEY = 1e-5, 1e15

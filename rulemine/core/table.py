@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rulemine.core.warnings import JobWarning
+
+if TYPE_CHECKING:
+    from rulemine.core.model import Mark
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.signedinteger[Any]]
@@ -41,9 +44,13 @@ class NumberColumn:
     stored_name: str | None = None
     # For dates that were turned into numbers: the day that they count back from.
     days_before: int | None = None
-    # These two are as in a Profile.
+    # These four are as in a Profile.
     from_latest: bool = False
+    moves_on: bool = False
     last_day: int | None = None
+    special_codes: tuple[str, ...] = ()
+    # Why it is not to be learned from, where reading has shown that.
+    left_out: Literal["leak"] | None = None
 
     @property
     def blanks(self) -> Mask:
@@ -80,6 +87,9 @@ class TextColumn:
     blank_values: tuple[str, ...] = ()
     label: str | None = None
     stored_name: str | None = None
+    # Lists of tags are not learned from. Each of their tags is, as a yes/no column with a `mark`.
+    left_out: Literal["tags", "leak"] | None = None
+    mark: "Mark | None" = None
 
     @property
     def blanks(self) -> Mask:

@@ -5,7 +5,7 @@ those were, so that a later table is dated in the same way.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -16,35 +16,40 @@ from msgspec import structs
 from rulemine.core.errors import InputError, option, quoted
 from rulemine.core.model import Profile
 from rulemine.core.settings import ReadingSettings, TableSettings
-from rulemine.core.table import Column, Floats, Ints, NumberColumn, Table, date_to_day, day_to_date
+from rulemine.core.table import (
+    Column,
+    Floats,
+    Ints,
+    NumberColumn,
+    Table,
+    TextColumn,
+    date_to_day,
+    day_to_date,
+)
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
-from rulemine.schema.births import BIRTH
 from rulemine.schema.cells import Cells
+from rulemine.schema.date_names import is_named_ahead, is_named_birth
 from rulemine.schema.dates import DAY_FIRST, MONTH_FIRST, read_dates
 from rulemine.schema.doubts import FAR_OFF, LONG_AGO
-from rulemine.schema.identifiers import spaced
 
 LATEST = "latest"
-# Dates that lay ahead when the table was made. In an old table only the name shows it.
-_LOOKS_AHEAD = re.compile(
-    r"\b(ends?|ending|expir\w*|due|renew(s|al)?|next|until|deadline|maturity|cancel\w*|churn\w*"
-    r"|fim|t[eé]rmino|vencimento|validade|renova[cç][aã]o|pr[oó]xim[oa])\b"
-)
-_LOOKS_BACK = re.compile(r"\b(last|previous|[uú]ltim[oa])\b")
 # Fewer future dates than this share are slips of typing.
 _FEW_SLIPS = 0.01
 # A column that stops more days than this before the others, as births do, cannot date a later table.
-_MOST_BEHIND = 31
+MOST_BEHIND = 31
 
 # A column's dates, and the rows that have each.
 DayCounts = tuple[Floats, Ints]
 
 _LATER = translatable(
+    "'{column}' records events after the as-of date, which nobody knew then, so it was left out."
+)
+_KEPT = translatable(
     "'{column}' records events after the as-of date. Nobody knew them then, so rules on it flatter "
     "themselves."
 )
-_LEAVE_OUT = translatable("Give the day of the export with --as-of, or leave it out with --exclude.")
+_RESTORE = translatable("If it was known then, restore it with --include.")
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,11 @@ class AsOf:
     day: int
     is_latest: bool
     last_days: Mapping[str, int]
+    # As in a Profile.
+    moves_on: bool = False
+    # When learning: the columns to turn into days, and those of them that record events after the day.
+    counted: Collection[str] = ()
+    later: Collection[str] = ()
 
 
 def given_day(settings: ReadingSettings) -> int | None:
@@ -78,45 +88,65 @@ def day_counts(column: Column) -> DayCounts:
     return np.unique(column.values[~column.blanks], return_counts=True)
 
 
-def date_columns(table: Table, settings: TableSettings) -> list[str]:
-    """The columns that `as_of` turns into days. It is an error if there are none."""
+def choose_as_of(
+    table: Table, settings: TableSettings, count: Callable[[str], DayCounts], to_learn: bool
+) -> AsOf | None:
+    """The day for a table to learn from, or None to keep calendar dates. `count` gives a column's dates.
+
+    Excluded columns date the table only if no other does.
+    """
     spared = {fold(name) for name in (settings.target, settings.weight) if name}
     names = [name for name, each in table.columns.items() if each.kind == "date" and fold(name) not in spared]
+    if settings.as_of is None:
+        return _unasked([name for name in names if to_learn and not settings.keeps_dates(name)], count)
     if not names:
         raise InputError(
             f"{option('as_of')} turns dates into days, and {table.name} has no column of dates. "
             f"Remove it, or give {option('kind', 'COLUMN', 'date')}."
         )
-    return names
-
-
-def choose_as_of(dates: Mapping[str, DayCounts], settings: TableSettings) -> AsOf:
-    """For a table to learn from, given all its date columns. Excluded ones count only if no other does."""
-    past = {
-        name: day
-        for name, counts in dates.items()
-        if not _is_named_ahead(name) and (day := last_day([counts])) is not None
-    }
-    excluded = set(map(fold, settings.exclude))
-    past = {name: day for name, day in past.items() if fold(name) not in excluded} or past
-    latest, given = max(past.values(), default=0), given_day(settings)
+    dates, excluded = {name: count(name) for name in names}, set(map(fold, settings.exclude))
+    past, given = _last_days(dates), given_day(settings)
+    wanted = {name: day for name, day in past.items() if fold(name) not in excluded}
     if given is None and not past:
         raise InputError(
             f"{option('as_of', LATEST)}: the dates in {quoted(dates)} look ahead, so they do not show when "
             "the table was made. Give that date as YYYY-MM-DD."
         )
-    current = {name: day for name, day in past.items() if day >= latest - _MOST_BEHIND}
-    return AsOf(latest if given is None else given, given is None, current)
+    current = _current(wanted or past)
+    day = max(current.values()) if given is None else given
+    later = [name for name in wanted if _runs_past(dates[name], day)]
+    return AsOf(day, given is None, current, counted=names, later=later)
+
+
+def _unasked(names: list[str], count: Callable[[str], DayCounts]) -> AsOf | None:
+    """Births alone, or dates that look ahead, do not show when a table was made."""
+    current = _current(_last_days({name: count(name) for name in names if not is_named_birth(name)}))
+    return AsOf(max(current.values()), False, current, moves_on=True, counted=names) if current else None
+
+
+def _last_days(dates: Mapping[str, DayCounts]) -> dict[str, int]:
+    """The last date of each column that records the past."""
+    last = {name: last_day([counts]) for name, counts in dates.items() if not is_named_ahead(name)}
+    return {name: day for name, day in last.items() if day is not None}
+
+
+def _current(last_days: Mapping[str, int]) -> dict[str, int]:
+    return {name: day for name, day in last_days.items() if day >= max(last_days.values()) - MOST_BEHIND}
+
+
+def _runs_past(dates: DayCounts, day: int) -> bool:
+    """Whether more real dates lie after this day than slips of typing would explain."""
+    days, rows = dates
+    real = (days > LONG_AGO) & (days < FAR_OFF)
+    return bool(rows[real & (days > day)].sum() > max(_FEW_SLIPS * rows[real].sum(), 1))
 
 
 def last_day(pieces: Iterable[DayCounts]) -> int | None:
     """One column's last real date up to today. None if it has none, or if it runs on into the future."""
     days, rows = map(np.concatenate, zip(*pieces, strict=True))
-    real = (days > LONG_AGO) & (days < FAR_OFF)
-    past = real & (days <= date_to_day(date.today()))
-    if not past.any() or rows[real & ~past].sum() > max(_FEW_SLIPS * rows[real].sum(), 1):
-        return None
-    return int(days[past].max())
+    today = date_to_day(date.today())
+    past = days[(days > LONG_AGO) & (days <= today)]
+    return int(past.max()) if len(past) and not _runs_past((days, rows), today) else None
 
 
 def as_of_in(profiles: Iterable[Profile]) -> AsOf | None:
@@ -125,12 +155,14 @@ def as_of_in(profiles: Iterable[Profile]) -> AsOf | None:
     if not counted:
         return None
     last_days = {each.name: each.last_day for each in counted if each.last_day is not None}
-    return AsOf(counted[0].days_before or 0, counted[0].from_latest, last_days)
+    return AsOf(counted[0].days_before or 0, counted[0].from_latest, last_days, counted[0].moves_on)
 
 
 def later_day(made: AsOf, last_days: Iterable[int | None], settings: ReadingSettings) -> int:
     """The day that another table counts from, given the last dates of the columns that date it."""
     latest = max((day for day in last_days if day is not None), default=None)
+    if settings.as_of is None and made.moves_on:
+        return made.day if latest is None else max(latest, made.day)
     if settings.as_of is None and not made.is_latest:
         if latest is not None and latest > last_fresh_day(made):
             raise InputError(
@@ -156,19 +188,27 @@ def undated(made: AsOf) -> InputError:
     )
 
 
-def count_back(table: Table, as_of: AsOf, settings: TableSettings) -> Table:
-    """The table with its dates as days."""
-    columns = dict(table.columns)
-    spared = {fold(name) for name in (settings.target, settings.weight) if name}
-    for name, column in table.columns.items():
-        if column.kind == "date" and fold(name) not in spared:
-            days = as_days(column, as_of.day)
-            columns[name] = replace(days, from_latest=as_of.is_latest, last_day=as_of.last_days.get(name))
+def count_back(table: Table, as_of: AsOf | None, settings: TableSettings) -> Table:
+    """The table with its dates as days, if there is a day to count from."""
+    if as_of is None:
+        return table
+    columns, warnings = dict(table.columns), list(table.warnings)
+    for name in [name for name in as_of.counted if columns[name].kind == "date"]:
+        days = replace(as_days(columns[name], as_of.day), last_day=as_of.last_days.get(name))
+        if name in as_of.later and fold(name) in map(fold, settings.include):
+            warnings.append(JobWarning("after_cutoff", _KEPT, column=name))
+        elif name in as_of.later:
+            days = replace(days, left_out="leak")
+            marked = (
+                each
+                for each in columns.values()
+                if isinstance(each, TextColumn) and each.mark and each.mark.source.name == name
+            )
+            columns |= {each.name: replace(each, left_out="leak") for each in marked}
+            warnings.append(JobWarning("after_cutoff", _LATER, column=name, advice=_RESTORE))
+        columns[name] = replace(days, from_latest=as_of.is_latest, moves_on=as_of.moves_on)
     conventions = {**table.conventions, "as_of": day_to_date(as_of.day).isoformat()}
-    excluded = set(map(fold, settings.exclude))
-    later = [name for name, day in as_of.last_days.items() if day > as_of.day and fold(name) not in excluded]
-    warnings = [JobWarning("after_cutoff", _LATER, column=name, advice=_LEAVE_OUT) for name in later]
-    return replace(table, columns=columns, conventions=conventions, warnings=(*table.warnings, *warnings))
+    return replace(table, columns=columns, conventions=conventions, warnings=tuple(warnings))
 
 
 def as_days(column: Column, day: int) -> NumberColumn:
@@ -189,12 +229,3 @@ def as_stored(profile: Profile) -> Profile:
         return profile
     low, high = (None if end is None else day - end for end in (profile.high, profile.low))
     return structs.replace(profile, kind="date", days_before=None, low=low, high=high)
-
-
-def may_date_rows(name: str) -> bool:
-    """Whether a column may say when its rows were recorded. A last order, a birth or an end does not."""
-    return not any(words.search(spaced(name)) for words in (_LOOKS_BACK, _LOOKS_AHEAD, BIRTH))
-
-
-def _is_named_ahead(name: str) -> bool:
-    return bool(_LOOKS_AHEAD.search(spaced(name))) and not _LOOKS_BACK.search(spaced(name))

@@ -1,6 +1,5 @@
-"""The century of a birth date that is written with a two-digit year."""
+"""The century of a date that is written with a two-digit year."""
 
-import re
 from dataclasses import replace
 from datetime import date
 
@@ -8,14 +7,13 @@ import numpy as np
 import pandas as pd
 
 from rulemine.core.model import Profile
-from rulemine.core.table import Column, Floats, NumberColumn, date_to_day, day_to_date
+from rulemine.core.table import Column, Floats, Mask, NumberColumn, date_to_day, day_to_date
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.schema.cells import Cells, Series
-from rulemine.schema.identifiers import spaced
+from rulemine.schema.date_names import is_named_ahead, is_named_birth
 from rulemine.schema.spellings import with_spellings
 
-BIRTH = re.compile(r"birth|\b(dob|d o b|born|nasc|nascimento|nacimiento)\b")
-_1930, _2000 = date_to_day(date(1930, 1, 1)), date_to_day(date(2000, 1, 1))
+_1930, _1969, _2000, _2030 = (date_to_day(date(year, 1, 1)) for year in (1930, 1969, 2000, 2030))
 _CENTURY, _FIVE_YEARS = 36_525, 1_826
 
 
@@ -34,12 +32,41 @@ def with_past_births(column: Column, cells: Series, known: Profile | None = None
         last = _last_birth(days)
     if not (late := days > max(last, _2000 - 1)).any():
         return _noted(column)
+    return _noted(_moved(column, late & _has_short_year(cells), -100))
+
+
+def with_future_years(column: Column, cells: Series, known: Profile | None = None) -> Column:
+    """Two-digit years from 30 to 68 in this century, where they lie just ahead and beside the others.
+
+    A later table follows its model `known`.
+    """
+    if not isinstance(column, NumberColumn) or column.kind != "date" or _holds_births(column):
+        return column
+    if not column.formatted or (known and "short future year" not in known.spellings):
+        return column
+    is_short = _has_short_year(cells) & ~column.blanks
+    moved = _moved(column, is_short & (column.values >= _1930) & (column.values < _1969), 100)
+    if not (known and known.rows):
+        if not is_short.any():
+            return column
+        old, new = column.values[is_short], moved.values[is_short]
+        is_soon = _2030 <= new.max() < _2030 + 3 * _FIVE_YEARS or is_named_ahead(column.name)
+        # A leap day can make the same years a day longer.
+        if not is_soon or np.ptp(new) > np.ptp(old) + 1:
+            return column
+    return with_spellings(moved, ["short future year"])
+
+
+def _has_short_year(cells: Series) -> Mask:
     texts = Cells.of(cells)
-    late &= texts.spread((~texts.matching(r"\d{4}")).astype(float)) == 1
-    moved = days.copy()
-    earlier = pd.to_datetime(days[late], unit="D") - pd.DateOffset(years=100)
-    moved[late] = earlier.to_numpy().astype("datetime64[D]").astype(float)
-    return _noted(replace(column, values=moved))
+    return np.append(~texts.matching(r"\d{4}"), False).take(texts.codes)
+
+
+def _moved(column: NumberColumn, rows: Mask, years: int) -> NumberColumn:
+    days = column.values.copy()
+    moved = pd.to_datetime(days[rows], unit="D") + pd.DateOffset(years=years)
+    days[rows] = moved.to_numpy().astype("datetime64[D]").astype(float)
+    return replace(column, values=days)
 
 
 def _noted(births: NumberColumn) -> Column:
@@ -66,7 +93,7 @@ def future_births(column: Column) -> JobWarning | None:
 
 
 def _holds_births(column: Column) -> bool:
-    return column.kind == "date" and bool(BIRTH.search(spaced(column.name)))
+    return column.kind == "date" and is_named_birth(column.name)
 
 
 def _last_birth(days: Floats) -> float:

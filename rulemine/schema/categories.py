@@ -15,6 +15,7 @@ from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.schema.cells import Cells, spell
 from rulemine.schema.dates import MONTHS
+from rulemine.schema.durations import MOST_STEPS
 
 _WHOLE = r"^-?(0|[1-9]\d*)(\.0)?$"
 # Longer digits would be rounded into each other, and 1,000 need not be 1.
@@ -30,8 +31,6 @@ _MONTH = "|".join(MONTHS)
 _TIME_OR_SHORT_DATE = re.compile(
     rf"(?i)(\d+ days?,? )?\d+:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?|({_MONTH})\.?[-/ ]\d\d?|\d\d?[-/ ]({_MONTH})"
 )
-# Up to this many, times or months do well enough as categories.
-_MOST_STEPS = 12
 TRUTHS = {"true": 1, "false": 0, "verdadeiro": 1, "falso": 0}
 
 
@@ -103,8 +102,8 @@ def respell(column: TextColumn, known: Sequence[str], formatted_codes: bool) -> 
 
 
 def unread_values(column: Column) -> JobWarning | None:
-    """A warning of categories that look like times, which have no one unit, or like the ambiguous Jan-23."""
-    if not isinstance(column, TextColumn) or len(column.labels) <= _MOST_STEPS:
+    """A warning of categories that look like times in two forms, or like the ambiguous Jan-23."""
+    if not isinstance(column, TextColumn) or len(column.labels) <= MOST_STEPS:
         return None
     probed = column.labels[:: max(len(column.labels) // 100, 1)]
     found = [label for label in probed if _TIME_OR_SHORT_DATE.fullmatch(label)]

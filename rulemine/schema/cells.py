@@ -176,7 +176,14 @@ def _too_long(values: Floats) -> bool:
 
 
 def stored_days(column: Series) -> Floats | None:
-    """The days of a column whose type is a date or a time stamp, by the clock of its own time zone."""
+    """The days of a column whose type is a date or a time stamp, by the clock of its own time zone.
+
+    A pandas period, such as a month, is its first day.
+    """
+    if getattr(getattr(column.dtype, "pyarrow_dtype", None), "extension_name", None) == "pandas.period":
+        column = pa.chunked_array(pa.array(column)).to_pandas()
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.start_time
     array = to_arrow(column) if column.dtype.kind == "M" else None
     if array is None:
         return None

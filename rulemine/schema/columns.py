@@ -1,30 +1,33 @@
 """Cells to typed columns: by what they hold, or by the kinds that a model knows them as."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 import pandas as pd
 
 from rulemine.core.errors import InputError, find_column, option, quoted, suggest
-from rulemine.core.model import Profile
+from rulemine.core.model import Mark, Profile
 from rulemine.core.settings import TableSettings
 from rulemine.core.table import Column, NumberColumn, Table, TextColumn
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.schema.answers import without_unknowns
 from rulemine.schema.as_of import as_dates, as_days, as_stored, given_day
-from rulemine.schema.births import future_births, with_past_births
+from rulemine.schema.births import future_births, with_future_years, with_past_births
 from rulemine.schema.blanks import canonical, unmatched, with_blanks, without_words
 from rulemine.schema.categories import respell, similar_values, unread_values
 from rulemine.schema.cells import Series
 from rulemine.schema.conventions import Conventions
-from rulemine.schema.doubts import doubtful_kind, half_swapped, read_as_codes, special_codes
+from rulemine.schema.doubts import doubtful_kind, half_swapped, read_as_codes, year_first
+from rulemine.schema.durations import as_minutes, holds_durations
 from rulemine.schema.grid import Grid, tidy
 from rulemine.schema.identifiers import mark_id
 from rulemine.schema.intervals import intervals_as_days
 from rulemine.schema.kinds import TypedColumn, as_categories, as_kind, infer
 from rulemine.schema.meanings import code_certainty, code_digits
-from rulemine.schema.spellings import with_spellings
+from rulemine.schema.spellings import spellings_of, with_spellings
+from rulemine.schema.tags import mark_columns, tag_separator
 from rulemine.schema.threads import each_column
 
 _GLANCE, _FEWEST_IN_A_DATE = 200, 10_000
@@ -42,6 +45,8 @@ def type_table(grid: Grid, settings: TableSettings, only: Sequence[str] = ()) ->
         if fold(name) != fold(settings.target or name):
             raise InputError(f"{option('kind', name, 'nps')} is for the target only. Remove it.")
         kinds[name] = "number"
+    if tagged := [n for n in kinds if kinds[n] == "tags" and fold(n) == fold(settings.target or "")]:
+        raise InputError(f"{option('kind', tagged[0], 'tags')} is not for the target. Remove it.")
     if settings.id is not None:
         kinds[find_column(settings.id, names, option("id"))] = "id"
     # A wrong name in these options is reported when the table is prepared.
@@ -55,6 +60,10 @@ def type_table(grid: Grid, settings: TableSettings, only: Sequence[str] = ()) ->
 
     def type_one(name: str) -> TypedColumn:
         kind = kinds.get(name)
+        if kind == "tags":
+            return as_categories(cells[name], name)
+        if kind == "number" and holds_durations(cells[name], is_told=True):
+            return _as_durations(cells[name], name, conventions)
         if kind not in (None, "id"):
             return as_kind(cells[name], name, kind, conventions)
         try:
@@ -68,6 +77,8 @@ def type_table(grid: Grid, settings: TableSettings, only: Sequence[str] = ()) ->
             is_exact = typed.column.kind != "date" and not typed.strays
             column = (typed if is_exact else as_categories(cells[name], name)).column
             return TypedColumn(replace(column, kind="id"))
+        if _may_hold_times(typed.column) and holds_durations(cells[name], is_told=False):
+            typed = _as_durations(cells[name], name, conventions)
         return replace(typed, strays=0) if fold(name) in excluded - never_ids else typed
 
     def type_and_check(name: str) -> TypedColumn:
@@ -77,8 +88,10 @@ def type_table(grid: Grid, settings: TableSettings, only: Sequence[str] = ()) ->
         if name in grid.intervals:
             typed = replace(typed, column=with_spellings(typed.column, ["interval"]))
         is_target = settings.target is not None and fold(name) == fold(settings.target)
-        if name not in kinds and fold(name) != fold(settings.weight or ""):
-            is_measure = is_target or name in grid.intervals
+        if not is_target and (lists := _as_lists(typed.column, kinds.get(name))):
+            typed = replace(typed, column=lists)
+        elif name not in kinds and fold(name) != fold(settings.weight or ""):
+            is_measure = is_target or bool({"interval", "duration"} & set(spellings_of(typed.column)))
             keyed = typed if is_measure else _with_codes(typed, cells[name], blanks.get(name, ()))
             typed = replace(keyed, column=keyed.column if fold(name) in never_ids else mark_id(keyed.column))
         if is_target:
@@ -88,14 +101,12 @@ def type_table(grid: Grid, settings: TableSettings, only: Sequence[str] = ()) ->
         column, doubts = typed.column, [*typed.warnings, *unused, *_date_doubts(typed.column, cells[name])]
         if typed.may_be and isinstance(column, NumberColumn) and column.kind == "number" and not is_target:
             doubts.append(doubtful_kind(column, typed.may_be))
-        elif codes := special_codes(column):
-            doubts.append(codes)
         return replace(typed, warnings=tuple(doubts))
 
     table = _table(grid, each_column(type_and_check, only or names, len(grid.frame)))
     wanted = [column for name, column in table.columns.items() if fold(name) not in excluded]
     doubts = [
-        *map(similar_values, wanted),
+        *(similar_values(each) for each in wanted if not each.left_out),
         *(unread_values(each) for each in wanted if each.name not in kinds),
     ]
     return replace(table, warnings=(*table.warnings, *filter(None, doubts)))
@@ -108,11 +119,13 @@ def type_for_model(
 
     Days count from the date in `settings`, which `dating.dated` settles, or else from the model's own.
     """
-    required = {profile.name for profile in needed}
-    profiles = {profile.name: profile for profile in (*optional, *needed)}
-    found = _find_columns(grid, list(profiles))
-    if missing := [profile.name for profile in needed if profile.name not in found]:
-        hint = suggest(missing[0], set(grid.frame.columns) - set(found.values()))
+    marked = [each for each in {each.name: each for each in (*optional, *needed)}.values() if each.mark]
+    required = dict.fromkeys(profile.source.name for profile in needed)
+    profiles = {profile.name: profile for profile in (*optional, *needed) if not profile.mark}
+    present = _find_columns(grid, list(dict.fromkeys([*profiles, *(each.source.name for each in marked)])))
+    found = {name: own for name, own in present.items() if name in profiles}
+    if missing := [name for name in required if name not in present]:
+        hint = suggest(missing[0], set(grid.frame.columns) - set(present.values()))
         raise InputError(
             f"The rules need {'a column' if len(missing) == 1 else 'columns'} that the table lacks: "
             f"{quoted(missing, len(missing))}. {hint if hint.endswith('?') else 'Add or rename them.'} "
@@ -120,7 +133,9 @@ def type_for_model(
         )
     conventions = Conventions(grid, settings)
     blanks = {name: [value for each, value in settings.blank if fold(each) == fold(name)] for name in found}
-    cells = {name: without_words(grid.frame[own], blanks[name]) for name, own in found.items()}
+    words = {name: [code for code in profiles[name].special_codes if code[0].isalpha()] for name in found}
+    cells = {name: without_words(grid.frame[own], blanks[name] + words[name]) for name, own in found.items()}
+    cells |= {name: as_minutes(cells[name]) for name in found if "duration" in profiles[name].spellings}
     cells |= {
         name: intervals_as_days(cells[name]) for name in found if "interval" in profiles[name].spellings
     }
@@ -137,6 +152,8 @@ def type_for_model(
             return None
         typed = _blanked(typed, cells[name], blanks[name], profile)
         typed = replace(typed, column=with_spellings(typed.column, profile.spellings))
+        if isinstance(typed.column, NumberColumn):
+            typed = replace(typed, column=replace(typed.column, special_codes=profile.special_codes))
         if profile.reason == "target":
             typed = replace(typed, column=without_unknowns(typed.column, profile.values))
         if isinstance(typed.column, TextColumn) and profile.values:
@@ -148,7 +165,39 @@ def type_for_model(
         day = given_day(settings)
         return replace(typed, column=as_days(typed.column, made_on if day is None else day))
 
-    return _table(grid, each_column(type_one, list(found), len(grid.frame)))
+    table = _table(grid, each_column(type_one, list(found), len(grid.frame)))
+    marks = [each.mark for each in marked if each.mark and each.source.name in present]
+    return replace(table, columns=table.columns | _marked(grid, settings, marks, required))
+
+
+def _marked(
+    grid: Grid, settings: TableSettings, marks: Sequence[Mark], required: Container[str]
+) -> dict[str, Column]:
+    """The yes/no columns of tags and codes. Their source is read once, and with its codes in place."""
+    columns: dict[str, Column] = {}
+    for (name, _), group in groupby(marks, lambda mark: (mark.source.name, mark.source.kind)):
+        own = list(group)
+        needed = [own[0].source] * (name in required)
+        for source in type_for_model(grid, settings, needed, [own[0].source]).columns.values():
+            columns |= {each.name: each for each in mark_columns(source, own)}
+    return columns
+
+
+def _may_hold_times(column: Column) -> bool:
+    labels = column.labels if isinstance(column, TextColumn) else ()
+    return any(":" in label for label in labels[:: len(labels) // _GLANCE + 1])
+
+
+def _as_durations(cells: Series, name: str, conventions: Conventions) -> TypedColumn:
+    typed = as_kind(as_minutes(cells), name, "number", conventions)
+    return replace(typed, column=with_spellings(typed.column, ["duration"]))
+
+
+def _as_lists(column: Column, kind: str | None) -> TextColumn | None:
+    """The column as lists of tags, if it is said to hold them or plainly does. They are never a key."""
+    if not isinstance(column, TextColumn) or not (kind == "tags" or (kind is None and tag_separator(column))):
+        return None
+    return replace(column, free_text=True, left_out="tags")
 
 
 def _refuse_days(cells: Series, name: str) -> None:
@@ -164,8 +213,8 @@ def _refuse_days(cells: Series, name: str) -> None:
 def _blanked(
     typed: TypedColumn, cells: Series, given: Sequence[str], known: Profile | None = None
 ) -> TypedColumn:
-    """With births in their century, and blanks for the values `given` and those that a model remembers."""
-    column = with_past_births(typed.column, cells, known)
+    """With dates in their century, and blanks for the values `given` and those that a model remembers."""
+    column = with_future_years(with_past_births(typed.column, cells, known), cells, known)
     values = [*(known.blank_values if known else ()), *canonical(given, column, typed.convention)]
     return replace(typed, column=with_blanks(column, values))
 
@@ -183,7 +232,7 @@ def _with_codes(typed: TypedColumn, cells: Series, blanks: Sequence[str]) -> Typ
 
 
 def _date_doubts(column: Column, cells: Series) -> list[JobWarning]:
-    return list(filter(None, [half_swapped(cells, column), future_births(column)]))
+    return list(filter(None, [half_swapped(cells, column), year_first(cells, column), future_births(column)]))
 
 
 def _find_columns(grid: Grid, names: Sequence[str]) -> dict[str, str]:

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from rulemine.core.model import TEXT_SPELLINGS, Spelling
 from rulemine.core.table import Floats, Mask
 from rulemine.schema.cells import Cells
+from rulemine.schema.months import WORDED_DATE, in_english
 from rulemine.schema.parsing import Parse
 
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
@@ -64,7 +65,8 @@ _UNIX_UNITS = (1, 1e3, 1e6)
 
 
 def read_dates(cells: Cells, spellings: Container[Spelling] = TEXT_SPELLINGS) -> Parse | None:
-    if not cells.any_look_like(_LOOK):
+    may_be_worded = "worded date" in spellings and cells.any_look_like(WORDED_DATE)
+    if not may_be_worded and not cells.any_look_like(_LOOK):
         return None
     texts = pc.replace_substring_regex(pc.utf8_lower(cells.texts), r"[ \x{a0}\x{202f}]+", " ")
     # Without their times, a million time stamps are a few thousand days.
@@ -74,20 +76,40 @@ def read_dates(cells: Cells, spellings: Container[Spelling] = TEXT_SPELLINGS) ->
         bare = pc.replace_substring_regex(days.dictionary, _TIME_WITH_SHORT_OFFSET, "")
         if not bare.equals(days.dictionary):
             days, used = bare.take(days.indices).dictionary_encode(), ("short offset",)
-    both = np.array([_parse(text) for text in days.dictionary.to_pylist()])[days.indices.to_numpy()]
+    distinct = days.dictionary.to_pylist()
+    both = np.array(list(map(_parse, distinct)))
+    for place in np.flatnonzero(np.isnan(both).all(axis=1)) if "worded date" in spellings else ():
+        both[place] = _parse(in_english(distinct[place]))
+        if "worded date" not in used and not np.isnan(both[place, 0]):
+            used += ("worded date",)
+    both = both[days.indices.to_numpy()]
     # Nobody puts the month first between dots.
     hint = DAY_FIRST if cells.matching(r"^\d\d?\.\d\d?\.").any() else None
     return Parse("date", cells, {DAY_FIRST: both[:, 0], MONTH_FIRST: both[:, 1]}, hint, spellings=used)
 
 
-def number_spellings(values: Floats) -> dict[Spelling, Mask]:
-    """Where numbers that are known to be dates have the size of each spelling that is among them."""
+def number_spellings(values: Floats, spellings: Container[Spelling] = TEXT_SPELLINGS) -> dict[Spelling, Mask]:
+    """For each of these spellings that is among numbers which are known to be dates, where it is."""
+    is_unix = np.asarray(np.any([_is_unix(values, unit) for unit in _UNIX_UNITS], axis=0))
+    is_hour = is_unix & False
+    if "packed hour" in spellings and is_unix.any():
+        # As large as Unix times, of which hardly any would read as a day and an hour.
+        is_hour = ~np.isnan(packed_hours(values))
+        is_hour &= "unix time" not in spellings or is_hour.sum() >= 0.99 * is_unix.sum()
     found: dict[Spelling, Mask] = {
-        "unix time": np.asarray(np.any([_is_unix(values, unit) for unit in _UNIX_UNITS], axis=0)),
+        "unix time": is_unix & ~is_hour.any(),
+        "packed hour": is_hour,
         "packed month": (values >= 1900_01) & (values < 2100_01),
         "packed time": (values >= 1900e10) & (values < 2100e10),
     }
-    return {spelling: places for spelling, places in found.items() if places.any()}
+    return {spelling: places for spelling, places in found.items() if spelling in spellings and places.any()}
+
+
+def packed_hours(values: Floats) -> Floats:
+    """The days of digits such as 2024013109 and 202401310930. Others are NaN."""
+    hours = np.where(values >= 1e11, values // 100, values)
+    is_valid = (hours >= 1990e6) & (hours < 2100e6) & (hours % 100 < 24) & (values % 1 == 0)
+    return _packed_days(np.where(is_valid, hours // 100, np.nan))
 
 
 def _is_unix(values: Floats, unit: float) -> Mask:
@@ -98,19 +120,25 @@ def days_from_numbers(values: Floats, spellings: Container[Spelling] = TEXT_SPEL
     """Numbers known to be dates, whose size tells how they are written. Others are NaN.
 
     They are Excel's day numbers or digits such as 20240131 and, if among `spellings`, Unix times (by the day
-    in UTC) or digits such as 202401 and 20240131093000.
+    in UTC) or digits such as 202401, 2024013109 and 20240131093000.
     """
     days = np.where((values >= 61) & (values < 150_000), np.floor(values) - _SERIAL_EPOCH, np.nan)
-    found = {each: places for each, places in number_spellings(values).items() if each in spellings}
+    found = number_spellings(values, spellings)
     for unit in _UNIX_UNITS if "unix time" in found else ():
         is_unix = _is_unix(values, unit)
         days[is_unix] = values[is_unix] // (86_400 * unit)
     digits = np.where(found.get("packed month", False), values * 100 + 1, values)
     digits = np.where(found.get("packed time", False), values // 1e6, digits)
+    return np.fmax(days, packed_hours(values) if "packed hour" in found else _packed_days(digits))
+
+
+def _packed_days(digits: Floats) -> Floats:
+    days = np.full(len(digits), np.nan)
     packed = (digits >= 1000_01_01) & (digits <= 9999_12_31)
     distinct, places = np.unique(digits[packed].astype(int), return_inverse=True)
-    parsed = np.array([_day(each // 10_000, each // 100 % 100, each % 100) for each in distinct])
-    days[packed] = parsed[places]
+    days[packed] = np.array([_day(each // 10_000, each // 100 % 100, each % 100) for each in distinct])[
+        places
+    ]
     return days
 
 

@@ -5,10 +5,11 @@ from datetime import date
 
 import numpy as np
 
+from rulemine.core.doubts import Answer, Doubt
 from rulemine.core.errors import as_flag
 from rulemine.core.table import Column, Floats, Ints, NumberColumn, date_to_day, day_to_date
 from rulemine.core.warnings import JobWarning, translatable
-from rulemine.schema.cells import Series, spell
+from rulemine.schema.cells import Cells, Series, spell
 
 _IF_SO = translatable("If so, give {option}.")
 _MAY_BE = {
@@ -18,6 +19,8 @@ _MAY_BE = {
 # 9, 99, 998, 9999.99, 77 and 888, with either sign.
 _NINES = re.compile(r"-?(9+(\.9+)?|9+[678]|77+|88+)")
 _MOST_CODES = 4
+_SHORT_DATE = re.compile(r"(\d\d)[-/.]\d\d[-/.](\d\d)\b")
+_PROBED = 2_000
 # Systems write their first or last possible day for "no date".
 LONG_AGO, FAR_OFF = date_to_day(date(1904, 1, 1)), date_to_day(date(2099, 1, 1))
 
@@ -46,29 +49,11 @@ def _not_amounts(template: str, name: str, example: str) -> JobWarning:
     return JobWarning("doubtful_kind", template, values, name, advice=advice, examples=(example,))
 
 
-def special_codes(column: Column) -> JobWarning | None:
-    """A warning of values such as -1, 999999 and 1900-01-01 that stand apart from the column's others."""
-    if not isinstance(column, NumberColumn) or column.kind == "id":
-        return None
+def special_codes(column: NumberColumn) -> list[str]:
+    """Values such as -1, 999999 and 1900-01-01 that stand apart from the column's others."""
     if column.kind == "date":
-        found = _placeholder_days(column.values)
-        codes = [day_to_date(day).isoformat() for day in found]
-    else:
-        found = _number_codes(column)
-        codes = list(map(spell, found))
-    if not codes:
-        return None
-    template = translatable(
-        "Rows in which '{column}' is {values}, which may be a code for \"not known\": {count}. "
-        "They were read as real values."
-    )
-    values: dict[str, str | int] = {
-        "values": ", ".join(codes),
-        "count": int(np.isin(column.values, found).sum()),
-        "option": " ".join(as_flag("blank", column.name, code) for code in codes),
-    }
-    advice = translatable("To read them as blanks, give {option}.")
-    return JobWarning("special_codes", template, values, column.name, advice=advice)
+        return [day_to_date(day).isoformat() for day in _placeholder_days(column.values)]
+    return list(map(spell, number_codes(column)))
 
 
 def half_swapped(cells: Series, column: Column) -> JobWarning | None:
@@ -94,6 +79,22 @@ def half_swapped(cells: Series, column: Column) -> JobWarning | None:
     return JobWarning("doubtful_kind", template, values, column.name, advice=advice)
 
 
+def year_first(cells: Series, column: Column) -> Doubt | None:
+    """A doubt about dates such as 24/03/15, whose days look like years and whose years look like days."""
+    if not isinstance(column, NumberColumn) or column.kind != "date" or not column.formatted:
+        return None
+    found = list(filter(None, map(_SHORT_DATE.match, Cells.of(cells).texts[:_PROBED].to_pylist())))
+    firsts, lasts = ({int(each[place]) for each in found} for place in (1, 2))
+    if len(lasts) < 20 or not lasts <= set(range(1, 32)) or len(firsts) > 15 or min(firsts) < 10:
+        return None
+    template = translatable("The dates in '{column}' seem to start with the year, and were not read so.")
+    advice = translatable("Write each year in full.")
+    answers = (Answer(translatable("Leave it out"), "exclude", (column.name,)),)
+    return Doubt(
+        "doubtful_kind", template, column=column.name, advice=advice, examples=(found[0][0],), answers=answers
+    )
+
+
 def _placeholder_days(days: Floats) -> list[float]:
     # Day 0 is 1970-01-01, which is -1 in the time zones west of Greenwich.
     is_odd, is_zero = (days <= LONG_AGO) | (days >= FAR_OFF), (days == 0) | (days == -1)
@@ -106,7 +107,8 @@ def _placeholder_days(days: Floats) -> list[float]:
     return found.tolist() if len(found) <= _MOST_CODES else []
 
 
-def _number_codes(column: NumberColumn) -> list[float]:
+def number_codes(column: NumberColumn) -> list[float]:
+    """The numbers that look like codes, and not amounts, in rising order."""
     low, high = np.fmin.reduce(column.values), np.fmax.reduce(column.values)
     if not ((-9 <= low <= -1 and low % 1 == 0) or _is_nines(low) or _is_nines(high)):
         return []

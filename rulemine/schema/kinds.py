@@ -140,7 +140,10 @@ def _parse_as_dates(cells: Cells, name: str, spellings: Container[Spelling]) -> 
     return replace(
         parsed,
         values={key: np.fmax(values, days) for key, values in parsed.values.items()},
-        spellings=(*parsed.spellings, *number_spellings(figures[~np.isnan(days) & (cells.counts > 0)])),
+        spellings=(
+            *parsed.spellings,
+            *number_spellings(figures[~np.isnan(days) & (cells.counts > 0)], spellings),
+        ),
     )
 
 

@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from rulemine.core.table import Floats, NumberColumn
-from rulemine.schema.dates import days_from_numbers
+from rulemine.schema.dates import days_from_numbers, packed_hours
 from rulemine.schema.identifiers import spaced
 
 Certainty = Literal["sure", "maybe"] | None
@@ -83,6 +83,8 @@ _DATE_SPELLINGS = (
         for unit in (1, 1e3, 1e6)
     ),
 )
+# Digits such as 2024013109, which are told from Unix times by being days and hours.
+_PACKED_HOURS = _DateSpelling(1990e6, 2100e8, is_sparse=True)
 _NO_DATE = (-1, 0, 999_999, 9999_12_31, 9999_99_99)
 _PROBED = 1_000
 _MANY = 20
@@ -146,6 +148,8 @@ def _possible_dates(values: Floats) -> Floats:
 
 def _spelling_of(values: Floats) -> _DateSpelling | None:
     low, high = values.min(), values.max()
+    if low >= _PACKED_HOURS.low and np.isnan(packed_hours(values)).mean() <= 0.01:
+        return _PACKED_HOURS
     found = next((each for each in _DATE_SPELLINGS if each.low <= low and high < each.high), None)
     if (
         found

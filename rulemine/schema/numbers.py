@@ -25,6 +25,8 @@ _SHAPE = (
 )
 # Excel's accounting format writes zero as a dash after the currency.
 _ACCOUNTING_ZERO = rf"^({_CURRENCY}) *-$"
+# Without decimals, '+15550000001 is a phone.
+_GUARDED = r"^'(-|\+\d*[.,])"
 UNIT = re.compile(rf"[(\[]?(%|{_CURRENCY}|(?i:{_UNIT}))[)\]]?")
 _LOOK = re.compile(rf"^[\W_]*({_CURRENCY})?\W*\d[^-/:]*([eE]-\d+|-)?$")
 # By decimal mark: a number in which it cannot be a grouping mark.
@@ -82,6 +84,9 @@ def read_numbers(
     if not cells.any_look_like(_LOOK):
         return None
     texts = pc.replace_substring_regex(_plain_characters(cells.texts), _ACCOUNTING_ZERO, r"\1 0")
+    # Exports put an apostrophe before a sign, so that no spreadsheet takes the cell for a formula.
+    guarded = cells.matching(_GUARDED) & ("apostrophe" in spellings)
+    texts = pc.if_else(guarded, pc.utf8_ltrim(texts, "'"), texts) if guarded.any() else texts
     parts = pc.extract_regex(texts, _SHAPE if "scaled" in spellings else _SHAPE.replace(_SCALE, ""))
     part = {field.name: array.fill_null("") for field, array in zip(parts.type, parts.flatten(), strict=True)}
     signs = _join(part["open"], part["sign"], part["shut"], part["close"])
@@ -124,8 +129,15 @@ def read_numbers(
     padded = cells.matching(r"^0\d+$") | ((np.abs(values["."]) >= LARGEST_EXACT) & cells.matching(r"^-?\d+$"))
     has_fractions = np.any((values["."] % 1 > 0) | (values[","] % 1 > 0), where=used)
     is_code = bool(padded.any(where=used) and not has_fractions)
-    is_scaled = (scaled & shaped).any(where=cells.counts > 0)
-    return Parse("number", cells, values, hint, is_code, ("scaled",) if is_scaled else ())
+    taken: dict[Spelling, Mask] = {"scaled": scaled, "apostrophe": guarded}
+    return Parse(
+        "number",
+        cells,
+        values,
+        hint,
+        is_code,
+        tuple(each for each in taken if (taken[each] & shaped & used).any()),
+    )
 
 
 def choice_lists(column: Series) -> list[list[int]]:

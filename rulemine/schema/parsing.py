@@ -1,5 +1,6 @@
 """Text read as numbers or dates under each of two conventions, and which of them the text supports."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -7,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from rulemine.core.model import Spelling
+from rulemine.core.ordinal import is_no_answer
 from rulemine.core.table import Floats, Mask
 from rulemine.schema.cells import Cells
 
@@ -18,6 +20,12 @@ _NO_VALUE = (
 _INFINITE = r"(?i)^[-+]?(inf|infinity|∞)$"
 
 FEW_STRAYS = 0.05
+_MOST_NUMBERED = 200
+
+
+def is_word(text: str) -> bool:
+    """Whether a text among numbers says something, as "never" does, and "NA" and "inf" do not."""
+    return text[0].isalpha() and not re.match(_NO_VALUE, text) and not re.match(_INFINITE, text)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,4 +84,10 @@ class Parse:
         if unread <= FEW_STRAYS * (read + unread) or (unread == 1 and distinct >= 4):
             return True
         # A word such as "unknown" may stand for many values of a real measurement.
-        return bool(distinct >= 20 and strays.sum() * 5 <= distinct and (unread <= read or strays.sum() <= 3))
+        if distinct < 20 or strays.sum() * 5 > distinct or (unread > read and strays.sum() > 3):
+            return False
+        if unread <= read or distinct > _MOST_NUMBERED or self.kind == "date":
+            return True
+        # Where most cells say "Online" or "Phone", the few whole numbers are names too, such as stores'.
+        names = sum(not is_no_answer(word) for word in self.cells.texts.filter(strays).to_pylist())
+        return names < 2 or bool((self._readable & self.cells.matching(r"\D")).any())

@@ -55,7 +55,13 @@ def as_of_sql(model: Model, dialect: Dialect, table: str | None, as_of: str | No
 def as_of_warnings(model: Model, as_of: str | None) -> list[JobWarning]:
     """Says what the query does, where neither the user nor the model has asked for a day that moves."""
     made = as_of_in(model.columns)
-    if made is None or made.is_latest or as_of is not None or as_of_in(model.required) is None:
+    if (
+        made is None
+        or made.is_latest
+        or made.moves_on
+        or as_of is not None
+        or as_of_in(model.required) is None
+    ):
         return []
     advice = translatable("To choose the day, give --as-of.")
     values = {"day": day_to_date(made.day).isoformat()}

@@ -8,6 +8,7 @@ as `IN (1,,2)`, and reserves words that are good names for columns. The grammar 
     part  = {NOT} ( "(" any ")" | test )
     test  = name SIGN value | value SIGN name | name IS [NOT] NULL
           | name [NOT] IN "(" value {"," value} ")" | name [NOT] BETWEEN value AND value
+          | name [NOT] HAS value
 """
 
 import re
@@ -23,11 +24,14 @@ from sqlglot.errors import TokenError
 
 from rulemine.core.conditions import AllOf, AnyOf, Blank, Predicate, Values, conditions_in
 from rulemine.core.errors import InputError, find_column, suggest
-from rulemine.core.model import Filter, Profile, read_as
+from rulemine.core.model import FORMAT_2_SPELLINGS, Filter, Mark, Profile, read_as
 from rulemine.core.table import Column, NumberColumn, TextColumn, day_to_date
 from rulemine.core.text import BLANK_WORDS, fold, printable
+from rulemine.schema.as_of import as_dates
 from rulemine.schema.categories import match_labels
-from rulemine.sql.predicates import filled, in_range, in_spans, joined, just_below
+from rulemine.schema.spellings import spellings_of
+from rulemine.schema.tags import NO, YES
+from rulemine.sql.predicates import filled, in_range, in_spans, joined, just_below, with_codes
 from rulemine.sql.tokens import MIRRORED, OPPOSITE, RESERVED, Token, Words, classed
 
 _LONGEST = 20_000
@@ -63,14 +67,20 @@ _FOREIGN = [
 
 
 def parse_condition(
-    text: str, names: Collection[str], column_of: Callable[[str], Column], named_by: str
+    text: str,
+    names: Collection[str],
+    column_of: Callable[[str], Column],
+    named_by: str,
+    names_node: bool = False,
 ) -> Filter:
     """The filter that picks the rows which `text` would pick in SQL, or an InputError with the place.
 
     `column_of` gives the typed column for one of `names`. `named_by` is how errors mention the option.
+    Where it `names_node` of a tree, a code such as -7 is a blank, as it is to the tree.
     """
     column_of = cache(column_of)
     predicate = _Parser(text, names, column_of, named_by).parse()
+    predicate = predicate if names_node else with_codes(predicate, column_of)
     tested: dict[str, list[str]] = {}
     for condition in conditions_in(predicate):
         tested.setdefault(condition.column, []).extend(
@@ -81,9 +91,20 @@ def parse_condition(
 
 def _profile(column: Column, values: list[str]) -> Profile:
     if isinstance(column, TextColumn):
-        return read_as(column.name, "category", values=values)
+        return structs.replace(read_as(column.name, "category", values=values), mark=column.mark)
     profile = read_as(column.name, "date" if column.kind == "date" else "number")
-    return structs.replace(profile, days_before=column.days_before)
+    return structs.replace(
+        profile,
+        days_before=column.days_before,
+        special_codes=column.special_codes,
+        blank_values=column.blank_values if column.special_codes else (),
+        # Later spellings only where the column has them, so that the model keeps the oldest format it can.
+        spellings=tuple(
+            dict.fromkeys(
+                [*filter(FORMAT_2_SPELLINGS.__contains__, profile.spellings), *spellings_of(column)]
+            )
+        ),
+    )
 
 
 class _Parser:
@@ -192,9 +213,25 @@ class _Parser:
             return self._among(column, self._list(), negated ^ has_not)
         if self._took("BETWEEN"):
             return self._between(column, negated ^ has_not)
+        if self._next.kind == "word" and fold(self._next.text) == "has":
+            return self._has(column, negated ^ has_not)
         if has_not:
             self._unexpected("IN or BETWEEN")
         return self._compare(column, self._sign(), self._operand("a value"), negated)
+
+    def _has(self, lists: Column, negated: bool) -> Predicate:
+        self._at += 1
+        tag = self._operand("a tag")
+        name = Mark(read_as(lists.name, "category"), tag.text, ";").name
+        if fold(name) not in self._keys:
+            self._refuse(
+                tag.start, f"'{lists.name}' has no common tag '{tag.text[:60]}', or is not read as tags."
+            )
+        return Values(find_column(name, self._names, "the tag"), (NO if negated else YES,), False, False)
+
+    def _dated(self, column: Column, value: Token) -> Column:
+        """A column of days as its dates again, if it is compared with a date."""
+        return as_dates(column) if _ISO_DATE.fullmatch(value.text.strip()) else column
 
     def _sign(self) -> str:
         sign = self._next.text
@@ -279,7 +316,7 @@ class _Parser:
         return in_spans(column, [(low, high)], negated)
 
     def _among(self, column: Column, values: list[Token], negated: bool) -> Predicate:
-        if isinstance(column, NumberColumn):
+        if isinstance(column := self._dated(column, values[0]), NumberColumn):
             numbers = sorted({self._number(column, value) for value in values})
             return in_spans(column, [(number, number) for number in numbers], negated)
         labels = set()
@@ -292,7 +329,7 @@ class _Parser:
         return Values(column.name, tuple(sorted(labels)), negated, missing=False)
 
     def _ordered(self, column: Column, value: Token) -> NumberColumn:
-        if isinstance(column, TextColumn):
+        if isinstance(column := self._dated(column, value), TextColumn):
             self._refuse(
                 value.start, f"'{column.name}' holds categories, which have no order. Use =, <> or IN (...)."
             )
@@ -364,7 +401,10 @@ class _Parser:
 
 
 def _takes_days(name: str, day: int) -> str:
-    return f"'{name}' is read as days before {day_to_date(day)}. Write a number of days, such as 30."
+    return (
+        f"'{name}' is read as days before {day_to_date(day)}. "
+        "Write a number of days, such as 30, or a date, such as '2024-01-31'."
+    )
 
 
 def _nearest_label(column: TextColumn, typed: str) -> str:

@@ -9,11 +9,12 @@ from typing import Literal
 from msgspec.structs import replace
 
 from rulemine.core.conditions import Blank, Condition, Range, Values
-from rulemine.core.model import Profile
+from rulemine.core.model import Mark, Profile
 from rulemine.core.order_columns import NEED_TWO_ORDERS
 from rulemine.core.ordinal import span_of
 from rulemine.core.text import fold, printable
 from rulemine.wording.categories import is_negative, runs_of, shorter_side, yes_or_no
+from rulemine.wording.codes import codes_taken, folded, is_yes
 from rulemine.wording.column_names import distinct_names, elided, mid_sentence, readable
 from rulemine.wording.days import days_range
 from rulemine.wording.labels import Labels
@@ -63,12 +64,16 @@ class Clauses:
 
     def column(self, name: str) -> str:
         """The column's name for a heading, such as "Internet service"."""
+        if mark := self._mark(name):
+            return self._marked(self.column(mark.source.name), mark, True)
         if self.literal:
             return printable(name)
         return self._given.get(fold(name)) or self._names.get(name) or readable(name)
 
     def noun(self, name: str) -> str:
         """The column's name inside a sentence. A survey's question goes in quotation marks."""
+        if mark := self._mark(name):
+            return self._marked(self.noun(mark.source.name), mark, True)
         shown = self.column(name)
         if self.literal or fold(name) in self._given:
             return shown
@@ -82,6 +87,8 @@ class Clauses:
         return printable(self._values.get((fold(column), fold(value)), value))
 
     def condition(self, condition: Condition, profile: Profile, most: int = MOST_VALUES) -> str:
+        if profile.mark and isinstance(condition, Values) and len(condition.values) == 1:
+            return self._marked(self.noun(profile.source.name), profile.mark, is_yes(condition))
         return f"{self.noun(condition.column)} {self.branch(condition, profile, most)}"
 
     def branch(self, condition: Condition, profile: Profile, most: int = MOST_VALUES) -> str:
@@ -124,19 +131,24 @@ class Clauses:
         if isinstance(condition, Blank):
             if self._needs_two_orders(condition.column):
                 return Phrase(say("is unknown (only one order)"), say("one order"))
+            if profile.special_codes:
+                return equal_to(language.either(self._no_amount(condition, profile)), language)
             return Phrase(say("is blank"), say("blank"))
         if found := yes_or_no(condition, profile):
-            is_yes, spelled = found
+            wants_yes, spelled = found
             if self.literal or self._is_renamed(condition.column, spelled):
                 word = self.value(condition.column, spelled)
             else:
-                word = say("yes") if is_yes else say("no")
+                word = say("yes") if wants_yes else say("no")
             test = equal_to(word, language)
         elif isinstance(condition, Values):
             return self._category(condition, profile, most, quoting)
         elif condition.above is None and condition.at_most is None:
+            if profile.special_codes and not condition.missing:
+                blank = language.either(self._no_amount(condition, profile))
+                return Phrase(say("is not {value}", value=blank), say("other than {values}", values=blank))
             return self._anything(condition)
-        elif profile.days_before is not None:
+        elif profile.days_before is not None and not condition.dates:
             test = days_range(condition, profile, language)
         else:
             test = (
@@ -147,7 +159,8 @@ class Clauses:
         return self._or_blank(test, condition, profile)
 
     def possible(self, conditions: Sequence[Condition]) -> tuple[Condition, ...]:
-        """A rule's conditions without "or only one order", where the others rule that out in any log."""
+        """A rule's conditions without a code, or "or only one order", that the others rule out."""
+        conditions = list(folded(conditions, self._profiles))
         made = [each for each in conditions if isinstance(each, Range) and each.column in self._plain]
         if self.literal or not _excludes_one_order(made):
             return tuple(conditions)
@@ -156,6 +169,28 @@ class Clauses:
             if isinstance(each, Range) and self._needs_two_orders(each.column)
             else each
             for each in conditions
+        )
+
+    def _mark(self, name: str) -> Mark | None:
+        return self._profiles[name].mark if name in self._profiles else None
+
+    def _marked(self, column: str, mark: Mark, has_it: bool) -> str:
+        """Such as "interests has Golf" and "income is not 999999"."""
+        say, value = self.language.say, self.value(mark.source.name, mark.value)
+        if mark.separator:
+            return (
+                f"{column} {say('has {tag}', tag=value) if has_it else say('does not have {tag}', tag=value)}"
+            )
+        return f"{column} {say('is {value}', value=value) if has_it else say('is not {value}', value=value)}"
+
+    def _no_amount(self, condition: Condition, profile: Profile) -> list[str]:
+        """The codes that a condition on amounts takes in, and blanks if the column has real ones."""
+        codes = [self.value(profile.name, code) for code in codes_taken(condition, profile)]
+        marks = (each for each in self._profiles.values() if each.mark and each.source.name == profile.name)
+        has_blanks = profile.missing > sum(each.values.get("yes", 0) for each in marks)
+        named = [self.language.say("code {code}", code=self.language.either(codes))] if codes else []
+        return named + [self.language.say("blank")] * (
+            has_blanks or (isinstance(condition, Blank) and not codes)
         )
 
     def _is_renamed(self, column: str, value: str) -> bool:
@@ -176,6 +211,9 @@ class Clauses:
         say = self.language.say
         if self._needs_two_orders(condition.column):
             return Phrase(*(say("{test} (or only one order)", test=each) for each in test))
+        if profile.special_codes:
+            others = self._no_amount(condition, profile)
+            return Phrase(*(self.language.either([each, *others]) for each in test))
         return Phrase(
             say("{test} or blank", test=test.sentence), self.language.either([test.label, say("blank")])
         )

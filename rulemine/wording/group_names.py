@@ -49,6 +49,12 @@ def among(words: Clauses, conditions: Sequence[Condition], profiles: Mapping[str
         # Only English puts adjectives before the noun, and leaves them the same for any noun.
         if adjective and language.code == "en" and len(adjectives) < _MOST_ADJECTIVES:
             adjectives.append(adjective)
+        elif profile.mark and answer is not None:
+            value, column = (
+                words.value(profile.source.name, profile.mark.value),
+                words.noun(profile.source.name),
+            )
+            (having if answer else lacking).append(say("“{value}” in {column}", value=value, column=column))
         elif answer is None:
             label = words.phrase(condition, profile, _MOST_IN_HEADLINE, quoting="headline").label
             is_one_number = isinstance(condition, Range) and _NUMBER.fullmatch(label)
@@ -130,6 +136,8 @@ def _name(words: Clauses, tags: Sequence[str], chosen: set[str]) -> str:
 
 def _tag(words: Clauses, condition: Condition, profile: Profile) -> str:
     """One condition in as few words as still say what it is about."""
+    if profile.mark:
+        return words.condition(condition, profile)
     noun, answer = shortened(words.noun(condition.column).strip("“”"), 30), words.answer(condition, profile)
     if answer is not None:
         say = words.language.say

@@ -81,7 +81,7 @@ class Phrasebook(Clauses):
     def _filtered(self, condition: Condition, profiles: Mapping[str, Profile]) -> Profile:
         """A profile under which a filter reads as typed: its own values, and blanks only if it takes them."""
         known = self._profiles.get(condition.column) or profiles[condition.column]
-        return replace(known, values={}, distinct=-1, missing=int(condition.missing))
+        return replace(known, values={}, distinct=-1, missing=int(condition.missing), special_codes=())
 
 
 def _single_gap(predicate: AnyOf) -> Range | None:

@@ -37,6 +37,8 @@ def number_range(condition: Range, profile: Profile, language: Language) -> Phra
     years = profile.whole and 1800 <= (profile.low or 0) <= (profile.high or 0) <= 2200
 
     def shown(value: float) -> str:
+        if "duration" in profile.spellings:
+            return _clock(value, with_seconds=not profile.whole)
         return language.exact(value, grouped=not years)
 
     least = None if above is None else strict_bound(above)
@@ -61,6 +63,13 @@ def number_range(condition: Range, profile: Profile, language: Language) -> Phra
     low, high = ends
     upper = high.label if below is not None else say("at most {value}", value=shown(at_most or 0))
     return Phrase(language.all_of([low.sentence, upper]), f"{low.label}, {high.label}")
+
+
+def _clock(minutes: float, with_seconds: bool) -> str:
+    """Such as 0:14:56. No time lies between a cut and the whole second below it."""
+    seconds = math.floor(round(minutes * 60, 6))
+    hours, rest = divmod(abs(seconds), 3_600)
+    return f"{'−' * (seconds < 0)}{hours}:{rest // 60:02}" + f":{rest % 60:02}" * with_seconds
 
 
 def date_range(condition: Range, language: Language) -> Phrase:

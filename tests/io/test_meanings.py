@@ -11,6 +11,7 @@ from rulemine.core.model import read_as
 from rulemine.core.options import Options
 from rulemine.io.reading import read_grid
 from rulemine.schema.columns import type_for_model
+from rulemine.schema.doubts import special_codes
 from rulemine.schema.profiling import profile
 from tests.io.plain import codes, contents, kinds, one_column
 
@@ -151,13 +152,11 @@ def test_a_model_goes_on_reading_the_number_that_it_learned(name, cells):
         (DAYS, ["1970-01-01"]),
     ],
 )
-def test_codes_for_not_known_are_named_with_the_option_that_blanks_them(read, real, odd):
+def test_codes_for_not_known_are_found_unless_they_are_blanked(read, real, odd):
     text = one_column([*real, *real, *odd * 10])
-    (warning,) = read(text).warnings
-    assert warning.code == "special_codes"
-    assert warning.message.endswith(" ".join(f"--blank 'x={each}'" for each in odd) + ".")
-    blanked = read(text, blank={"x": odd})
-    assert (blanked.columns["x"].blanks.sum(), codes(blanked)) == (10 * len(odd), [])
+    assert special_codes(read(text).columns["x"]) == odd
+    blanked = read(text, blank={"x": odd}).columns["x"]
+    assert (blanked.blanks.sum(), special_codes(blanked)) == (10 * len(odd), [])
 
 
 def test_no_birth_lies_in_the_future(read):

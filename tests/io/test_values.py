@@ -73,7 +73,8 @@ def test_a_name_that_says_percent_keeps_the_number_as_written(read):
 
 
 def test_two_digit_years_turn_where_excel_turns(read):
-    assert contents(read(one_column(["31/12/29", "01/01/30"])))["x"] == ["2029-12-31", "1930-01-01"]
+    dates = contents(read(one_column(["31/12/29", "01/01/30", "15/06/60"])))["x"]
+    assert dates == ["2029-12-31", "1930-01-01", "1960-06-15"]
 
 
 def test_day_numbers_are_dates_by_name_or_by_option(read):

@@ -148,7 +148,7 @@ def test_a_typed_case_says_what_it_counts_from(latest):
 
 def test_a_filter_takes_days_and_moves_with_the_table():
     with refused("Write a number of days"):
-        mined(customers(), as_of="latest", where="last_order > '2024-05-01'")
+        mined(customers(), as_of="latest", where="last_order > 'May'")
     result = mined(customers(), as_of="latest", where="last_order BETWEEN 5 AND 90", **QUICK)
     inside = days_before(customers())["last_order"].between(5, 90)
     assert pd.notna(rules(result, customers(days_later=70))).tolist() == inside.tolist()

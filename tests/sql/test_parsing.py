@@ -9,11 +9,12 @@ import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec import structs
 
 from rulemine.core.conditions import conditions_in
 from rulemine.core.errors import InputError, option
 from rulemine.core.matching import Matcher
-from rulemine.core.model import read_as
+from rulemine.core.model import FORMAT_2_SPELLINGS, TEXT_SPELLINGS, read_as
 from rulemine.core.table import NumberColumn, TextColumn
 from rulemine.sql.conditions import ColumnSql, holds
 from rulemine.sql.dialects import DIALECTS, column_named, render
@@ -119,10 +120,11 @@ def test_ways_to_write_a_condition(text, rows):
 def test_the_filter_says_how_to_read_its_columns():
     text = "key > 1 AND zip = 1234 OR joined IS NULL AND contract <> 'monthly'"
     assert parse(text).text == text
+    older = tuple(each for each in TEXT_SPELLINGS if each in FORMAT_2_SPELLINGS)
     assert parse(text).columns == (
-        read_as("key", "number"),
+        structs.replace(read_as("key", "number"), spellings=older),
         read_as("zip", "category", values=["01234"]),
-        read_as("joined", "date"),
+        structs.replace(read_as("joined", "date"), spellings=older),
         read_as("Contract", "category", values=["Monthly"]),
     )
 
