@@ -74,9 +74,10 @@ def test_a_comparison_reads_them_so_too(tmp_path, sample):
     assert [each.missing for each in profiles if each.name == "wait"] == [5 * 20]
 
 
-def saved(folder, name, cells):
+def saved(folder, name, cells, kind=()):
     frame = pd.DataFrame({name: cells, "churn": CHURN})
-    rulemine.mine(frame, "churn", quiet=True, holdout=0, split_first=name).model.save(folder / "model.json")
+    options = {"holdout": 0, "split_first": name, "kind": kind}
+    rulemine.mine(frame, "churn", quiet=True, **options).model.save(folder / "model.json")
     scores = rulemine.load(folder).score(frame)["score"]
     assert scores.iloc[0] < 0.2 < 0.8 < scores.iloc[-1]
     document = json.loads((folder / "model.json").read_text("utf-8"))
@@ -90,4 +91,4 @@ def test_a_model_that_needs_a_newer_spelling_is_format_2(tmp_path, spelling):
 
 @pytest.mark.parametrize("written", ["%Y-%m-%d", "%Y%m%d", "%d %b %Y 10:00+02"])
 def test_one_that_does_not_stays_format_1(tmp_path, written):
-    assert saved(tmp_path, "signup", [day.strftime(written) for day in DAYS]) == (1, None)
+    assert saved(tmp_path, "signup", [day.strftime(written) for day in DAYS], "signup=date") == (1, None)

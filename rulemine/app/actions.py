@@ -195,7 +195,7 @@ def segments(name: str) -> Answer:
         text = fields.condition_from(request.form, numbers, language())
         if not (title and text) or title in own:
             raise InputError(translatable("A segment needs a name of its own and at least one condition."))
-        parse_condition(text, known, known.__getitem__, title)
+        parse_condition(text, known, known.__getitem__, title, names_node=True)
         own[title] = text
     return _start(desk, state, state.changed(segment=own), Results.with_tree, "explore")
 

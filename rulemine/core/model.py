@@ -4,7 +4,7 @@ These classes, and those they contain, are the layout of model.json: renaming or
 needs a new FORMAT and a migration in `model_file`.
 """
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import Literal, get_args
 
 from msgspec import Struct
@@ -33,6 +33,7 @@ LeftOut = Literal[
     "unbalanced",
     "holdout",
     "outcome",
+    "tags",
 ]
 # Ways to write a value that format 1 did not know. docs/reference/formats.md has an example of each.
 Spelling = Literal[
@@ -44,9 +45,17 @@ Spelling = Literal[
     "short birth year",
     "formatted code",
     "interval",
+    "packed hour",
+    "short future year",
+    "worded date",
+    "apostrophe",
+    "duration",
 ]
-# An interval is known by its database type: in a file, "2 years" is 2.
-TEXT_SPELLINGS: tuple[Spelling, ...] = tuple(each for each in get_args(Spelling) if each != "interval")
+FORMAT_2_SPELLINGS = frozenset(get_args(Spelling)[:8])
+# These two settle a column's unit. An interval is known by its database type: in a file, "2 years" is 2.
+TEXT_SPELLINGS: tuple[Spelling, ...] = tuple(
+    each for each in get_args(Spelling) if each not in ("interval", "duration")
+)
 Verdict = Literal["solid", "tentative", "noise", "unchecked"]
 
 
@@ -82,11 +91,36 @@ class Profile(Struct, frozen=True, omit_defaults=True):
     # Whether that day was the table's last, and this column's last date if it shows the table's age.
     from_latest: bool = False
     last_day: int | None = None
+    # Whether that day was chosen unasked, and so gives way to the last date of any later table.
+    moves_on: bool = False
+    # Values that are no amounts. Each is a blank here, and has a yes/no column with a `mark`.
+    special_codes: tuple[str, ...] = ()
+    mark: "Mark | None" = None
+
+    @property
+    def source(self) -> "Profile":
+        """The table's own column that this one is read from."""
+        return self.mark.source if self.mark else self
+
+
+class Mark(Struct, frozen=True, omit_defaults=True):
+    """What makes a yes: the source's cell is this code or, with a `separator`, lists this tag."""
+
+    source: Profile
+    value: str
+    separator: str = ""
+    # Characters around the tags, which do not count.
+    brackets: str = ""
+
+    @property
+    def name(self) -> str:
+        return f"{self.source.name} {'has' if self.separator else 'is'} {self.value}"
 
 
 def read_as(name: str, kind: Kind, reason: LeftOut | None = None, values: Iterable[str] = ()) -> Profile:
     """A profile that says only how to read a column, in whatever spelling."""
-    return Profile(name, kind, 0, 0, 0, reason, dict.fromkeys(values, 0), spellings=TEXT_SPELLINGS)
+    spellings: tuple[Spelling, ...] = ("formatted code",) if kind == "category" else TEXT_SPELLINGS
+    return Profile(name, kind, 0, 0, 0, reason, dict.fromkeys(values, 0), spellings=spellings)
 
 
 class Filter(Struct, frozen=True):
@@ -222,7 +256,14 @@ class Model(Struct, frozen=True):
 
     def _format_3_features(self) -> Iterator[object]:
         """Yield each stored value that a reader of format 2 would pass over. It is in use if it is true."""
-        yield from ()
+        filters = [each for each in (self.where, *self.segments.values()) if each]
+        for each in (*self.columns, *(column for test in filters for column in test.columns)):
+            yield each.mark or set(each.spellings) - FORMAT_2_SPELLINGS
+        for test in filters:
+            days = {each.name for each in test.columns if each.days_before is not None}
+            yield from (
+                c.dates for c in conditions_in(test.predicate) if isinstance(c, Range) and c.column in days
+            )
 
     @property
     def required(self) -> tuple[Profile, ...]:
@@ -258,12 +299,13 @@ def _distinct(profiles: Iterable[Profile]) -> tuple[Profile, ...]:
     return tuple(first.values())
 
 
-def _check_kinds(conditions: Iterable[Condition], columns: Iterable[Profile]) -> None:
+def _check_kinds(conditions: Iterable[Condition], columns: Sequence[Profile]) -> None:
     kinds = {profile.name: profile.kind for profile in columns}
+    days = {profile.name for profile in columns if profile.days_before is not None}
     for condition in conditions:
         kind = kinds.get(condition.column)
         if isinstance(condition, Range):
-            fits = kind == ("date" if condition.dates else "number")
+            fits = kind == ("date" if condition.dates else "number") or condition.column in days
         else:
             fits = kind == "category" if isinstance(condition, Values) else kind is not None
         if not fits:

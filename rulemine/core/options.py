@@ -1,14 +1,16 @@
 """All the layers' settings as one set of options. Flags, job files and Python keywords are built from it."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
 from rulemine.core import settings
+from rulemine.core.edits import edit_line
 from rulemine.core.errors import InputError, option, suggest
 from rulemine.core.parsers import parse_value
 from rulemine.core.settings import SourceSettings
-from rulemine.core.text import printable
+from rulemine.core.text import fold, printable
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,21 @@ class Options(
     SourceSettings,
 ):
     """Build from users' values with `parse_options`."""
+
+    @property
+    def roles(self) -> tuple[str | None, ...]:
+        return *super().roles, self.value if isinstance(self.value, str) else None
+
+    def keeps_dates(self, column: str) -> bool:
+        """An order log counts its own days, and bands or edits may cut the column at a date."""
+        held_out_by = None if fold(column) in map(fold, self.include) else self.holdout_by
+        steps = [*map(edit_line, self.edit), *map(str, self.bands.items())]
+        return (
+            super().keeps_dates(column)
+            or self.order_date is not None
+            or fold(column) in {fold(name) for name in (self.by, held_out_by) if name}
+            or any(fold(column) in fold(step) and re.search(r"\d{4}-\d\d-\d\d", step) for step in steps)
+        )
 
     def __post_init__(self) -> None:
         if self.day_first and self.month_first:

@@ -13,6 +13,7 @@ from typing import Any
 from rulemine.core import parsers
 from rulemine.core.edits import Edit, parse_bands, parse_edits
 from rulemine.core.parsers import Parser, amount, at_least, many, number, one_of, path, share, switch, text
+from rulemine.core.text import fold
 from rulemine.core.warnings import CODES
 
 FORMATS = ("html", "pdf", "csv", "svg", "dot", "xlsx", "pptx")
@@ -364,7 +365,7 @@ class ReadingSettings:
         "reading",
         "COLUMN=KIND",
         parsers.kinds,
-        "Read a column as number, category, date or id, or the target as nps. Repeatable.",
+        "Read a column as number, category, date, id or tags, or the target as nps. Repeatable.",
         {},
     )
     blank: tuple[tuple[str, str], ...] = _option(
@@ -408,6 +409,15 @@ class DatabaseSettings:
 @dataclass(frozen=True)
 class TableSettings(OutcomeSettings, ExperimentSettings, ReadingSettings, DoubtSettings):
     """What it takes to type a whole table, since a column's part bears on its kind."""
+
+    @property
+    def roles(self) -> tuple[str | None, ...]:
+        """The columns that measure the rows, and whose values therefore stay as they are."""
+        return self.target, self.weight, self.count, self.treatment
+
+    def keeps_dates(self, column: str) -> bool:
+        """Whether an option wants the column as calendar dates, or has no use for days."""
+        return fold(column) in {fold(name) for name in (*self.kind, *self.exclude, *self.roles) if name}
 
 
 @dataclass(frozen=True)

@@ -56,10 +56,11 @@ def group_changes(
         record.rows_per_case,
         origin.rows_per_case,
     )
+    days = {each.name for each in model.columns if each.days_before is not None}
     changes = []
     for group, kept, rate, size in zip(groups, saved, rates, sizes, strict=True):
         tested = model.form.conditions if isinstance(group.what, Band) else group.what.conditions
-        if any(each.column in outdated for each in tested):
+        if any(each.column in outdated - days for each in tested):
             # The calendar alone moves customers between such groups, which `fixed_date` warns of.
             rate, size = _set_aside(rate), _set_aside(size)
         interval = task.interval(kept.checked, record.overall.checked if task.has_one_measure else None)

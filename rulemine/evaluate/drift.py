@@ -32,6 +32,8 @@ _OUTSIDE = translatable(
     "In {share}% of rows, '{column}' is outside the range that the rules learned from, {low} to {high}. "
     "Check its unit."
 )
+# The last dates of two samples of one table differ by up to about this many.
+_FEW_DAYS = 3
 _MOVED_ON = translatable(
     "The dates in '{column}' have moved on since the rules were made, but a rule still tests a fixed date, "
     "so it no longer picks the same kind of customer. Make the rules again, with --as-of latest."
@@ -69,7 +71,7 @@ def drifts(model: Model, after: Sequence[Profile], rows_per_case: float) -> list
         for old in model.columns
         if (old.reason is None and old.name in later) or old.name in outdated
     ]
-    tested = {each.name for each in model.needed}
+    tested = {each.name for each in model.needed if each.kind == "date"}
     sizes = model.record.rows_per_case if model.record else 1.0, rows_per_case
     return [
         replace(
@@ -84,7 +86,10 @@ def drifts(model: Model, after: Sequence[Profile], rows_per_case: float) -> list
 def outdated_columns(model: Model, after: Sequence[Profile]) -> set[str]:
     """The dates that the rules, the segments or the filter test, and that have advanced since."""
     later = {profile.name: profile for profile in after}
-    tested = {*(each.name for each in model.needed), *fixed_dates(model)} & later.keys()
+    tested = {
+        *(each.name for each in model.needed if each.kind == "date"),
+        *fixed_dates(model),
+    } & later.keys()
     return {old.name for old in model.columns if old.name in tested and _has_advanced(old, later[old.name])}
 
 
@@ -141,6 +146,8 @@ def _rose(earlier: Counts, later: Counts, level: float) -> bool:
 
 def _has_advanced(old: Profile, new: Profile) -> bool:
     """Whether dates have moved forward as a whole, by more than two samples of one table would differ."""
+    if old.days_before is not None and new.days_before is not None:
+        return new.days_before > old.days_before + _FEW_DAYS
     if old.kind != "date" or (new.high or 0) <= (old.high or 0) or not (pairs := _side_by_side(old, new)):
         return False
     counts = np.array(pairs, dtype=float)

@@ -11,7 +11,7 @@ from rulemine.core.model import Filter, Profile
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.evaluate.change import OVERALL_LEVEL, Shift, rate_shifts
 from rulemine.evaluate.drivers import Driver
-from rulemine.schema.as_of import may_date_rows
+from rulemine.schema.date_names import may_date_rows
 from rulemine.tasks import Task
 from rulemine.tasks.performance import Performance
 

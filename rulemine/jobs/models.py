@@ -26,7 +26,7 @@ def model_of(form: StoredForm, data: SplitData, options: Options, stakes: Stakes
     table, target = data.table, data.learning.target
     # Format 1 knows no other word for these.
     profiles = [
-        structs.replace(each, reason="excluded") if each.reason in ("added", "holdout") else each
+        structs.replace(each, reason="excluded") if each.reason in ("added", "holdout", "tags") else each
         for each in table.profiles
     ]
     tested = {condition.column for condition in form.conditions} | {target.column}

@@ -59,7 +59,7 @@ def open_for_comparing(table: TableLike, models: list[Model], options: Options) 
         with order_logs.to_compare_on(table, recipe, options) as opened:
             yield opened
         return
-    wanted = sorted({profile.name for model in models for profile in model.needed})
+    wanted = sorted({profile.source.name for model in models for profile in model.needed})
     with open_source(table, options, wanted) as source:
         yield Opened(source, options)
 

@@ -59,7 +59,7 @@ def score_frame(
     """Each row's rule, score, prediction and class probabilities, on the source's index or a log's ids."""
     router = ModelRouter([model], options.rank_by)
     table, options, cutoff = customers_to_score(source, model, options)
-    wanted = [profile.name for profile in router.required]
+    wanted = [profile.source.name for profile in router.required]
     grid = table if isinstance(table, Grid) else read_grid(table, options, wanted)
     index = grid.frame.index if cutoff is None else pd.Index(grid.frame.iloc[:, 0])
     rows = router.route(with_join(grid, options), options)
@@ -135,7 +135,9 @@ class _ScoringRun:
     def chunks(self) -> ChunkReader:
         table, options = self._table, self._options
         readable = table if isinstance(table, str | Grid) else read_grid(table, options)
-        return ChunkReader(readable, options, wanted=[profile.name for profile in self._router.required])
+        return ChunkReader(
+            readable, options, wanted=[profile.source.name for profile in self._router.required]
+        )
 
     @property
     def style(self) -> TableStyle:

@@ -8,7 +8,7 @@ from rulemine.core.errors import InputError, find_column
 from rulemine.core.matching import Matcher
 from rulemine.core.model import Model
 from rulemine.core.settings import TableSettings
-from rulemine.core.table import Column, NumberColumn, day_to_date
+from rulemine.core.table import Column, NumberColumn, TextColumn, day_to_date
 from rulemine.core.text import fold, printable
 from rulemine.core.warnings import JobWarning
 
@@ -27,6 +27,8 @@ class TypedCase:
         return bool(self.columns[column].blanks[0])
 
     def shown(self, column: str) -> str:
+        if isinstance(read := self.columns[column], TextColumn) and read.mark:
+            return printable(f"{column} = {read.labels[read.codes[0]]}")
         if column not in self.typed:
             return printable(f"{column} is not given, so it counts as blank")
         if self.is_blank(column):
@@ -50,12 +52,12 @@ def read_case(model: Model, pairs: Sequence[str], settings: TableSettings) -> Ty
 
     typed: dict[str, str] = {}
     for pair in pairs:
-        column, value = _parted(pair, [profile.name for profile in model.columns])
+        column, value = _parted(pair, [each.name for each in model.columns if not each.mark])
         if typed.setdefault(column, value) != value:
             raise InputError(f"--row gives '{column}' two values. Give one.")
     if not model.needed:
         return TypedCase(typed, {}, ())
-    frame = pd.DataFrame({profile.name: [typed.get(profile.name, "")] for profile in model.needed})
+    frame = pd.DataFrame({each.source.name: [typed.get(each.source.name, "")] for each in model.needed})
     table = type_for_model(read_grid(frame, settings), settings, model.needed)
     for warning in table.warnings:
         if warning.code == "stray_values" and warning.column:

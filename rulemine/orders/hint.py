@@ -27,7 +27,9 @@ def log_hints(profiles: Iterable[Profile], key: str | None) -> list[JobWarning]:
 def looks_like_log(profiles: Iterable[Profile], key: str | None = None) -> bool:
     """True for a table with a date and a customer's id that repeats. `key` is the id, if one was named."""
     columns = list(profiles)
-    has_dates = any(each.kind == "date" and each.distinct > 1 for each in columns)
+    has_dates = any(
+        (each.kind == "date" or each.days_before is not None) and each.distinct > 1 for each in columns
+    )
     ids = [each for each in columns if each.name == key or _names_a_customer(each.name)]
     return has_dates and bool(ids) and all(map(_repeats, ids))
 

@@ -59,8 +59,15 @@ def key_marked(table: Table, key: Column | None, settings: TableSettings) -> Tab
 def plain_columns(grid: Grid, table: Table, settings: TableSettings) -> dict[str, Column]:
     """The first table's own columns, with those that an option retyped read as they would be without it."""
     steered = _steered(settings) | set(map(fold, dict(settings.blank)))
+    steered |= {
+        fold(n) for n, each in table.columns.items() if isinstance(each, NumberColumn) and each.special_codes
+    }
     steered -= {fold(name) for name in (settings.target, settings.id) if name}
-    columns = {name: as_dates(column) for name, column in table.columns.items() if name not in grid.joined}
+    columns = {
+        name: as_dates(column)
+        for name, column in table.columns.items()
+        if name in grid.frame and name not in grid.joined
+    }
     for name in [name for name in columns if fold(name) in steered]:
         # An excluded column is read as it comes, and as text where that would be refused.
         alone = replace(

@@ -131,6 +131,8 @@ def profile_table(table: Table, settings: TableSettings) -> tuple[Profile, ...]:
 def _useless(column: Column, found: Profile) -> LeftOut | None:
     if not found.distinct:
         return "empty"
+    if column.left_out:
+        return column.left_out
     if column.kind == "id":
         return "free text" if isinstance(column, TextColumn) and column.free_text else "id"
     # One value beside blanks is a tick box, and can well tell rows apart.

@@ -32,6 +32,7 @@ _REASONS = {
     "excluded": translatable("excluded on request"),
     "outcome": translatable("another outcome, known only after the cut-off"),
     "id": translatable("an id, which tells rows apart and groups nothing"),
+    "tags": translatable("lists, whose tags are tested one by one"),
     "free text": translatable("free text"),
     "constant": translatable("the same value in every row"),
     "empty": translatable("no values at all"),

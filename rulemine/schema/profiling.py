@@ -22,7 +22,11 @@ def profile(column: Column, reason: LeftOut | None = None, cuts: Sequence[float]
     found = _counted(column, reason, cuts)
     if isinstance(column, NumberColumn) and column.days_before is not None:
         found = structs.replace(
-            found, days_before=column.days_before, from_latest=column.from_latest, last_day=column.last_day
+            found,
+            days_before=column.days_before,
+            from_latest=column.from_latest,
+            moves_on=column.moves_on,
+            last_day=column.last_day,
         )
     has_codes = reason is None and holds_codes(found.values)
     return structs.replace(
@@ -31,6 +35,8 @@ def profile(column: Column, reason: LeftOut | None = None, cuts: Sequence[float]
         spellings=("formatted code",) if has_codes else spellings_of(column),
         label=column.label,
         stored_name=column.stored_name,
+        special_codes=column.special_codes if isinstance(column, NumberColumn) else (),
+        mark=column.mark if isinstance(column, TextColumn) else None,
     )
 
 
@@ -39,7 +45,7 @@ def _counted(column: Column, reason: LeftOut | None, cuts: Sequence[float] | Non
         counts = count_codes(column.codes, len(column.labels))
         rows, present = len(column.codes), np.flatnonzero(counts)
         # The values of a column that the user left out may be private, and the model has no use for them.
-        is_private = column.kind == "id" or reason in ("excluded", "added")
+        is_private = column.kind == "id" or column.left_out or reason in ("excluded", "added")
         values = {} if is_private else {column.labels[code]: int(counts[code]) for code in present}
         return Profile(column.name, column.kind, rows, rows - int(counts.sum()), len(present), reason, values)
     ordered, rows = column.ordered, len(column.values)

@@ -62,7 +62,11 @@ class Ensembles:
     def lacking(self, grid: Grid) -> list[str]:
         """The ensembles' columns that a table does not have."""
         present = set(map(fold, grid.frame.columns))
-        return [each.name for each in self.profiles if fold(tidy(each.name)) not in present]
+        return [
+            name
+            for name in dict.fromkeys(each.source.name for each in self.profiles)
+            if fold(tidy(name)) not in present
+        ]
 
     def only_its_own(self, owner: int) -> list[Profile]:
         """The columns that a model's ensemble reads and its rules do not, where it knows their values."""

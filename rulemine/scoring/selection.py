@@ -79,7 +79,7 @@ class RowCondition:
         from rulemine.sql.tokens import Words
 
         [first] = islice(chunks, 1)
-        names = list(first.grid.frame.columns)
+        names = [*first.grid.frame.columns, *(each.name for each in self._known.values() if each.mark)]
         with suppress(InputError):
             return parse_condition(text, names, lambda name: self._column(name, [first]), option("where"))
         # A value may first appear further down a large table.

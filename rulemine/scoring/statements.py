@@ -49,7 +49,7 @@ def scoring_query(model: Model, dialect: Dialect, table: str, as_of: str | None 
 def _over_orders(model: Model, recipe: OrderRecipe, dialect: Dialect, table: str, as_of: str | None) -> str:
     """One query from the lines of an orders table to each customer's columns, rule and score."""
     made = {recipe.id, *column_names(recipe, outcomes=False)}
-    if joined := [each.name for each in model.required if each.name not in made]:
+    if joined := [each.source.name for each in model.required if each.source.name not in made]:
         raise InputError(
             f"The model tests '{joined[0]}', which was joined to the order log, and SQL sees the orders "
             "alone. Add that column to the log, or use `rulemine score`."
@@ -92,7 +92,7 @@ def sql_warnings(model: Model) -> list[JobWarning]:
         "Make sure that the database stores it as numbers or dates, or use `rulemine score`."
     )
     tested = [*model.needed, *(column for each in _filters(model) for column in _columns(model, each))]
-    names = dict.fromkeys(each.name for each in tested if each.formatted)
+    names = dict.fromkeys(each.source.name for each in tested if each.source.formatted)
     names |= dict.fromkeys(model.orders.formatted if model.orders else ())
     return [JobWarning("formatted_text", template, column=name) for name in names]
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -20,11 +21,12 @@ from rulemine.prepare.cases import CaseKey
 from rulemine.prepare.examples import is_complete
 from rulemine.prepare.sampling import FEWEST_ROWS_TO_CHECK, example_hashes, set_aside
 from rulemine.prepare.source import Census, Population, Rows, Source
-from rulemine.schema.as_of import choose_as_of, count_back, date_columns
+from rulemine.schema.as_of import choose_as_of, count_back
 from rulemine.schema.columns import type_for_model, type_table
 from rulemine.schema.dating import DateCounter, dated, own_dates
 from rulemine.schema.grid import Grid
 from rulemine.schema.identifiers import repeated_ids
+from rulemine.schema.marks import find_marks, with_marks
 from rulemine.tasks import task_of
 from rulemine.tasks.tally import Tally
 
@@ -50,8 +52,8 @@ class MemorySource:
         self._typed = {} if typed is None else typed
 
     def read(self, settings: PrepareSettings, to_learn: bool) -> Rows:
-        table = self._own_rows(repr(settings), lambda: self._type(settings))
-        whole = self._typed.get(repr(settings), table)
+        table = self._own_rows(repr((settings, to_learn)), lambda: self._type(settings, to_learn))
+        whole = self._typed.get(repr((settings, to_learn)), table)
         plain = table
         if to_learn:
             plain = self._own_rows(
@@ -82,12 +84,11 @@ class MemorySource:
         ]
         return sorted(parts, key=lambda part: part[0] is None)
 
-    def _type(self, settings: PrepareSettings) -> Table:
+    def _type(self, settings: PrepareSettings, to_learn: bool) -> Table:
         table = type_table(self._grid, settings)
-        if settings.as_of is None:
-            return table
-        dates = {name: self._count_dates(self._grid, table, name) for name in date_columns(table, settings)}
-        return count_back(table, choose_as_of(dates, settings), settings)
+        table = with_marks(table, self._grid, settings, find_marks(table, self._grid, settings))
+        as_of = choose_as_of(table, settings, partial(self._count_dates, self._grid, table), to_learn)
+        return count_back(table, as_of, settings)
 
     def _own_rows(self, key: str, type_whole: Callable[[], Table]) -> Table:
         if self._rows is None:

@@ -9,14 +9,17 @@ from functools import cache
 from sqlglot import exp
 
 from rulemine.core.conditions import AllOf, AnyOf, Blank, Condition, Predicate, Range, Values
-from rulemine.core.model import Profile
+from rulemine.core.errors import InputError
+from rulemine.core.model import Mark, Profile
 from rulemine.core.table import day_to_date
 from rulemine.core.text import BLANK_WORDS, fold
 from rulemine.schema.as_of import as_stored
 from rulemine.schema.categories import match_labels
 from rulemine.schema.cells import spell
+from rulemine.schema.tags import NO, YES, tag_key
 from rulemine.sql.days import day_sql, days_before
 from rulemine.sql.dialects import Dialect, Value, date_reading, fill, literal, render, verbatim
+from rulemine.sql.predicates import code_range
 
 Test = Callable[[Condition], exp.Expr]
 
@@ -42,9 +45,16 @@ class ColumnSql:
         date_order: str | None = None,
         as_of: str | None = None,
     ) -> None:
+        if "duration" in profile.source.spellings:
+            raise InputError(
+                f"The model reads '{profile.source.name}' as times such as 00:14:56, which each "
+                "database stores in its own way. Use `rulemine score`, "
+                "or make the model from a column of minutes."
+            )
+        self._mark = profile.mark
         self._as_of = None if profile.days_before is None else as_of or day_sql(profile.days_before, dialect)
         profile = as_stored(profile)
-        self.name = profile.stored_name or profile.name
+        self.name = profile.source.stored_name or profile.source.name
         self._date_order = date_order
         self._kind = profile.kind
         self._dialect = dialect
@@ -54,7 +64,7 @@ class ColumnSql:
         self._blank_values = profile.blank_values
         blanks = [fold(value) for value in profile.blank_values if profile.kind == "category"]
         self._letters = "".join(known + blanks)
-        self._stored_as = _stored_forms(known, dialect)
+        self._stored_as = {} if self._mark else _stored_forms(known, dialect)
         if blanks:
             self._stored_as |= _stored_forms(sorted({*known, *blanks}), dialect)
         self._is_flag = (profile.kind, profile.low, profile.high, profile.whole) == ("number", 0, 1, True)
@@ -62,7 +72,10 @@ class ColumnSql:
         self._finds_blanks = not all(isinstance(c, Values) and c.missing == c.negated for c in conditions)
 
     def clean(self, cell: exp.Expr) -> exp.Expr:
-        value = self._read(cell)
+        if self._mark:
+            value = verbatim(mark_sql(self._mark, cell, self._dialect, self._date_order))
+        else:
+            value = self._read(cell)
         if self._kind != "category":
             value = without_blank_values(value, self._kind, self._blank_values, self._dialect)
         if self._as_of:
@@ -91,9 +104,11 @@ class ColumnSql:
 
     def test(self, condition: Condition, value: exp.Expr) -> exp.Expr:
         """Whether a cleaned value meets the condition."""
+        if isinstance(condition, Range) and condition.dates and self._as_of:
+            return _meets_dates(condition, value, self._as_of, self._dialect)
         if not isinstance(condition, Values):
             return meets_range(condition, value, self._dialect)
-        spellings = [spelling for each in condition.values for spelling in self._spellings(fold(each))]
+        spellings = [spelling for each in condition.values for spelling in self.spellings(fold(each))]
         patterns = []
         if self._dialect.sqlglot_name == "sqlite":
             # SQLite knows the case of ASCII letters only.
@@ -126,12 +141,55 @@ class ColumnSql:
         inside, _, after = template.removeprefix("LOWER(").rpartition(")")
         return f"LOWER(REPLACE({inside}, {pair})){after}"
 
-    def _spellings(self, value: str) -> list[str]:
+    def spellings(self, value: str) -> list[str]:
         """The texts that a database may give for a value."""
         others = list(self._stored_as.get(value, ()))
         if not self._dialect.joins_accents:
             others.append(unicodedata.normalize("NFD", value))
         return list(dict.fromkeys(each.replace("ς", "σ") for each in (value, *others)))
+
+
+def mark_sql(mark: Mark, cell: exp.Expr, dialect: Dialect, date_order: str | None = None) -> str:
+    """SQL for a tag's or a code's yes or no, from its source's cell."""
+    if mark.source.kind != "category":
+        value = ColumnSql(mark.source, (), dialect, date_order).clean(cell)
+        return yes_where(meets_range(code_range(mark), value, dialect), dialect)
+    key, edge = tag_key(mark.value, mark.brackets), mark.separator
+    column = ColumnSql(mark.source, [Values("", (key,), False, False)], dialect)
+    swaps = dict.fromkeys(" " + mark.brackets, "")
+    if dialect.sqlglot_name == "sqlite":
+        swaps |= {
+            other: letter
+            for letter in key
+            if not letter.isascii()
+            for other in _other_cases().get(letter, "")
+        }
+    text = column.clean(cell)
+    for pair in swaps.items():
+        old, new = (render(literal(each, dialect), dialect) for each in pair)
+        text = verbatim(f"REPLACE({render(text, dialect)}, {old}, {new})")
+    wanted = [edge + each + edge for each in column.spellings(key)]
+    if not edge:
+        return yes_where(is_among(text, wanted, False, dialect), dialect)
+    text = exp.Concat(expressions=[literal(edge, dialect), text, literal(edge, dialect)])
+    places = (exp.StrPosition(this=text.copy(), substr=literal(each, dialect)) for each in wanted)
+    return yes_where(any_of([verbatim(f"{render(place, dialect)} > 0") for place in places]), dialect)
+
+
+def yes_where(test: exp.Expr, dialect: Dialect) -> str:
+    return f"CASE WHEN {render(test, dialect)} THEN '{YES}' ELSE '{NO}' END"
+
+
+def _meets_dates(condition: Range, days: exp.Expr, as_of: str, dialect: Dialect) -> exp.Expr:
+    """The test of a range of dates, on a value that counts the days before `as_of`."""
+    bounds: list[exp.Expr] = [
+        compare(
+            this=days.copy(), expression=verbatim(days_before(as_of, day_sql(int(cut), dialect), dialect))
+        )
+        for compare, cut in ((exp.LT, condition.above), (exp.GTE, condition.at_most))
+        if cut is not None
+    ]
+    return all_of(bounds)
 
 
 def _stored_forms(known: list[str], dialect: Dialect) -> dict[str, list[str]]:

@@ -7,6 +7,8 @@ import pytest
 import rulemine
 from tests.reports import PLAIN, codes, compared, document, mined, shoppers
 
+CALENDAR = {"last_order": "date"}
+
 
 def ordering(days_later, seed=0, recency_matters=False):
     frame, random = shoppers(seed=seed), np.random.default_rng(seed + 100)
@@ -24,12 +26,12 @@ def test_dates_that_advance_raise_no_alarm(days):
 
 def test_dates_that_fall_back_are_drift():
     assert {"change", "drift"} <= codes(
-        compared(mined(ordering(0), max_rules=3, prune="none"), ordering(-60, seed=1))
+        compared(mined(ordering(0), kind=CALENDAR, max_rules=3, prune="none"), ordering(-60, seed=1))
     )
 
 
 def test_a_rule_on_a_fixed_date_is_flagged_when_made_and_when_stale():
-    saved = mined(ordering(0, recency_matters=True), **PLAIN)
+    saved = mined(ordering(0, recency_matters=True), kind=CALENDAR, **PLAIN)
     same, later = (ordering(days, seed=1, recency_matters=True) for days in (0, 60))
     assert "fixed_date" in codes(saved) - codes(compared(saved, same))
     assert codes(compared(saved, later)) & {"fixed_date", "change", "drift"} == {"fixed_date"}

@@ -256,7 +256,8 @@ def test_real_tables(name, rows, rate, left_out):
     assert np.mean(examples.outcome == examples.target.positive) == pytest.approx(rate, abs=0.0005)
     frame = pd.read_csv(real_table(name), sep={"bank": ";", "campaign": "\t"}.get(name, ","))
     for column in examples.columns:
-        if column.kind == "number":
+        if column.kind == "number" and column.days_before is None:
+            cells = pd.to_numeric(frame[column.name], errors="coerce")
             np.testing.assert_allclose(
-                column.values, pd.to_numeric(frame[column.name], errors="coerce"), rtol=1e-13
+                column.values, cells.mask(cells.eq(-1) & (column.name == "pdays")), rtol=1e-13
             )

@@ -31,7 +31,9 @@ def signups(start, seed):
 
 
 def test_rules_on_dates_that_have_moved_on_are_not_called_unchanged():
-    result = compared(mined(signups("2020-01-01", 0), **PLAIN), signups("2020-07-01", 1))
+    result = compared(
+        mined(signups("2020-01-01", 0), kind="signed_up=date", **PLAIN), signups("2020-07-01", 1)
+    )
     assert result.summary().headline.startswith("The rules are out of date")
     assert "Make new rules" in document(result)["next_steps"][-1]
 

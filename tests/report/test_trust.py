@@ -184,8 +184,8 @@ def test_page_1_says_when_many_rows_were_skipped_or_a_rules_cells_were_blanked()
     )
 
 
-@pytest.mark.parametrize("form", ["00:{:02}:56", "Jan-{:02}", "{}/fev", "2:{:02} PM"])
-def test_times_and_short_dates_are_not_silently_categories(form):
+@pytest.mark.parametrize("form", ["Jan-{:02}", "{}/fev"])
+def test_short_dates_are_not_silently_categories(form):
     frame = shoppers(400)
     frame["when"] = [form.format(number % 25 + 1) for number in range(400)]
     assert "unread_values" in codes(mined(frame, **PLAIN))

@@ -95,9 +95,10 @@ def test_counts_and_profiles_are_those_of_pandas(engine):
         Blank("single"): frame["single"].isna(),
     }
     card = Scorecard(tuple(Item((condition,), 1) for condition in expected), 0.0, 1.0)
-    local = split_source(in_memory(table), SAMPLED)
-    with opened(engine, table, SAMPLED) as source:
-        study = split_source(source, SAMPLED)
+    options = replace(SAMPLED, kind={"select": "date"})
+    local = split_source(in_memory(table), options)
+    with opened(engine, table, options) as source:
+        study = split_source(source, options)
         learning, held_out = study.population.count(card)
     for number, meets in enumerate(expected.values()):
         counts = (learning + held_out).in_cells(learning.cells_of_rule(number), focus=1)
@@ -122,7 +123,7 @@ def plain_table(rows=1_500, seed=0):
 
 def test_trees_are_tallied_with_weights_and_spread_blanks(engine):
     rows, table = plain_table()
-    options = replace(SAMPLED, weight="w", id="key")
+    options = replace(SAMPLED, weight="w", id="key", kind={"age": "number", "spend": "number"})
     table = table.drop_columns("spent")
     rows = [row for row in rows if row["w"]]
     with opened(engine, table, options) as source:

@@ -90,7 +90,9 @@ class EditSession:
         from rulemine.sql.parsing import parse_condition  # Late, so that a plain run needs no sqlglot.
 
         columns = self._regrower.examples.by_name
-        return parse_condition(edit["at"], columns, columns.__getitem__, "Its condition").predicate
+        return parse_condition(
+            edit["at"], columns, columns.__getitem__, "Its condition", names_node=True
+        ).predicate
 
     def _reach(self, address: Predicate) -> tuple[Self, int]:
         """The node with just the rows of an address. If the tree has none, the path to it is pinned."""

@@ -39,7 +39,9 @@ def with_growth_forced(tree: Tree, examples: Examples, edits: Sequence[Mapping[s
     for address in filter(None, addresses):
         # The learner has already warned of an edit that it could not read.
         with suppress(InputError):
-            predicate = parse_condition(address, columns, columns.__getitem__, "Its condition").predicate
+            predicate = parse_condition(
+                address, columns, columns.__getitem__, "Its condition", names_node=True
+            ).predicate
             wanted.append(np.flatnonzero(matcher.holds(predicate)))
     nodes = (
         structs.replace(node, forced=True)

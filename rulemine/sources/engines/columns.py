@@ -13,12 +13,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec import structs
 from sqlglot import exp
 
 from rulemine.core.conditions import Blank, Condition, Values
 from rulemine.core.errors import InputError, option
 from rulemine.core.matching import Matcher
-from rulemine.core.model import Profile
+from rulemine.core.model import Mark, Profile
 from rulemine.core.settings import TableSettings
 from rulemine.core.table import Column, Floats, Ints, NumberColumn, TextColumn
 from rulemine.core.text import fold
@@ -27,9 +28,18 @@ from rulemine.schema.cells import Series, is_text
 from rulemine.schema.columns import type_for_model
 from rulemine.schema.grid import Grid
 from rulemine.sources.engines.relation import Field, Relation
-from rulemine.sql.conditions import any_of, is_among, is_null, meets_range, without_blank_values
+from rulemine.sql.conditions import (
+    any_of,
+    is_among,
+    is_null,
+    mark_sql,
+    meets_range,
+    without_blank_values,
+    yes_where,
+)
 from rulemine.sql.days import day_sql, days_before
 from rulemine.sql.dialects import Dialect, date_reading, fill, literal, render, verbatim
+from rulemine.sql.predicates import code_range
 
 # A range of numbers or dates held as text can list half of the column's values.
 _MOST_LISTED = {"category": 1_000_000, "date": 50_000, "number": 5_000}
@@ -105,6 +115,15 @@ class ColumnReader:
         typed = read_values(values, profile, self._settings, self._context(field))
         return ListedColumn(field.value, values.to_pylist(), typed, np.array(counts))
 
+    def marked(self, relation: Relation, field: Field, mark: Mark) -> Field:
+        """A tag's or a code's yes or no, as if the table stored it."""
+        if mark.source.kind == "category":
+            value = mark_sql(mark, verbatim(f"({field.cell})"), relation.dialect)
+        else:
+            source = self.read(relation, field, mark.source)
+            value = yes_where(source.test(code_range(mark), source.value, relation.dialect), relation.dialect)
+        return Field(mark.name, "text", value, value)
+
     def dates(self, relation: Relation, field: Field, profile: Profile) -> DayCounts:
         """Each date in a column of dates, and its rows."""
         column = self.read(relation, field, profile)
@@ -154,8 +173,8 @@ class ColumnReader:
         text = fill(dialect.accented_text or dialect.text, verbatim(f"({field.cell})"), dialect)
         return relation.where(render(is_among(text, told, True, dialect), dialect))
 
-    def _context(self, field: Field) -> Series:
-        return self._sample.frame[field.name][:_CONTEXT_ROWS]
+    def _context(self, field: Field) -> "Series | None":
+        return self._sample.frame[field.name][:_CONTEXT_ROWS] if field.name in self._sample.frame else None
 
 
 def _compared(value: str, profile: Profile, dialect: Dialect) -> ComparedColumn:
@@ -191,7 +210,9 @@ def read_values(
     """
     cells = pd.Series(pd.arrays.ArrowExtensionArray(values))
     frame = pd.concat([cells, context], ignore_index=True).to_frame(profile.name)
-    column = type_for_model(Grid("table", frame), settings, [profile]).columns[profile.name]
+    column = type_for_model(Grid("table", frame), settings, [structs.replace(profile, mark=None)]).columns[
+        profile.name
+    ]
     column = column.take(np.arange(len(values)))
     if not isinstance(column, TextColumn):
         return column

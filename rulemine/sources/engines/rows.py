@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from functools import reduce
 
 from msgspec import structs
+from sqlglot import exp
 
-from rulemine.core.conditions import Values
+from rulemine.core.conditions import Condition, Values, in_days
 from rulemine.core.errors import InputError, find_column, option
 from rulemine.core.matching import passes
 from rulemine.core.model import Filter, Profile, StoredForm, read_as
 from rulemine.core.settings import HoldoutSettings, PrepareSettings
-from rulemine.core.table import Column, Floats, Mask, NumberColumn, Table
+from rulemine.core.table import Column, Floats, Mask, NumberColumn, Table, TextColumn
 from rulemine.core.target import Examples, Target
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.prepare.basis import Basis, plain_columns
@@ -60,15 +61,26 @@ class EngineRows:
         self._sampler, self._sample, self._counts_distinct = sampler, sample, counts_distinct
         self._draw, self._settings = draw, settings
         self._every_row = self._relation = relation = sampler.relation
-        others = [name for name in relation.fields if name not in table.columns]
+        marks = {
+            name: each.mark
+            for name, each in table.columns.items()
+            if isinstance(each, TextColumn) and each.mark
+        }
+        names = [
+            *(name for name in table.columns if name not in marks),
+            *(each.source.name for each in marks.values()),
+        ]
+        others = [name for name in relation.fields if name not in names]
         # By the table's names, which for a saved model are the model's.
         self._fields = {
             name: relation.fields.get(name)
             or relation.fields[find_column(name, others, "The model's column")]
-            for name in table.columns
+            for name in names
         }
         self._known = {each.name: each for each in known if each.kind == "category"}
         self._reader = ColumnReader(sample.grid, settings, table.conventions)
+        for name, mark in marks.items():
+            self._fields[name] = self._reader.marked(relation, self._fields[mark.source.name], mark)
         self._columns: dict[str, EngineColumn] = {}
         # The rows that the census found. Any other count means that the table has changed.
         self.counted: int | None = None
@@ -109,11 +121,13 @@ class EngineRows:
             for each in test.columns
         }
         dialect = self._relation.dialect
-        meets = holds(
-            test.predicate,
-            lambda each: columns[each.column].test(each, f"({columns[each.column].value})", dialect),
-        )
-        return render(meets, dialect)
+
+        def meets(condition: Condition) -> exp.Expr:
+            column, typed = columns[condition.column], self.table.columns[condition.column]
+            day = typed.days_before if isinstance(typed, NumberColumn) else None
+            return column.test(in_days(condition, day), f"({column.value})", dialect)
+
+        return render(holds(test.predicate, meets), dialect)
 
     def has_values(self, target: Target) -> bool:
         return self._filled(self._every_row, target.column, self._outcome(target)).count() > 0
@@ -154,7 +168,7 @@ class EngineRows:
             each = self._known.get(sampled.name, sampled)
             field = self._fields[each.name]
             if each.kind == "id" or (
-                each.reason == "excluded" and (each.kind == "category" or field.storage == "text")
+                each.reason in ("excluded", "tags") and (each.kind == "category" or field.storage == "text")
             ):
                 found, repeats[each.name] = key_profile(relation, field, each, sampled.blank_values)
             else:
@@ -170,6 +184,9 @@ class EngineRows:
                     days_before=sampled.days_before,
                     from_latest=sampled.from_latest,
                     last_day=sampled.last_day,
+                    moves_on=sampled.moves_on,
+                    special_codes=sampled.special_codes,
+                    mark=sampled.mark,
                 )
             )
         if len({each.rows for each in exact}) > 1:

@@ -9,15 +9,16 @@ import numpy as np
 import pyarrow as pa
 
 from rulemine.core.errors import InputError, find_column, option
-from rulemine.core.model import Model, read_as
+from rulemine.core.model import Mark, Model, read_as
 from rulemine.core.settings import DatabaseSettings, PrepareSettings
 from rulemine.core.table import Table, TextColumn
 from rulemine.core.text import fold
 from rulemine.prepare.source import Rows, Source
-from rulemine.schema.as_of import AsOf, DayCounts, choose_as_of, count_back, date_columns
+from rulemine.schema.as_of import AsOf, DayCounts, choose_as_of, count_back
 from rulemine.schema.columns import type_for_model, type_table
 from rulemine.schema.dating import dated, own_dates
 from rulemine.schema.grid import Grid
+from rulemine.schema.marks import find_marks, with_marks
 from rulemine.schema.profiling import profile
 from rulemine.sources.address import scheme
 from rulemine.sources.engines import duckdb, postgresql, spark
@@ -92,13 +93,16 @@ class EngineSource:
         every_row = self._relation.with_intervals_as_text(told)
         if self._is_small:
             return self._fetched(every_row, settings).read(settings, to_learn)
+        # Settled on the first sample, and kept for those of fewer rows.
         as_of: AsOf | None = None
+        marks: list[Mark] | None = None
         if not to_learn or settings.holdout_by:
             settings = replace(settings, holdout=0.0)
 
         def draw(sampler: HashSampler, kinds: Mapping[str, str]) -> tuple[EngineSample, Table]:
-            nonlocal as_of
-            relation, strata, kinds = sampler.relation, list[Stratum](), dict(kinds)
+            nonlocal as_of, marks
+            relation, strata = sampler.relation, list[Stratum]()
+            kinds = {name: kind for name, kind in kinds.items() if name in relation.fields}
             if to_learn:
                 field = relation.fields[find_column(settings.target or "", relation.fields, option("target"))]
                 strata, has_few_values = strata_of(relation, field, settings)
@@ -108,11 +112,13 @@ class EngineSource:
                     kinds[field.name] = "number"
             sample = sampler.draw(self._most_in_memory, strata)
             table = type_table(sample.grid, replace(settings, kind={**kinds, **settings.kind}))
-            if settings.as_of is not None and as_of is None:
-                names = date_columns(table, settings)
-                dates = {name: self._count_dates(settings, sample.grid, table, name) for name in names}
-                as_of = choose_as_of(dates, settings)
-            return sample, count_back(table, as_of, settings) if as_of else table
+            is_first = marks is None
+            marks = find_marks(table, sample.grid, settings) if marks is None else marks
+            table = with_marks(table, sample.grid, settings, marks)
+            if is_first:
+                count = partial(self._count_dates, settings, sample.grid, table)
+                as_of = choose_as_of(table, settings, count, to_learn)
+            return sample, count_back(table, as_of, settings)
 
         return EngineRows(HashSampler(every_row, settings), draw, settings, counts_distinct=not to_learn)
 
