@@ -37,6 +37,13 @@ def planted(seed=0, customers=300, repeats=1, sharing=4):
             ),
             "region": np.where(number < sharing, f"{MARK}ville", random.choice(["east", "west"], customers)),
             "age": np.where(number == 7, f"{MARK} is ill", random.integers(18, 80, customers).astype(str)),
+            "likes": [
+                ";".join(
+                    [*random.permutation(["golf", "tea", "art"])[:2], *[f"{MARK}fan"] * (each < sharing)]
+                )
+                for each in number
+            ],
+            "calls": np.where(number < sharing, f"{MARK}gone", random.integers(0, 40, customers).astype(str)),
             "arm": random.choice(["control", "offer"], customers),
             "churn": np.where(number == 150, f"{MARK} has moved", np.where(leaves, "yes", "no")),
         }
@@ -114,7 +121,7 @@ def test_the_pdf_and_a_sampled_table_show_none_either(tmp_path, capsys, as_parqu
     assert run(["report", str(source), "--target", "churn", "--out", str(out), *options]) == 0
     assert leaks(out) == []
     columns = json.loads((out / "report.json").read_text())["columns"]
-    assert {each["name"] for each in columns if not each["used"]} == {"customer_id", "name", "churn"}
+    assert {each["name"] for each in columns if not each["used"]} == {"customer_id", "name", "likes", "churn"}
     # The analyst still sees which id repeats and, where it was read, the cell to correct.
     said = capsys.readouterr().err
     assert f"'{MARK}0c" in said and (as_parquet or f"'{MARK} is ill'" in said)

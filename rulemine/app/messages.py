@@ -36,6 +36,7 @@ KINDS = {
     "number": translatable("Number"),
     "category": translatable("Category"),
     "date": translatable("Date"),
+    "tags": translatable("Lists of tags"),
     "id": translatable("Id or free text"),
     "nps": translatable("Net Promoter Score"),
 }

@@ -210,11 +210,16 @@ def _key(state: ProjectState) -> object:
 def _read(path: Path, options: Options) -> tuple[TableProfile, list[list[str]]]:
     if is_engine_source(path):
         with open_source(path, options) as source:
-            return profile_source(source, options), []
+            return _own_columns(profile_source(source, options)), []
     grid = with_join(read_grid(path, options), options)
     head = grid.frame.head(_ROWS_SHOWN).astype(object)
     rows = [[str(cell) for cell in row] for row in head.where(head.notna(), "").to_numpy()]
-    return profile_source(MemorySource(grid, once=True), options), rows
+    return _own_columns(profile_source(MemorySource(grid, once=True), options)), rows
+
+
+def _own_columns(table: TableProfile) -> TableProfile:
+    """Return the table without the yes/no columns that are made from its tags and codes."""
+    return replace(table, profiles=tuple(each for each in table.profiles if not each.mark))
 
 
 def _workbench(state: ProjectState, progress: Progress) -> Workbench:

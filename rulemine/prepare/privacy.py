@@ -49,7 +49,7 @@ class Privacy:
         customers = {
             name: _customers_by_label(column, owners)
             for name, column in table.columns.items()
-            if isinstance(column, TextColumn) and column.kind == "category"
+            if isinstance(column, TextColumn) and column.kind == "category" and not column.mark
         }
         return cls(table, customers, None if owners is None else np.unique(owners, return_index=True)[1])
 

@@ -52,7 +52,7 @@ def scoring_query(model: Model, dialect: Dialect, table: str, as_of: str | None 
 def _over_orders(model: Model, recipe: OrderRecipe, dialect: Dialect, table: str, as_of: str | None) -> str:
     """One query from the lines of an orders table to each customer's columns, rule and score."""
     made = {recipe.id, *column_names(recipe, outcomes=False)}
-    if joined := [each.name for each in model.required if each.name not in made]:
+    if joined := [each.source.name for each in model.required if each.source.name not in made]:
         raise InputError(
             f"The model tests '{joined[0]}', which was joined to the order log, and SQL sees the orders "
             "alone. Add that column to the log, or use `rulemine score`."
@@ -100,7 +100,7 @@ def sql_warnings(model: Model) -> list[JobWarning]:
         "Make sure that the database stores what the labels say, or use `rulemine score`."
     )
     tested = [*model.needed, *(column for each in _filters(model) for column in _columns(model, each))]
-    templates = {each.name: formatted for each in tested if each.formatted}
+    templates = {each.source.name: formatted for each in tested if each.source.formatted}
     templates |= dict.fromkeys(model.orders.formatted if model.orders else (), formatted)
     templates |= {each.name: labelled for each in tested if each.value_labels and each.kind != "category"}
     answers = (Answer(translatable("The database stores it so"), "accept", ("formatted_text",)),)
