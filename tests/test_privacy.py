@@ -39,7 +39,7 @@ def planted(seed=0, customers=300, repeats=1, sharing=4):
             "age": np.where(number == 7, f"{MARK} is ill", random.integers(18, 80, customers).astype(str)),
             "likes": [
                 ";".join(
-                    [*random.permutation(["golf", "tea", "art"])[:2], *[f"{MARK}fan"] * (each < sharing)]
+                    [*random.permutation(["golf", "tea", "art"])[:2], *[f"{MARK}fan"] * int(each < sharing)]
                 )
                 for each in number
             ],
