@@ -18,6 +18,8 @@ _NEGATIVE_NUMBER = (
 )
 # A dash alone is how many exports write a blank.
 _HARMLESS = rf"{_NEGATIVE_NUMBER}|^ *- *$"
+# An id such as +15550000001 or -Kx_9 has no way to call a function or another program.
+_HARMLESS_ID = rf"{_HARMLESS}|^[+\-@][\w+-]*$|^\+[\d ().-]+$"
 
 
 @dataclass(frozen=True)
@@ -31,20 +33,23 @@ def header_line(names: list[str], dialect: CsvDialect) -> bytes:
     return codecs.BOM_UTF8 + row_lines(pa.table([[name] for name in names], names=names), dialect)
 
 
-def row_lines(table: pa.Table, dialect: CsvDialect) -> bytes:
-    fields = [_fields(column, dialect) for column in table.columns]
+def row_lines(table: pa.Table, dialect: CsvDialect, key: str | None = None) -> bytes:
+    fields = [
+        _fields(column, dialect, _HARMLESS_ID if name == key else _HARMLESS)
+        for name, column in zip(table.column_names, table.columns, strict=True)
+    ]
     lines = pc.binary_join_element_wise(*fields, _text(dialect.separator))
     return b"\r\n".join([*lines.cast(pa.large_binary()).to_pylist(), b""])
 
 
-def _fields(column: pa.ChunkedArray, dialect: CsvDialect) -> pa.Array:
+def _fields(column: pa.ChunkedArray, dialect: CsvDialect, harmless: str) -> pa.Array:
     text = as_text(column, dialect.decimal).combine_chunks()
     if dialect.separator != dialect.decimal and (is_numeric(column) or _all_bare_numbers(text)):
         return text
     # Most columns repeat a few values, so each is looked at once.
     encoded = text.dictionary_encode()
     values = encoded.dictionary
-    runs = pc.and_not(pc.match_substring_regex(values, _FORMULA), pc.match_substring_regex(values, _HARMLESS))
+    runs = pc.and_not(pc.match_substring_regex(values, _FORMULA), pc.match_substring_regex(values, harmless))
     values = pc.if_else(runs, _around("'", values, ""), values)
     # Every likely separator is quoted, so that a formula cannot start a cell where Excel splits on another.
     splits = r'["\r\n\t;]|,\s*[=+\-@]|' + rf"\x{{{ord(dialect.separator):x}}}"

@@ -1,6 +1,6 @@
 """A scored table as CSV, a workbook or Parquet, written chunk by chunk."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -12,7 +12,14 @@ import pyarrow.parquet as pq
 from rulemine.core.errors import InputError, option
 from rulemine.export.csv_text import CsvDialect, header_line, row_lines
 from rulemine.export.formatting import as_text
-from rulemine.export.xlsx import MOST_COLUMNS, MOST_DIGITS, MOST_ROWS, FormattedNumber, open_workbook
+from rulemine.export.xlsx import (
+    MOST_COLUMNS,
+    MOST_DIGITS,
+    MOST_ROWS,
+    FormattedNumber,
+    Worksheet,
+    open_workbook,
+)
 from rulemine.schema.cells import is_numeric
 
 # Rows turned into text or Python objects at a time.
@@ -25,6 +32,17 @@ class TableStyle:
 
     dialect: CsvDialect = CsvDialect()  # noqa: RUF009 - frozen
     untyped: frozenset[str] = frozenset()
+    # The column of ids, which must come out as they went in.
+    key: str | None = None
+
+
+@dataclass(frozen=True)
+class FrontSheet:
+    """A second sheet, for people, on which a workbook opens. `formats` are Excel's, for each column."""
+
+    name: str
+    table: pa.Table
+    formats: Sequence[str | None]
 
 
 def check_format(path: Path, rows: int = 0, columns: int = 0) -> None:
@@ -42,26 +60,28 @@ def check_format(path: Path, rows: int = 0, columns: int = 0) -> None:
         )
 
 
-def write_table(path: Path, chunks: Iterable[pa.Table], style: TableStyle) -> None:
+def write_table(
+    path: Path, chunks: Iterable[pa.Table], style: TableStyle, front: FrontSheet | None = None
+) -> None:
     """Write one or more chunks with the same columns, in the format that the path's suffix names."""
     match path.suffix.lower():
         case ".parquet":
             _write_parquet(path, iter(chunks))
         case ".xlsx":
-            _write_workbook(path, chunks, style)
+            _write_workbook(path, chunks, style, front)
         case ".tsv":
-            _write_csv(path, chunks, replace(style.dialect, separator="\t"))
+            _write_csv(path, chunks, replace(style.dialect, separator="\t"), style.key)
         case _:
-            _write_csv(path, chunks, style.dialect)
+            _write_csv(path, chunks, style.dialect, style.key)
 
 
-def _write_csv(path: Path, chunks: Iterable[pa.Table], dialect: CsvDialect) -> None:
+def _write_csv(path: Path, chunks: Iterable[pa.Table], dialect: CsvDialect, key: str | None) -> None:
     with path.open("wb") as file:
         for number, chunk in enumerate(chunks):
             if number == 0:
                 file.write(header_line(chunk.column_names, dialect))
             for start in range(0, len(chunk), _SLICE):
-                file.write(row_lines(chunk.slice(start, _SLICE), dialect))
+                file.write(row_lines(chunk.slice(start, _SLICE), dialect, key))
 
 
 def _write_parquet(path: Path, chunks: Iterator[pa.Table]) -> None:
@@ -71,31 +91,47 @@ def _write_parquet(path: Path, chunks: Iterator[pa.Table]) -> None:
             writer.write_table(chunk)
 
 
-def _write_workbook(path: Path, chunks: Iterable[pa.Table], style: TableStyle) -> None:
-    with open_workbook(path, ["Scores"]) as (worksheet,):
+def _write_workbook(
+    path: Path, chunks: Iterable[pa.Table], style: TableStyle, front: FrontSheet | None
+) -> None:
+    # Programs read the first sheet, so that is the whole table.
+    with open_workbook(path, ["Scores", *([front.name] if front else [])]) as worksheets:
         for chunk in chunks:
-            check_format(path, max(worksheet.rows - 1, 0) + len(chunk), chunk.num_columns)
-            numeric = [
-                name in style.untyped and _holds_quantities(column, style.dialect.decimal)
-                for name, column in zip(chunk.column_names, chunk.columns, strict=True)
-            ]
-            if worksheet.rows == 0:
-                right = [
-                    parsed or is_numeric(column)
-                    for parsed, column in zip(numeric, chunk.columns, strict=True)
-                ]
-                worksheet.header(chunk.column_names, freeze=True, numeric=right)
-            for start in range(0, len(chunk), _SLICE):
-                columns = [
-                    _with_numbers(column, style.dialect.decimal) if parsed else _values(column)
-                    for parsed, column in zip(numeric, chunk.slice(start, _SLICE).columns, strict=True)
-                ]
-                for row in zip(*columns, strict=True):
-                    worksheet.row(row)
-        worksheet.filter_from(0, chunk.num_columns)
+            check_format(path, max(worksheets[0].rows - 1, 0) + len(chunk), chunk.num_columns)
+            _add_rows(worksheets[0], chunk, style, [None] * chunk.num_columns)
+        worksheets[0].filter_from(0, chunk.num_columns)
+        if front:
+            worksheets[1].centres_numbers = True
+            # Its cells from the table are names and phone numbers, and no quantities.
+            _add_rows(worksheets[1], front.table, TableStyle(), front.formats)
+            worksheets[1].filter_from(0, front.table.num_columns)
+            worksheets[1].show_first()
 
 
-def _values(column: pa.ChunkedArray) -> list[object]:
+def _add_rows(
+    worksheet: Worksheet, chunk: pa.Table, style: TableStyle, formats: Sequence[str | None]
+) -> None:
+    numeric = [
+        name in style.untyped and _holds_quantities(column, style.dialect.decimal)
+        for name, column in zip(chunk.column_names, chunk.columns, strict=True)
+    ]
+    if worksheet.rows == 0:
+        right = [parsed or is_numeric(column) for parsed, column in zip(numeric, chunk.columns, strict=True)]
+        worksheet.header(chunk.column_names, freeze=True, numeric=right)
+    for start in range(0, len(chunk), _SLICE):
+        columns = [
+            _with_numbers(column, style.dialect.decimal) if parsed else _values(column, shown)
+            for parsed, shown, column in zip(
+                numeric, formats, chunk.slice(start, _SLICE).columns, strict=True
+            )
+        ]
+        for row in zip(*columns, strict=True):
+            worksheet.row(row)
+
+
+def _values(column: pa.ChunkedArray, shown: str | None) -> list[object]:
+    if shown:
+        return [FormattedNumber(each, shown) for each in column.to_pylist()]
     try:
         return list(column.to_pylist())
     except OverflowError:

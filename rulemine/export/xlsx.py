@@ -37,6 +37,8 @@ class Worksheet:
 
     def __init__(self, book: Any, name: str) -> None:
         self.rows = 0
+        # Set apart from the text beside it, a rank is not read as the start of an id.
+        self.centres_numbers = False
         self._book = book
         self._sheet = book.add_worksheet(name)
         self._sheet.set_landscape()
@@ -49,7 +51,8 @@ class Worksheet:
         self.rows += 1
 
     def header(self, names: Sequence[str], freeze: bool, numeric: Sequence[bool]) -> None:
-        left, right = (self._book.add_format({**_HEADER, "align": side}) for side in ("left", "right"))
+        sides = "left", "center" if self.centres_numbers else "right"
+        left, right = (self._book.add_format({**_HEADER, "align": side}) for side in sides)
         for column, name in enumerate(names):
             self._write_text(column, name, right if numeric[column] else left)
             # Headers wrap, so a column need only fit the longest word, and the filter's arrow.
@@ -66,6 +69,10 @@ class Worksheet:
 
     def filter_from(self, header_row: int, columns: int) -> None:
         self._sheet.autofilter(header_row, 0, self.rows - 1, columns - 1)
+
+    def show_first(self) -> None:
+        """Open the workbook on this sheet, wherever it stands."""
+        self._sheet.activate()
 
     def finish(self) -> None:
         for column, width in self._widths.items():
@@ -110,6 +117,8 @@ class Worksheet:
     def _format(self, shown: str, wrap: bool = False) -> Any:
         if (shown, wrap) not in self._formats:
             properties = {"num_format": shown, "text_wrap": wrap, "valign": "top"}
+            if self.centres_numbers and shown != "@":
+                properties["align"] = "center"
             self._formats[shown, wrap] = self._book.add_format(properties)
         return self._formats[shown, wrap]
 

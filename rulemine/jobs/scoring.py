@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -16,22 +17,24 @@ from rulemine.core.model import Model
 from rulemine.core.model_file import load_models
 from rulemine.core.options import Options
 from rulemine.core.progress import Progress, no_progress
-from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.export.publishing import replacing
-from rulemine.export.table_files import TableStyle, check_format, write_table
+from rulemine.export.table_files import FrontSheet, TableStyle, check_format, write_table
 from rulemine.io.reading import read_grid
 from rulemine.jobs.opening import customers_to_score
 from rulemine.jobs.safeguards import check_file, files_read
 from rulemine.schema.grid import Grid
+from rulemine.scoring.barring import BarredCustomers
+from rulemine.scoring.callers_sheet import callers_sheet
 from rulemine.scoring.contact_list import ContactList, ListBuilder
+from rulemine.scoring.eligibility import bar_by_log
 from rulemine.scoring.ensembles import StartOverError
 from rulemine.scoring.predictions import free_names
 from rulemine.scoring.routing import OUTSIDE, ModelRouter
 from rulemine.scoring.typed_chunks import TypedChunks
 from rulemine.sources.address import is_parquet
 from rulemine.sources.chunks import ChunkReader
-from rulemine.sources.opening import with_join
+from rulemine.sources.opening import TableLike, with_join
 from rulemine.wording.phrasebook import Phrasebook
 
 _RENAMED = translatable("The table keeps its own column '{column}', and the added one is called '{name}'.")
@@ -39,7 +42,7 @@ _RENAMED = translatable("The table keeps its own column '{column}', and the adde
 
 @dataclass(frozen=True, eq=False)
 class ScoringSummary:
-    """`rows` were scored. `left_out` counts the others by the name of the option that removed them."""
+    """`rows` were scored. `left_out` counts the others by the option that removed them, or as "left"."""
 
     rows: int
     left_out: Mapping[str, int]
@@ -85,8 +88,10 @@ def contacts_frame(
         # The caller's own index and types, so that the list joins back to the table.
         chosen = source.iloc[contacts.places]
         listed.index = chosen.index
-        for place in range(chosen.shape[1]):
-            listed.isetitem(place, chosen.iloc[:, place].array)
+        for place, name in enumerate(run.names[: chosen.shape[1]]):
+            if name in contacts.cells.column_names:
+                listed[name] = chosen.iloc[:, place].array
+    listed.attrs["leans_on"] = list(contacts.leans_on)
     return listed, run.summary().warnings
 
 
@@ -101,19 +106,27 @@ def score_to_file(
         raise InputError(
             f"{option('value')} ranks and prices a list. Add {option('top', 'N')}, or remove it."
         )
+    if options.opt_out is not None and not options.is_list:
+        raise InputError(
+            f"{option('opt_out')} keeps customers off a list. Add {option('top', 'N')}, or remove it."
+        )
     run = _ScoringRun(list(load_models(model_path).values()), source, options, progress)
     with replacing(out) as draft:
         parts: Iterable[tuple[pa.Table, pa.Table]]
+        front = None
         if options.is_list:
             contacts = run.draw_up()
             check_format(out, len(contacts.cells))
             progress(f"Writing {out.name}")
             parts = [(contacts.cells, contacts.added)]
+            front = run.for_callers(contacts) if out.suffix.lower() == ".xlsx" else None
         else:
             parts = ((chunk.cells, chunk.scored.by_row()) for chunk in run.scored())
             narrows = options.drop_known or options.skip_rule or options.where is not None
             check_format(out, 0 if narrows else run.chunks.rows or 0)
-        write_table(draft, (_side_by_side(own, run.renamed(added, own)) for own, added in parts), run.style)
+        tables = (_side_by_side(own, run.renamed(added, own)) for own, added in parts)
+        first = next(tables)
+        write_table(draft, chain([first], tables), run.style, front)
         return run.summary()
 
 
@@ -130,41 +143,61 @@ class _ScoringRun:
         self._builder = self._new_builder() if options.is_list else None
         self._contacts: ContactList | None = None
         self._renamed: dict[str, str] = {}
+        self._barred = BarredCustomers()
+        if (
+            (recipe := models[0].orders)
+            and self._cutoff is not None
+            and self._builder
+            and not options.opt_out
+        ):
+            bar_by_log(_chunks_of(source, replace(options, join=None), [recipe.id]), recipe.id, self._barred)
 
     @cached_property
     def chunks(self) -> ChunkReader:
-        table, options = self._table, self._options
-        readable = table if isinstance(table, str | Grid) else read_grid(table, options)
-        return ChunkReader(readable, options, wanted=[profile.name for profile in self._router.required])
+        return _chunks_of(self._table, self._options, [profile.name for profile in self._router.required])
+
+    @property
+    def names(self) -> list[str]:
+        """The table's own columns. Like `style`, they are known once its first chunk is scored."""
+        return self._typed.names
 
     @property
     def style(self) -> TableStyle:
         """The source's way of writing cells, except that a key is a name even when it is all digits."""
         # A log's customers were never written, so they have no style to keep.
         style = self.chunks.style if self._cutoff is None else TableStyle()
-        key = fold(self._options.id or "")
-        return replace(style, untyped=frozenset(name for name in style.untyped if fold(name) != key))
+        return replace(style, untyped=style.untyped - {self._typed.key}, key=self._typed.key)
 
     def scored(self, by_lot: JobWarning | None = None) -> TypedChunks:
         """A pass over the table, which takes the place of any earlier one in the summary."""
         options, also = self._options, self._builder.reads if self._builder else ()
         self._typed = TypedChunks(
-            self.chunks, self._router, options, options, options.where, self._progress, also, by_lot
+            self.chunks,
+            self._router,
+            options,
+            options,
+            options.where,
+            self._barred,
+            self._progress,
+            also,
+            by_lot,
         )
         return self._typed
 
     def draw_up(self) -> ContactList:
         """A list whose ties are all broken by the ensemble, or all by lot."""
         assert self._builder
-        try:
-            self._contacts = self._builder.build(self.scored())
-        except StartOverError as error:
-            by_lot = error.obstacle
-        else:
-            return self._contacts
-        # Outside the handler, whose traceback would keep the first pass's rows and connection alive.
-        self._contacts = self._new_builder().build(self.scored(by_lot))
+        by_lot = None
+        while self._contacts is None:
+            try:
+                self._contacts = self._builder.build(self.scored(by_lot))
+            except StartOverError as error:
+                self._builder, by_lot = self._new_builder(), error.obstacle or by_lot
         return self._contacts
+
+    def for_callers(self, contacts: ContactList) -> FrontSheet:
+        phrasebook = Phrasebook.from_settings(self._options)
+        return callers_sheet(contacts, self._typed.key, self._router.models[0], phrasebook)
 
     def renamed(self, added: pa.Table, cells: pa.Table) -> pa.Table:
         """The added columns under names that the table's own leave free."""
@@ -184,7 +217,13 @@ class _ScoringRun:
         )
         warnings = settle(warnings, self._options.accept)
         return ScoringSummary(
-            typed.rows, typed.left_out, contacts, warnings, typed.as_of, self._cutoff, typed.breaks_ties
+            typed.rows,
+            typed.selection.left_out,
+            contacts,
+            warnings,
+            typed.as_of,
+            self._cutoff,
+            typed.breaks_ties,
         )
 
     def _new_builder(self) -> ListBuilder:
@@ -192,6 +231,10 @@ class _ScoringRun:
         return ListBuilder(
             self._router, options, Phrasebook.from_settings(options), named_key=options.id is not None
         )
+
+
+def _chunks_of(table: TableLike | Grid, options: Options, wanted: list[str]) -> ChunkReader:
+    return ChunkReader(table if isinstance(table, str | Grid) else read_grid(table, options), options, wanted)
 
 
 def _side_by_side(cells: pa.Table, added: pa.Table) -> pa.Table:

@@ -1,10 +1,12 @@
 """The columns that `score` added to a table. Rules on them would only find the earlier rules again."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import takewhile
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from rulemine.core.conditions import Values
 from rulemine.core.errors import quoted
@@ -18,19 +20,38 @@ _RULE_ID = re.compile(r"[b-df-hjkmnp-tv-xz][b-df-hjkmnp-tv-xz2-9]{4}([b-df-hjkmn
 _OWN_NAME = re.compile(
     r"(?:rulemine_)?(rule|score|prediction|points|rank|group|reason|arm|expected_value|p_.+?)(?:_\d+)?"
 )
+GROUPS = ("contact", "control")
 _LIST_START = ["rank", "group", "rule", "score"]
 _MOST_RULES = 12
 _ADDED = translatable("Columns that `rulemine score` added were left out: {names}.")
 
 
 def added_columns(table: Table) -> list[str]:
+    def labels(name: str) -> Iterable[str] | None:
+        return column.labels if isinstance(column := table.columns[name], TextColumn) else None
+
+    return _added(table.columns, labels)
+
+
+def added_cells(cells: pa.Table) -> list[str]:
+    """Return the added columns of a table that is not typed, and a list's `group` even if it stands alone."""
+
+    def labels(name: str) -> set[str]:
+        return {str(each) for each in pc.unique(cells[name]).to_pylist() if each}
+
+    groups = (name for name in cells.column_names if _kind(name) == "group")
+    alone = (name for name in groups if (found := labels(name)) and found <= set(GROUPS))
+    return list(dict.fromkeys([*_added(cells.column_names, labels), *alone]))
+
+
+def _added(names: Iterable[str], labels: Callable[[str], Iterable[str] | None]) -> list[str]:
     """They follow the table's own columns, from a column of rule ids on, or from a list's rank."""
-    kinds = [(name, _kind(name)) for name in table.columns]
+    kinds = [(name, _kind(name)) for name in names]
     added: list[str] = []
     for place, (name, kind) in enumerate(kinds):
-        column = table.columns[name]
-        holds_ids = isinstance(column, TextColumn) and all(map(_RULE_ID.fullmatch, column.labels))
-        if kind == "rule" and holds_ids and [each for _, each in kinds[place + 1 : place + 2]] == ["score"]:
+        ids = labels(name) if kind == "rule" else None
+        holds_ids = ids is not None and all(map(_RULE_ID.fullmatch, ids))
+        if holds_ids and [each for _, each in kinds[place + 1 : place + 2]] == ["score"]:
             is_list = [each for _, each in kinds[max(place - 2, 0) : place]] == ["rank", "group"]
             for each, its_kind in takewhile(lambda pair: pair[1], kinds[place - 2 * is_list :]):
                 added.append(each)

@@ -1,7 +1,7 @@
 """A ranked contact list: how long it is, who is on it and why, and whether it pays."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -16,15 +16,19 @@ from rulemine.core.settings import ListSettings
 from rulemine.core.table import Floats, Ints, Mask
 from rulemine.core.warnings import JobWarning
 from rulemine.forms.rules import Rule
+from rulemine.prepare.added_columns import GROUPS
+from rulemine.prepare.cut_ids import cut_ids
 from rulemine.schema.profiling import new_categories
 from rulemine.scoring import list_warnings
 from rulemine.scoring.power import ControlPower, outlook_of
-from rulemine.scoring.ranking import Shortlist, affordable_rows, hold_back
+from rulemine.scoring.ranking import Shortlist, affordable_contacts, hold_back, rows_to_reach
 from rulemine.scoring.routing import ModelRouter, RoutedRows
 from rulemine.scoring.typed_chunks import TypedChunk
 from rulemine.scoring.worth import WorthColumn, list_stakes
 from rulemine.tasks import task_of
 from rulemine.wording.phrasebook import Phrasebook
+
+_GLANCE_ROWS, _ROWS_TO_SHUFFLE = 5_000, 400
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,12 @@ class ContactList:
     value_column: str | None = None
     # What the control group can show, if one was asked for.
     power: ControlPower | None = None
+    # For each row, the number that its group has in the report.
+    group_numbers: Sequence[int | None] = ()
+    # The columns by which the ensemble orders the customers inside a rule, the weightiest first.
+    leans_on: Sequence[str] = ()
+    # Whether the lowest scores come first, as the unhappiest customers do.
+    is_rising: bool = False
 
 
 class ListBuilder:
@@ -76,8 +86,10 @@ class ListBuilder:
         column = self._stakes.value_column
         self._worth = WorthColumn(column, router.models, stakes) if column else None
         self.reads = [self._worth.profile] if self._worth else []
-        self._size = _list_size(settings, self._stakes.contact_cost)
         self._router, self._share, self._seed = router, settings.control or 0.0, settings.seed
+        self._affordable = _affordable(settings.budget, self._stakes.contact_cost)
+        sizes = settings.top, self._affordable and rows_to_reach(self._affordable, self._share)
+        self._size = min(filter(None, sizes), default=None)
         self._phrasebooks = [phrasebook.for_model(each) for each in router.models]
         self._profiles = [{profile.name: profile for profile in each.columns} for each in router.models]
         self._reason = cache(self._word_reason)
@@ -87,8 +99,9 @@ class ListBuilder:
         shortlist, waiting = (
             Shortlist(self._size, self._seed, "priority", "finer", self._named_key) for _ in range(2)
         )
-        put_off, key = 0, None
+        put_off, key, glance = 0, None, None
         for whole in chunks:
+            glance = glance if glance and len(glance.cells) else _some_of(whole, _GLANCE_ROWS)
             self._extend_profiles(whole.rows)
             worth = self._worth.of(whole.rows) if self._worth else np.ones(len(whole.cells))
             benefits, key = self._benefits(whole.scored.scores()), whole.key
@@ -109,7 +122,8 @@ class ListBuilder:
                 "A contact is expected to do harm to every one of these customers, so there is no one to "
                 "list. Score the table without a list to see each one's effect."
             )
-        return self._finish(cells, scored, put_off)
+        assert glance
+        return self._finish(cells, scored, key, put_off, glance)
 
     def _ranked_by(self, chunk: TypedChunk, priorities: Floats) -> pa.Table:
         """The rows' added columns, and those that only `build` and `_finish` use."""
@@ -118,6 +132,7 @@ class ListBuilder:
             finer = self._router.ensembles.refined(chunk.details, chunk.rows.owners, finer)
         working = {
             "known": chunk.known,
+            "owner": chunk.rows.owners,
             "place": chunk.places,
             "finer": self._benefits(finer),
             "priority": priorities,
@@ -147,17 +162,20 @@ class ListBuilder:
                     distinct=profile.distinct + (known.name in unseen),
                 )
 
-    def _finish(self, cells: pa.Table, scored: pa.Table, put_off: int) -> ContactList:
+    def _finish(
+        self, cells: pa.Table, scored: pa.Table, key: str | None, put_off: int, glance: TypedChunk
+    ) -> ContactList:
+        held, is_full = hold_back(cells, key, self._share, self._seed), len(cells) == self._size
+        if self._affordable and len(contacts := np.flatnonzero(~held)) >= self._affordable:
+            size, is_full = contacts[self._affordable - 1] + 1, True
+            cells, scored, held = cells[:size], scored[:size], held[:size]
         met = [tuple(rules) for rules in scored["met"].to_pylist()]
         listed_under = np.array([rules[0] if rules else -1 for rules in met], dtype=np.intp)
         priorities, stakes, target = scored["priority"].to_numpy(), self._stakes, self._target
-        # The ensemble's scores all differ, and drawing along them would hold back every tenth rank or so.
-        strata = np.zeros(len(cells)) if self._router.by_ensemble else priorities
-        held = hold_back(listed_under, strata, self._share, self._seed)
         added = (
-            scored.drop_columns(["met", "known", "place", "finer", "priority"])
+            scored.drop_columns(["met", "known", "owner", "place", "finer", "priority"])
             .add_column(0, "rank", [np.arange(1, len(cells) + 1)])
-            .add_column(1, "group", pa.array(["contact", "control"]).take(held.astype(np.int8)))
+            .add_column(1, "group", pa.array(GROUPS).take(held.astype(np.int8)))
         )
         if self._worth:
             added = added.append_column("expected_value", [priorities])
@@ -175,14 +193,44 @@ class ListBuilder:
                 *list_warnings.no_untreated(target),
                 *list_warnings.outcome_known(scored["known"].to_numpy(), target),
                 *(list_warnings.blank_worth(worth.blanks, worth.profile.name) if worth else ()),
-                *list_warnings.put_off(put_off if len(cells) != self._size else 0),
+                *list_warnings.put_off(0 if is_full else put_off),
                 *list_warnings.below_break_even(priorities, stakes, target),
                 *list_warnings.effect_needed(priorities[~held], stakes, target),
                 *list_warnings.small_control(power),
+                *(list_warnings.control_in_doubt(held, key) if self._share else ()),
+                *(cut_ids(cells[key], key) if key else ()),
             ),
             value_column=stakes.value_column,
             power=power,
+            group_numbers=self._group_numbers(scored),
+            leans_on=self._leans_on(glance, listed_under),
+            is_rising=not target.experiment and bool(self._benefits(np.ones(1))[0] < 0),
         )
+
+    def _group_numbers(self, scored: pa.Table) -> list[int | None]:
+        """A tree's groups are its rules, and a scorecard's are bands of points."""
+
+        @cache
+        def number(owner: int, rule: str | None, points: int | None) -> int | None:
+            record = self._router.models[owner].record
+            if record and record.bands and points is not None:
+                lowest = max((each for each in record.bands if each <= points), default=min(record.bands))
+                return list(record.bands).index(lowest) + 1
+            ids = list(record.rules) if record else [each.id for _, each in self._router.rules]
+            return ids.index(rule) + 1 if rule in ids else None
+
+        points = scored["points"].to_pylist() if "points" in scored.column_names else [None] * len(scored)
+        return list(map(number, scored["owner"].to_pylist(), scored["rule"].to_pylist(), points))
+
+    def _leans_on(self, glance: TypedChunk, listed_under: Ints) -> list[str]:
+        """Judged on the listed rules' customers, on the list or not, since the order chose among those."""
+        if glance.details is None and not self._router.by_ensemble:
+            return []
+        rules = np.array([met[0] if met else -1 for met in glance.scored.met])[glance.scored.cell_of_row]
+        is_listed = np.isin(rules, listed_under)
+        some = _some_of(glance.where(is_listed) if is_listed.any() else glance, _ROWS_TO_SHUFFLE)
+        table = some.rows.table if some.details is None else some.details
+        return self._router.ensembles.leaned_on(table, some.rows.owners, some.scored.cell_of_row)
 
     def _listed_rules(self, scored: pa.Table, listed_under: Ints, held: Mask) -> tuple[ListedRule, ...]:
         controls = Counter(listed_under[held].tolist())
@@ -237,18 +285,21 @@ def _check_rankable(model: Model) -> None:
         )
 
 
-def _list_size(settings: ListSettings, contact_cost: float | None) -> int | None:
-    if settings.budget is None:
-        return settings.top
+def _some_of(chunk: TypedChunk, most: int) -> TypedChunk:
+    size = len(chunk.cells)
+    return chunk.take(np.random.default_rng(0).choice(size, min(size, most), replace=False))
+
+
+def _affordable(budget: float | None, contact_cost: float | None) -> int | None:
+    if budget is None:
+        return None
     if not contact_cost:
         raise InputError(
             f"{option('budget')} needs the cost of one contact, above 0. Add "
             f"{option('contact_cost', 'MONEY')}."
         )
-    affordable = affordable_rows(settings.budget, contact_cost, settings.control or 0.0)
-    if not affordable:
+    if not (contacts := affordable_contacts(budget, contact_cost)):
         raise InputError(
-            f"{option('budget')} {settings.budget:g} does not pay for one contact at {contact_cost:g}. "
-            "Raise it."
+            f"{option('budget')} {budget:g} does not pay for one contact at {contact_cost:g}. Raise it."
         )
-    return min(affordable, settings.top or affordable)
+    return contacts

@@ -1,6 +1,8 @@
 """The models' ensembles at work: ordering the customers inside a rule, or scoring in the rules' place."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -20,9 +22,11 @@ from rulemine.schema.columns import type_for_model
 from rulemine.schema.dating import dated
 from rulemine.schema.grid import Grid, tidy
 from rulemine.schema.profiling import new_categories
-from rulemine.scoring.profiles import as_known
+from rulemine.scoring.profiles import as_known, unlisted_share
 from rulemine.tasks import task_of
 
+# A column is named if it has this share of the weightiest one's weight.
+_MOST_NAMED, _LEAST_WEIGHT = 8, 0.2
 _LACKING = translatable(
     "Equal scores are in random order, as the table lacks {columns}, which the ensemble needs to rank them."
 )
@@ -74,7 +78,12 @@ class Ensembles:
         """For the columns that were exported so differently that they break a list's ties badly."""
         for owner in range(len(self._models)):
             own, known = table.take(np.flatnonzero(owners == owner)), self.only_its_own(owner)
-            unseen = (each for each in new_categories(known, own) if 2 * int(each.values["count"]) > own.rows)
+            most = {each.name: (1 + unlisted_share(each)) / 2 * own.rows for each in known}
+            unseen = (
+                each
+                for each in new_categories(known, own)
+                if int(each.values["count"]) > most[each.column or ""]
+            )
             for found in (*unseen, *surprises(known, own)) if own.rows else ():
                 yield JobWarning("ties_in_doubt", _IN_DOUBT, column=found.column)
 
@@ -86,6 +95,22 @@ class Ensembles:
             if (found := self._scores(owner, table, rows)) is not None:
                 refined[rows] = task_of(model.target).score(found)
         return refined
+
+    def leaned_on(self, table: Table, owners: Ints, rules: Ints) -> list[str]:
+        """Return the columns that order these rows inside their `rules`, the weightiest first.
+
+        A column's weight is how far the scores move when it is shuffled among the rows of each rule.
+        """
+        order = np.argsort(rules, kind="stable")
+        shuffled = np.lexsort((np.random.default_rng(0).random(len(rules)), rules))[np.argsort(order)]
+        unscored = np.zeros(len(rules))
+        scores, moves = self.refined(table, owners, unscored), Counter[str]()
+        for name in (each.name for each in self.profiles):
+            columns = table.columns | {name: table.columns[name].take(shuffled)}
+            moved = self.refined(replace(table, columns=columns), owners, unscored)
+            moves[name] = np.abs(moved - scores).sum()
+        weightiest = moves.most_common(_MOST_NAMED)
+        return [name for name, move in weightiest if move > _LEAST_WEIGHT * weightiest[0][1]]
 
     def rescored(self, table: Table, owners: Ints, added: pa.Table) -> pa.Table:
         """The columns that the rules `added` to these rows, with the ensembles' scores and predictions."""
@@ -107,10 +132,13 @@ class Ensembles:
 
 
 class StartOverError(Exception):
-    """The ensembles' columns failed after they had ranked some rows, so the list must be made anew."""
+    """A later chunk showed that the earlier ones were ranked wrongly, so the list must be made anew.
 
-    def __init__(self, obstacle: JobWarning) -> None:
-        super().__init__(obstacle.message)
+    `obstacle` says why the ensembles' columns failed, if that is the cause.
+    """
+
+    def __init__(self, obstacle: JobWarning | None = None) -> None:
+        super().__init__()
         self.obstacle = obstacle
 
 

@@ -23,7 +23,7 @@ def no_pattern(router: ModelRouter) -> list[JobWarning]:
 def outcome_known(known: Mask, target: Target) -> list[JobWarning]:
     template = translatable(
         "Rows on the list that seem to have the outcome already, in '{column}': {count}. "
-        "A contact comes too late for them. Add --drop-known to leave them out."
+        "If a contact comes too late for them, add --drop-known."
     )
     values = {"count": int(known.sum())}
     return [JobWarning("outcome_known", template, values, target.column)] if known.any() else []
@@ -117,6 +117,17 @@ def small_control(power: ControlPower | None) -> list[JobWarning]:
     }
     advice = translatable("Raise --control, or make the list longer.")
     return [JobWarning("small_control", template, values, advice=advice)]
+
+
+def control_in_doubt(held: Mask, key: str | None) -> list[JobWarning]:
+    if held.all() or not held.any():
+        template = translatable("The draw put the whole list in one group, so it can measure nothing.")
+        advice = translatable("Make the list longer, or give another --seed.")
+        return [JobWarning("small_control", template, advice=advice)]
+    template = translatable(
+        "No column tells customers apart, so a control whose row changes may be a contact on a later list."
+    )
+    return [] if key else [JobWarning("no_id", template, advice=translatable("Name one with --id."))]
 
 
 def _money_per_priority(stakes: Stakes) -> float:

@@ -21,3 +21,8 @@ def as_known(models: Sequence[Model], profiles: Iterable[Profile]) -> list[Profi
         values = {value: rows for each in alike for value, rows in each.values.items()}
         merged.append(structs.replace(alike[0], values=values, blank_values=blanks.get(profile.name, ())))
     return merged
+
+
+def unlisted_share(known: Profile) -> float:
+    """Return the share of the model's own filled cells whose values it does not list, such as rare ones."""
+    return 1 - sum(known.values.values()) / max(known.rows - known.missing, 1)

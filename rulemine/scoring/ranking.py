@@ -1,38 +1,49 @@
 """Who goes on a contact list, and who is held back as its control group."""
 
 from fractions import Fraction
-from math import ceil, floor
+from math import ceil, sqrt
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from rulemine.core.table import Floats, Ints, Mask
 from rulemine.prepare.sampling import Hashes
 from rulemine.scoring.keys import key_hashes, whole_row_hashes
 
-
-def control_rows(size: int, share: float) -> int:
-    return floor(size * _as_typed(share) + Fraction(1, 2))
+_SPARE_ERRORS = 7
 
 
-def affordable_rows(budget: float, contact_cost: float, control_share: float) -> int:
-    """The shortest list whose contacts use the budget up. Control rows cost nothing, and come on top."""
-    contacts = _as_typed(budget) // _as_typed(contact_cost)
-    if not contacts:
-        return 0
-    size = ceil(contacts / (1 - _as_typed(control_share)))
-    return size if size - control_rows(size, control_share) == contacts else size - 1
+def affordable_contacts(budget: float, contact_cost: float) -> int:
+    # In binary, 0.3 / 0.1 is just under 3.
+    return Fraction(str(budget)) // Fraction(str(contact_cost))
 
 
-def hold_back(rules: Ints, scores: Floats, share: float, seed: int) -> Mask:
-    """The control group, by systematic sampling: each row has the same chance, and each rule its share."""
-    size, wanted = len(rules), control_rows(len(rules), share)
-    random = np.random.default_rng(seed)
-    order = np.lexsort((random.random(size), scores, rules))
-    held = np.zeros(size, dtype=bool)
-    if wanted:
-        held[order[(random.integers(size) + np.arange(wanted) * size) // wanted]] = True
-    return held
+def rows_to_reach(contacts: int, control_share: float) -> int:
+    """Return a number of rows that is all but sure to hold this many contacts beside its controls."""
+    spare = _SPARE_ERRORS * sqrt(contacts) + _SPARE_ERRORS**2 / 2 if control_share else 0
+    return ceil((contacts + spare) / (1 - control_share))
+
+
+def hold_back(cells: pa.Table, key: str | None, share: float, seed: int) -> Mask:
+    """Return the control group. Each customer draws a lot from their key and the seed, and nothing else.
+
+    So a control stays one on any other list. A group of an exact size could not promise that.
+    """
+    # With the salt of the lots that break ties, a list would end in nothing but controls.
+    lots, keyed = _lots(cells, key, f"control {seed}")
+    # Rows without a key that are alike in every cell are still different people.
+    copies = np.where(keyed, 0, pd.Series(lots).groupby(lots).cumcount()).astype(np.uint64)
+    return np.asarray(pd.util.hash_array(lots + copies) / 2.0**64 < share)
+
+
+def _lots(cells: pa.Table, key: str | None, salt: int | str) -> tuple[Hashes, Mask]:
+    """Return a hash of each row's key or else of all its cells, and whether it has a key."""
+    if key is None:
+        return whole_row_hashes(cells, salt), np.zeros(len(cells), dtype=bool)
+    lots, keyed = key_hashes(cells[key], salt)
+    lots[~keyed] = whole_row_hashes(cells.filter(~keyed), salt)
+    return lots, keyed
 
 
 class Shortlist:
@@ -55,11 +66,11 @@ class Shortlist:
         self._then_by, self._lots_by_key = then_by or by, lots_by_key
         self._kept: list[tuple[pa.Table, pa.Table]] = []
 
-    def add(self, cells: pa.Table, scored: pa.Table, key: int | None) -> None:
-        """Offer rows: their own cells, added columns that include `by`, and the key column's position."""
+    def add(self, cells: pa.Table, scored: pa.Table, key: str | None) -> None:
+        """Offer rows: their own cells, added columns that include `by`, and the key column's name."""
         rows = self.candidates(scored[self._by].to_numpy(), may_repeat=key is not None)
         cells, scored = cells.take(rows), scored.take(rows)
-        ties, keyed = self._ties(cells, key)
+        ties, keyed = _lots(cells, key, self._seed)
         lots = ties if self._lots_by_key or key is None else whole_row_hashes(cells, self._seed)
         for name, column in {"tie": ties, "keyed": keyed, "lot": lots}.items():
             scored = scored.append_column(name, [column])
@@ -81,13 +92,6 @@ class Shortlist:
                 lowest = max(lowest, np.partition(scores, -self._size)[-self._size])
         return np.flatnonzero(scores >= lowest)
 
-    def _ties(self, cells: pa.Table, key: int | None) -> tuple[Hashes, Mask]:
-        if key is None:
-            return whole_row_hashes(cells, self._seed), np.zeros(len(cells), dtype=bool)
-        ties, keyed = key_hashes(cells.column(key), self._seed)
-        ties[~keyed] = whole_row_hashes(cells.filter(~keyed), self._seed)
-        return ties, keyed
-
     def _best(self) -> tuple[pa.Table, pa.Table]:
         cells, scored = (pa.concat_tables(side) for side in zip(*self._kept, strict=True))
         ties = scored["tie"].to_numpy()
@@ -98,8 +102,3 @@ class Shortlist:
         is_first[np.unique(ties[order], return_index=True)[1]] = True
         best = order[is_first][: self._size]
         return cells.take(best), scored.take(best)
-
-
-def _as_typed(number: float) -> Fraction:
-    # In binary, 0.3 / 0.1 is just under 3.
-    return Fraction(str(number))

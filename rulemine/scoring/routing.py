@@ -132,12 +132,16 @@ class ModelRouter:
     def warnings(self, rows: RoutedRows) -> list[JobWarning]:
         """Those of reading the table, and of how each model's rows differ from the ones that it knows."""
         warnings = list(rows.table.warnings)
-        for owner, model in enumerate(self.models):
+        for owner in range(len(self.models)):
             if (table := rows.of(owner)).rows:
-                known = [*model.needed, *(self.ensembles.only_its_own(owner) if self.by_ensemble else ())]
+                known = self.scored_by(owner)
                 found = (*new_categories(known, table), *surprises(known, table))
                 warnings += [replace(each, part=self.part_name(owner)) for each in found]
         return warnings
+
+    def scored_by(self, owner: int) -> list[Profile]:
+        """Return the columns that set a model's scores, where it knows their values."""
+        return [*self.models[owner].needed, *(self.ensembles.only_its_own(owner) if self.by_ensemble else ())]
 
     def outside_warnings(self, count: int) -> list[JobWarning]:
         first = self.models[0]

@@ -8,8 +8,9 @@ from itertools import islice
 
 import numpy as np
 
+from rulemine.core.conditions import AllOf, conditions_in
 from rulemine.core.errors import InputError, option, suggest
-from rulemine.core.matching import passes
+from rulemine.core.matching import Matcher, passes
 from rulemine.core.model import Filter
 from rulemine.core.settings import TableSettings
 from rulemine.core.table import Column, Mask, TextColumn
@@ -18,12 +19,14 @@ from rulemine.core.warnings import JobWarning, translatable
 from rulemine.schema.categories import match_labels
 from rulemine.schema.columns import type_for_model, type_table
 from rulemine.schema.grid import Grid
+from rulemine.scoring.opt_outs import tells_consent
 from rulemine.scoring.profiles import as_known
 from rulemine.scoring.routing import ModelRouter, ScoredRows
 from rulemine.sources.chunks import Chunk
 
 _ABSENT = translatable(
-    "--where names '{value}', which neither the model nor this table has in '{column}'. Check the spelling."
+    "The condition names '{value}', which neither the model nor this table has in '{column}'. "
+    "Check the spelling."
 )
 
 
@@ -52,9 +55,10 @@ class RowCondition:
     """
 
     def __init__(
-        self, text: str, chunks: Iterable[Chunk], router: ModelRouter, settings: TableSettings
+        self, name: str, text: str, chunks: Iterable[Chunk], router: ModelRouter, settings: TableSettings
     ) -> None:
-        self._settings = settings
+        """`name` is that of the option which gave the condition."""
+        self._settings, self._option = settings, option(name)
         self.warnings: list[JobWarning] = []
         self.unknown_value: InputError | None = None
         columns = (
@@ -67,8 +71,23 @@ class RowCondition:
         self._filter = self._parse(text, chunks)
         self._profiles = as_known(router.models, self._filter.columns)
 
+    @property
+    def columns(self) -> list[str]:
+        return [each.name for each in self._profiles]
+
     def rows(self, grid: Grid) -> Mask:
         return passes([self._filter], type_for_model(grid, self._settings, self._profiles))
+
+    def refusals(self, grid: Grid) -> Mask:
+        """Return the rows that fail a part of the condition that is only about consent."""
+        predicate = self._filter.predicate
+        parts = [
+            part
+            for part in (predicate.parts if isinstance(predicate, AllOf) else [predicate])
+            if all(tells_consent(each.column) for each in conditions_in(part))
+        ]
+        table = type_for_model(grid, self._settings, self._profiles if parts else ())
+        return ~Matcher(table.columns, table.rows).holds(AllOf(tuple(parts)))
 
     def _parse(self, text: str, chunks: Iterable[Chunk]) -> Filter:
         # Late, since sqlglot is slow to load.
@@ -81,11 +100,11 @@ class RowCondition:
         [first] = islice(chunks, 1)
         names = list(first.grid.frame.columns)
         with suppress(InputError):
-            return parse_condition(text, names, lambda name: self._column(name, [first]), option("where"))
+            return parse_condition(text, names, lambda name: self._column(name, [first]), self._option)
         # A value may first appear further down a large table.
         column_of = cache(lambda name: self._column(name, chunks))
         try:
-            return parse_condition(text, names, column_of, option("where"))
+            return parse_condition(text, names, column_of, self._option)
         except InputError as error:
             self.unknown_value = error
         try:
@@ -95,7 +114,7 @@ class RowCondition:
                 if each.token_type in (TokenType.STRING, TokenType.NUMBER)
             ]
             found = parse_condition(
-                text, names, lambda name: _with_values(column_of(name), typed), option("where")
+                text, names, lambda name: _with_values(column_of(name), typed), self._option
             )
         except (InputError, TokenError):
             raise self.unknown_value from None

@@ -1,13 +1,12 @@
 """The chunks of a table read by a model's column kinds, with the warnings of all the chunks added up."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 
-from rulemine.core.errors import InputError, find_column, option
+from rulemine.core.errors import InputError, option
 from rulemine.core.model import Profile, read_as
 from rulemine.core.progress import Progress
 from rulemine.core.settings import ListSettings, TableSettings
@@ -16,13 +15,16 @@ from rulemine.core.target import Target
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.export.formatting import as_text
+from rulemine.prepare.added_columns import added_cells, added_warnings
 from rulemine.prepare.outcome import outcome_for
 from rulemine.schema.as_of import as_of_in, given_day
 from rulemine.schema.dating import dated
-from rulemine.scoring.ensembles import TieBreaker
-from rulemine.scoring.keys import SeenKeys, key_hashes
+from rulemine.scoring.barring import BarredCustomers
+from rulemine.scoring.broken_exports import ExportCheck
+from rulemine.scoring.eligibility import Eligibility
+from rulemine.scoring.ensembles import StartOverError, TieBreaker
+from rulemine.scoring.keys import SeenKeys, is_among, key_hashes, key_of
 from rulemine.scoring.routing import OUTSIDE, ModelRouter, RoutedRows, ScoredRows
-from rulemine.scoring.selection import RowCondition, SkippedRules
 from rulemine.sources.chunks import Chunk, ChunkReader
 from rulemine.tasks import task_of
 
@@ -34,8 +36,8 @@ class TypedChunk:
     scored: ScoredRows
     # The rows that already have the outcome.
     known: Mask
-    # The position in `cells` of the column that tells customers apart.
-    key: int | None
+    # The column that tells customers apart.
+    key: str | None
     # Each row's place in the whole table.
     places: Ints
     # The ensembles' columns, where they are to break a list's ties.
@@ -61,7 +63,7 @@ class TypedChunks:
     """The scored rows that are wanted. Iterate once; then the counts and `warnings()` describe the table.
 
     `rows` were scored, and `outside` have no model: they stay, with blanks, unless a list is asked for.
-    `left_out` counts the rows that each option removed, by its name. `also` are more columns to type.
+    `selection` says which rows are wanted, and counts the others. `also` are more columns to type.
     `by_lot` is the reason, if one is known already, why the ensemble cannot break a list's ties.
     """
 
@@ -72,6 +74,7 @@ class TypedChunks:
         reading: TableSettings,
         listing: ListSettings,
         where: str | None,
+        barred: BarredCustomers,
         progress: Progress,
         also: Sequence[Profile] = (),
         by_lot: JobWarning | None = None,
@@ -79,18 +82,20 @@ class TypedChunks:
         self._also, self._by_lot = also, by_lot
         columns = router.models[0].columns
         # The day that dates count back from is settled first, so that every chunk has the same.
-        named = [each for each in columns if fold(each.name) in fold(where or "")]
+        named = [each for each in columns if fold(each.name) in fold(f"{where} {listing.opt_out}")]
         counts_days = as_of_in([*router.required, *named]) is not None
         reading = dated(reading, columns if counts_days else (), (chunk.grid for chunk in chunks))
         self.as_of = given_day(reading) if counts_days else None
         self.rows = self.outside = 0
-        self.left_out = Counter[str]()
         self._pieces, self._router, self._reading, self._listing = chunks, router, reading, listing
-        self._skipped = SkippedRules(router, listing.skip_rule)
-        self._where = None if where is None else RowCondition(where, chunks, router, reading)
+        self.selection = Eligibility(chunks, router, reading, listing, where, barred)
+        self._barred, self._export = barred, ExportCheck(router)
         self._progress = progress
         self._keys = SeenKeys()
-        self._key_name = reading.id
+        # These three are settled by the first chunk.
+        self.names: list[str] = []
+        self.key: str | None = None
+        self._stale: list[str] = []
         self._tie_breaker: TieBreaker | None = None
         if listing.is_list and router.ensembles.profiles and not (router.by_ensemble or by_lot):
             self._tie_breaker = TieBreaker(
@@ -100,17 +105,22 @@ class TypedChunks:
         self._target = max((model.target for model in router.models), key=lambda target: len(target.classes))
 
     def __iter__(self) -> Iterator[TypedChunk]:
-        done = 0
+        done = chunks = 0
         for chunk in self._pieces:
             self._progress(f"Scoring rows {done + 1:,} to {done + len(chunk.cells):,}")
+            if not chunks:
+                self._read_header(chunk)
             typed = self._typed(chunk, done)
-            done += len(chunk.cells)
-            kept, inside = self._wanted(chunk, typed), typed.rows.owners != OUTSIDE
+            done, chunks = done + len(chunk.cells), chunks + 1
+            outcome, inside = typed.rows.table.columns.get(self._target.column), typed.rows.owners != OUTSIDE
+            kept = self.selection.wanted(chunk.grid, typed.cells, self.key, typed.scored, outcome)
             self.rows += int((kept & inside).sum())
             self.outside += int((kept & ~inside).sum())
             yield typed.where(kept & inside if self._listing.is_list else kept)
+        if chunks > 1 and self._listing.is_list and self._barred.need_another_pass(self._keys.repeats()):
+            raise StartOverError
         if not self.rows and (self._listing.is_list or not self.outside):
-            raise self._none_left()
+            raise self.selection.none_left(self.outside)
 
     @property
     def breaks_ties(self) -> bool:
@@ -119,38 +129,16 @@ class TypedChunks:
 
     def warnings(self) -> list[JobWarning]:
         by_lot = self._tie_breaker.obstacle if self._tie_breaker else self._by_lot
+        doubts = {(each.code, each.column, each.part): each for each in self._export.doubts()}
         return [
-            *self._warnings.values(),
+            *doubts.values(),
+            *(each for each in self._warnings.values() if (each.code, each.column, each.part) not in doubts),
             *self._router.outside_warnings(self.outside),
             *self._repeated_keys(),
-            *(self._where.warnings if self._where else ()),
+            *self.selection.warnings(),
             *([by_lot] if by_lot else ()),
+            *added_warnings(self._stale),
         ]
-
-    def _wanted(self, chunk: Chunk, typed: TypedChunk) -> Mask:
-        kept = np.ones(len(chunk.cells), dtype=bool)
-        unwanted = {
-            "where": ~self._where.rows(chunk.grid) if self._where else ~kept,
-            "skip_rule": self._skipped.rows(typed.scored),
-            "drop_known": typed.known & self._listing.drop_known,
-        }
-        for name, rows in unwanted.items():
-            self.left_out += Counter({name: int((kept & rows).sum())})
-            kept &= ~rows
-        return kept
-
-    def _none_left(self) -> InputError:
-        if self._where and self._where.unknown_value:
-            return self._where.unknown_value
-        if list(self.left_out) == ["drop_known"] and not self.outside:
-            return InputError(
-                f"{option('drop_known')} left no rows: every one has the outcome. Score another table."
-            )
-        causes = [f"{option(name)} left out {rows:,}" for name, rows in self.left_out.items()]
-        causes += [f"{self.outside:,} are outside the model's filter or part"] * bool(self.outside)
-        return InputError(
-            f"No rows are left: {', and '.join(causes)}. Leave out fewer, or score another table."
-        )
 
     def _typed(self, chunk: Chunk, start: int) -> TypedChunk:
         target, task = self._target, task_of(self._target)
@@ -161,8 +149,12 @@ class TypedChunks:
         for warning in self._router.warnings(rows):
             if warning.column != target.column:
                 self._add_up(warning)
-        if (key := self._key_of(chunk)) is not None:
-            self._keys.add(chunk.cells.column(key))
+        cells, is_list = chunk.cells, self._listing.is_list
+        if is_list:
+            self._export.add(rows)
+            cells = cells.drop_columns(self._stale)
+        if self.key is not None and (is_list or self._reading.id):
+            self._keys.add(cells[self.key])
         if self._listing.drop_known:
             _check_outcome(rows.table, rows.owners != OUTSIDE, target)
         column = rows.table.columns.get(target.column)
@@ -171,15 +163,15 @@ class TypedChunks:
         for warning in () if details is None else self._router.ensembles.doubts(details, rows.owners):
             self._add_up(warning)
         places = start + np.arange(len(known))
-        return TypedChunk(chunk.cells, rows, self._router.score(rows), known, key, places, details)
+        return TypedChunk(cells, rows, self._router.score(rows), known, self.key, places, details)
 
-    def _key_of(self, chunk: Chunk) -> int | None:
-        """The column that `id` names or, for a list, the model's own key if the table has it."""
-        names, remembered = list(chunk.grid.frame.columns), self._router.models[0].key
-        if self._key_name is None and remembered and self._listing.is_list:
-            self._key_name = next((name for name in names if fold(name) == fold(remembered)), None)
-        key = self._key_name
-        return None if key is None else names.index(find_column(key, names, option("id")))
+    def _read_header(self, chunk: Chunk) -> None:
+        model, is_list = self._router.models[0], self._listing.is_list
+        self.names, self.key = chunk.cells.column_names, key_of(chunk.grid, self._reading, model.key, is_list)
+        if is_list:
+            # An earlier list's `group` would send a caller to the new controls.
+            own = {fold(each.name) for each in model.columns if each.reason is None} | {fold(self.key or "")}
+            self._stale = [name for name in added_cells(chunk.cells) if fold(name) not in own]
 
     def _add_up(self, warning: JobWarning) -> None:
         kind = (warning.template, warning.column, warning.part)
@@ -191,14 +183,16 @@ class TypedChunks:
     def _repeated_keys(self) -> list[JobWarning]:
         repeats = self._keys.repeats()
         template = translatable("Rows that repeat an earlier id in '{column}': {count}.")
+        advice = translatable("A customer is listed once, by their best row.") * self._listing.is_list
         # Only hashes were kept, so the table is read again until a repeated key comes up.
         for chunk in self._pieces if len(repeats) else ():
-            keys = chunk.cells.column(self._key_of(chunk))
-            hashes = key_hashes(keys)[0]
-            found = keys.filter(repeats.take(repeats.searchsorted(hashes), mode="clip") == hashes)
+            keys = chunk.cells[self.key]
+            found = keys.filter(is_among(key_hashes(keys)[0], repeats))
             if len(found):
                 values, examples = {"count": len(repeats)}, (as_text(found[:1])[0].as_py(),)
-                return [JobWarning("repeated_ids", template, values, self._key_name, examples=examples)]
+                return [
+                    JobWarning("repeated_ids", template, values, self.key, advice=advice, examples=examples)
+                ]
         return []
 
 

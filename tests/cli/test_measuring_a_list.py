@@ -33,8 +33,8 @@ def said(capsys):
 
 def test_score_says_what_the_control_group_can_show(capsys):
     assert score("--top 600 --control 0.5 --fail-on small_control") == 0
-    # By hand: 1.96 * 0.0375 + 0.84 * 0.0373 + 0.0033 = 0.108.
-    assert "10.8 points or more from the expected 75.0%, which is an --effect of 0.14" in said(capsys)
+    # By hand, for 322 and 278: 1.96 * 0.0379 + 0.84 * 0.0373 + 0.0034 = 0.109.
+    assert "10.9 points or more from the expected 75.0%, which is an --effect of 0.15" in said(capsys)
     assert score("--top 600 --control 0.05 --fail-on small_control") == 3
     assert "too small to show the expected effect of 15 points" in said(capsys)
     assert score("--top 3 --control 0.1") == 0
@@ -53,11 +53,7 @@ def test_for_an_amount_it_uses_the_recorded_variance(capsys):
 @pytest.mark.parametrize(("name", "flags"), [("calls.csv", ""), ("calls.xlsx", "--value worth")])
 def test_the_list_comes_back_and_is_measured_overall_and_by_its_rules(name, flags):
     assert score(f"--top 1200 --control 0.3 --id id {flags}", out=name) == 0
-    calls = (
-        pd.read_csv(name, dtype=str)
-        if name.endswith("csv")
-        else pd.read_excel(name, dtype=str, engine="calamine")
-    )
+    calls = pd.read_csv(name, dtype=str) if name.endswith("csv") else pd.read_excel(name, dtype=str)
     chances = calls["score"].astype(float) * np.where(calls["group"] == "contact", 0.5, 1)
     calls["left"] = np.random.default_rng(0).random(len(calls)) < chances
     outcomes = TODAY[["id"]].merge(calls[["id", "left"]], how="left")

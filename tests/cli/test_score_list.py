@@ -49,21 +49,23 @@ def test_the_list_and_its_control_group_do_not_depend_on_the_files_order(key):
     assert set(column("id", name="other.csv")) != set(column("id"))
 
 
-def test_the_control_group_is_a_tenth_of_each_rule():
-    assert score("--top 150 --control 0.1") == 0
-    assert Counter(row["score"] for row in written() if row["group"] == "control") == {"0.75": 10, "0.25": 5}
-
-
 def test_a_control_group_alone_lists_the_whole_table():
     assert score("--control 0.25") == 0
-    assert Counter(column("group")) == {"contact": 300, "control": 100}
+    assert len(written()) == 400
+    assert column("group").count("control") == pytest.approx(100, abs=3 * (400 * 0.25 * 0.75) ** 0.5)
+
+
+def test_controls_come_on_top_of_the_contacts_that_a_budget_pays_for():
+    assert score("--budget 182 --contact-cost 4 --control 0.5") == 0
+    assert score("--control 0.5", out="all.csv") == 0
+    assert written() == written("all.csv")[: len(written())]
+    assert (column("group").count("contact"), column("group")[-1]) == (45, "contact")
 
 
 @pytest.mark.parametrize(
     ("flags", "groups"),
     [
         ("--budget 182", {"contact": 45}),
-        ("--budget 182 --control 0.1", {"contact": 45, "control": 5}),
         ("--budget 182 --contact-cost 2", {"contact": 91}),
         ("--budget 182 --top 10", {"contact": 10}),
     ],
@@ -109,7 +111,7 @@ def test_the_warning_says_where_the_list_stops_paying(capsys):
 
 def test_those_who_already_left_are_counted_or_dropped(capsys):
     TODAY.to_csv("today.csv", index=False)
-    assert score("--top 100") == 0
+    assert score("--top 100 --accept outcome_known") == 0
     assert "in 'left': 20." in capsys.readouterr().err
     assert score("--top 100 --drop-known") == 0
     assert Counter(column("left")) == {"no": 100}

@@ -43,6 +43,7 @@ def customers(rows, seed):
 
 PAST, _ = customers(2_000, 0)
 TODAY, ODDS = customers(1_000, 1)
+TODAY = TODAY.drop(columns="left")
 
 
 @pytest.fixture(scope="module")
@@ -176,7 +177,7 @@ def test_the_control_group_is_spread_at_random_over_the_ranks(model, rank_by):
     lists = [model.contacts(TODAY, top=400, control=0.2, rank_by=rank_by, seed=seed) for seed in range(5)]
     ranks = [each["rank"][each["group"] == "control"] for each in lists]
     # The mean of 400 ranks drawn evenly from 1 to 400 has a standard error under 6.
-    assert np.mean(ranks) == pytest.approx(200, abs=18)
+    assert pd.concat(ranks).mean() == pytest.approx(200, abs=18)
     assert all(each.diff().nunique() > 8 for each in ranks)
 
 
@@ -253,7 +254,7 @@ def test_the_report_says_what_the_ensemble_would_add_to_the_default_list(tmp_pat
     later = table(20_000, 1)
     hits = later["left"] == "yes"
     for figure, rank_by in zip(said.groups(), ("ensemble", "rules"), strict=True):
-        listed = rulemine.load(tmp_path).contacts(later, top=2000, rank_by=rank_by)
+        listed = rulemine.load(tmp_path).contacts(later.drop(columns="left"), top=2000, rank_by=rank_by)
         assert int(figure) == pytest.approx(100 * hits[listed.index].sum() / hits.sum(), abs=2.5)
 
 

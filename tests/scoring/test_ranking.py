@@ -1,14 +1,13 @@
-from fractions import Fraction
-
 import numpy as np
 import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import binom
 
 from rulemine.scoring.keys import SeenKeys
 from rulemine.scoring.predictions import free_names
-from rulemine.scoring.ranking import Shortlist, affordable_rows, control_rows, hold_back
+from rulemine.scoring.ranking import Shortlist, affordable_contacts, hold_back, rows_to_reach
 
 shares = st.sampled_from([0, 0.05, 0.1, 0.25, 0.5, 0.9])
 
@@ -18,7 +17,7 @@ def shortlisted(rows, size, key=None, chunk=1000, seed=0):
     shortlist = Shortlist(size, seed)
     for start in range(0, len(rows), chunk):
         ids, scores = zip(*rows[start : start + chunk], strict=True)
-        shortlist.add(pa.table({"id": ids, "x": scores}), pa.table({"score": scores}), 0 if key else None)
+        shortlist.add(pa.table({"id": ids, "x": scores}), pa.table({"score": scores}), key)
     cells, scored = shortlist.ranked()
     return list(zip(cells["id"].to_pylist(), scored["score"].to_pylist(), strict=True))
 
@@ -47,29 +46,37 @@ def test_ties_are_drawn_from_the_whole_file_and_change_with_the_seed(key):
     assert len(set(picked) & set(shortlisted(rows, 400, key, seed=1))) < 80
 
 
-@given(st.lists(st.integers(0, 4), max_size=300), shares, st.integers(0, 9))
-def test_each_rule_gives_its_share_of_the_control_group(rules, share, seed):
-    rules = np.array(rules, dtype=int)
-    held = hold_back(rules, np.zeros(len(rules)), share, seed)
-    assert abs(held.sum() - len(rules) * share) <= 0.5 + 1e-9
-    for rule in set(rules):
-        assert abs(held[rules == rule].sum() - (rules == rule).sum() * held.mean()) < 1
+def table_of(ids):
+    return pa.table({"id": pa.array(ids, pa.string())})
 
 
-def test_every_row_has_the_same_chance_of_being_held_back():
-    rules = np.repeat([0, 1, 2], [1, 4, 15])
-    chances = np.mean([hold_back(rules, np.zeros(20), 0.1, seed) for seed in range(2000)], axis=0)
-    assert chances == pytest.approx([0.1] * 20, abs=0.025)
+@given(st.lists(st.text("abc", min_size=1, max_size=4), min_size=1, unique=True), shares, st.integers(0, 9))
+def test_a_customers_group_does_not_depend_on_who_else_is_listed(ids, share, seed):
+    held = hold_back(table_of(ids), "id", share, seed)
+    assert hold_back(table_of(ids[::-2]), "id", share, seed).tolist() == held[::-2].tolist()
+    assert hold_back(table_of(ids), "id", 0.95, seed)[held].all()
 
 
-@given(st.integers(0, 50_000), st.integers(1, 900), shares)
-def test_a_budget_pays_for_as_many_contacts_as_it_can_and_no_more(budget_cents, cost_cents, share):
-    size = affordable_rows(budget_cents / 100, cost_cents / 100, share)
-    assert size - control_rows(size, share) == int(Fraction(budget_cents, cost_cents))
+@pytest.mark.parametrize(("ids", "key"), [(list(map(str, range(200))), "id"), (["same"] * 200, None)])
+def test_the_draw_is_a_fair_coin_for_each_row(ids, key):
+    held = np.array([hold_back(table_of(ids), key, 0.1, seed) for seed in range(300)])
+    # Both are binomial, with variances of 300 * 0.09 and 200 * 0.09.
+    assert held.mean() == pytest.approx(0.1, abs=0.004)
+    assert (held.sum(axis=0).var(), held.sum(axis=1).var()) == pytest.approx((27, 18), rel=0.3)
+
+
+def test_the_lots_that_break_ties_do_not_favour_controls():
+    picked = [id for id, _ in shortlisted([(str(number), 0.5) for number in range(10_000)], 1000, "id")]
+    assert hold_back(table_of(picked), "id", 0.1, 0).sum() == pytest.approx(100, abs=30)
+
+
+@given(st.integers(1, 100_000), shares)
+def test_a_budgets_shortlist_all_but_surely_holds_its_contacts(contacts, share):
+    assert binom.cdf(contacts - 1, rows_to_reach(contacts, share), 1 - share) < 1e-9
 
 
 def test_a_budget_is_divided_in_decimal():
-    assert affordable_rows(0.3, 0.1, 0) == 3
+    assert affordable_contacts(0.3, 0.1) == 3
 
 
 def test_repeated_keys_are_counted_across_pieces_and_blanks_are_not_keys():

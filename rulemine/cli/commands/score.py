@@ -19,6 +19,8 @@ _MOST_RULES_SHOWN = 12
 _LEFT_OUT = {
     "where": "that do not meet --where",
     "skip_rule": "that meet a skipped rule",
+    "opt_out": "who have opted out",
+    "left": "who have left, or have the outcome already",
     "drop_known": "with the outcome already known",
 }
 _HELPS = {
@@ -27,7 +29,7 @@ _HELPS = {
     "value": "An outcome's worth, or a column of each customer's worth to rank by. Default: the model's.",
     "seed": "Draws lots and the control group another way. Default: 0.",
     "lang": "The language of a list's reasons. Default: en.",
-    "id": "The key of a customer. Repeats are reported, and a list holds each once. Default: the model's.",
+    "id": "The key of a customer. Repeats are reported, and a list holds each once. Default: found.",
     "fail_on": "Write the file but exit with status 3 on this warning, such as new_category. Repeatable.",
     "kind": "Only for a column of --where that the model does not know.",
     "where": "Keep only the rows that meet this, such as \"opted_in = 'yes'\".",
@@ -52,6 +54,7 @@ def command(model: Path, source: str, options: Options) -> None:
     Keeps TABLE's rows, order and cells, and adds rule, score, prediction and each class's probability.
     A model made with --treatment adds rule, the expected effect as score, and the arm to send.
     With --top, --budget or --control it writes a ranked list, with each row's group and reason in words.
+    A list holds each customer once, and no one who has left or opted out.
     MODEL is a report's model.json, or its folder. With a --by folder, each row gets its part's model.
 
     \b
@@ -124,6 +127,11 @@ def _show_list(contacts: "ContactList") -> None:
     terminal.paragraph(line + ".")
     if contacts.value_column:
         terminal.paragraph(f"It is ranked by expected value: the score times '{contacts.value_column}'.")
+    if contacts.is_rising:
+        terminal.paragraph("It starts with the lowest scores: the unhappiest customers.")
+    if contacts.leans_on:
+        names = ", ".join(contacts.leans_on)
+        terminal.paragraph(f"Inside a rule, the order leans most on: {names}.")
     if contacts.power:
         terminal.paragraph(_power_line(contacts.power))
     terminal.out()

@@ -1,0 +1,62 @@
+"""The sheet of a list's workbook that a caller works from: whom to contact, and why. It has no controls."""
+
+import re
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rulemine.core.model import Model
+from rulemine.core.text import fold
+from rulemine.export.table_files import FrontSheet
+from rulemine.scoring.contact_list import ContactList
+from rulemine.scoring.opt_outs import plain_words
+from rulemine.wording.phrasebook import Phrasebook
+
+_DETAILS = re.compile(
+    r"name\b|phone|mail\b|\b(nome|sobrenome|nombre|tel\w*|fone|mobile|cell|celular|whatsapp|msisdn|company|"
+    r"empresa|address|street|endereco)\b"
+)
+_MOST_DETAILS = 6
+
+
+def callers_sheet(contacts: ContactList, key: str | None, model: Model, phrasebook: Phrasebook) -> FrontSheet:
+    """Return the contacts in rank order, under headings in the phrasebook's language."""
+    added, say = contacts.added, phrasebook.language.say
+    target, words = model.target, phrasebook.for_model(model)
+    outcome = words.column(target.column)
+    if target.positive is not None:
+        outcome += f": {words.value(target.column, target.classes[target.positive])}"
+    if target.experiment:
+        heading = say("Expected effect ({outcome})", outcome=outcome)
+        shown = "+#,##0.00;-#,##0.00" if target.is_numeric else "+0.0%;-0.0%"
+    elif target.scale:
+        heading, shown = say("Expected NPS"), "0"
+    elif target.is_numeric:
+        heading, shown = say("Expected ({outcome})", outcome=outcome), "#,##0.00"
+    else:
+        heading, shown = say("Chance ({outcome})", outcome=outcome), "0%"
+    columns = [
+        (say("Rank"), added["rank"], None),
+        *((name, contacts.cells[name], None) for name in _details(contacts.cells.column_names, key, model)),
+        (say("Group number"), pa.array(contacts.group_numbers, pa.int64()), None),
+        (heading, added["score"], shown),
+        *([(say("Expected value"), added["expected_value"], "#,##0.00")] if contacts.value_column else []),
+        *([(say("Version"), added["arm"], None)] if target.experiment else []),
+        (say("Reason"), added["reason"], None),
+    ]
+    headings, cells, formats = zip(*columns, strict=True)
+    table = pa.table(list(cells), names=list(headings)).filter(pc.equal(added["group"], "contact"))
+    return FrontSheet(say("To contact"), table, formats)
+
+
+def _details(names: Sequence[str], key: str | None, model: Model) -> list[str]:
+    """Return the columns that say who a customer is and how to reach them, with the key first."""
+    kinds = {fold(each.name): each for each in model.columns}
+    others = [name for name in names if name != key and fold(name) != fold(model.target.column)]
+    unlearned = [name for name in others if fold(name) not in kinds or kinds[fold(name)].reason]
+    named = [name for name in unlearned if _DETAILS.search(plain_words(name))]
+    # A phone number may go by any name, but the model has no use for it.
+    unnamed = [name for name in unlearned if fold(name) not in kinds or kinds[fold(name)].kind == "id"]
+    chosen = list(dict.fromkeys([*named, *unnamed]))[: max(_MOST_DETAILS, len(named))]
+    return [*([key] if key else []), *(name for name in others if name in chosen)] or others[:_MOST_DETAILS]

@@ -1,0 +1,153 @@
+"""Which rows are scored or may be listed, and what kept the others out."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from rulemine.core.doubts import Doubt
+from rulemine.core.errors import InputError, find_column, option, quoted
+from rulemine.core.settings import ListSettings, TableSettings
+from rulemine.core.table import Column, Mask
+from rulemine.core.text import fold
+from rulemine.core.warnings import JobWarning, translatable
+from rulemine.schema.grid import Grid
+from rulemine.scoring.barring import BarredCustomers, Cause
+from rulemine.scoring.leavers import have_left
+from rulemine.scoring.opt_outs import opted_out, tells_consent
+from rulemine.scoring.routing import ModelRouter, ScoredRows
+from rulemine.scoring.selection import RowCondition, SkippedRules
+from rulemine.sources.chunks import Chunk
+from rulemine.tasks import task_of
+
+# A row with several causes is counted under the first.
+_ORDER = ("where", "skip_rule", "drop_known", "left", "opt_out")
+_OPTED_OUT = translatable(
+    "Rows kept off the list, since '{column}' says not to contact the customer: {count}."
+)
+_CHOOSE = translatable("--opt-out takes a condition of your own, or none.")
+_PASSED_OVER = translatable(
+    "'{column}' says not to contact some customers whom --opt-out allows on the list."
+)
+_LEFT = translatable(
+    "Rows kept off the list, since by '{column}' the customer has left or has the outcome: {count}."
+)
+_KEEP_THEM = translatable("To list them too, give --accept outcome_known.")
+
+
+class Eligibility:
+    """On a list, one row that has opted out or left speaks for all the rows of its customer."""
+
+    def __init__(
+        self,
+        chunks: Iterable[Chunk],
+        router: ModelRouter,
+        reading: TableSettings,
+        listing: ListSettings,
+        where: str | None,
+        barred: BarredCustomers,
+    ) -> None:
+        self._listing, self._barred = listing, barred
+        self._target = max((model.target for model in router.models), key=lambda each: len(each.classes))
+        self._skipped = SkippedRules(router, listing.skip_rule)
+        self._where = None if where is None else RowCondition("where", where, chunks, router, reading)
+        self._opt_out = None
+        if listing.opt_out is not None and fold(listing.opt_out) != "none":
+            self._opt_out = RowCondition("opt_out", listing.opt_out, chunks, router, reading)
+        self._lists_leavers = "outcome_known" in reading.accept
+        self._counts = Counter[Cause]()
+        self._passed_over: dict[str, None] = {}
+        self._opt_out_matched = False
+
+    @property
+    def left_out(self) -> dict[str, int]:
+        """The rows that each option removed, by its name, and under "left" those who have left."""
+        totals = {name: sum(n for cause, n in self._counts.items() if cause[0] == name) for name in _ORDER}
+        return {name: rows for name, rows in totals.items() if rows}
+
+    def wanted(
+        self, grid: Grid, cells: pa.Table, key: str | None, scored: ScoredRows, outcome: Column | None
+    ) -> Mask:
+        """Return the rows of a chunk that stay, and count the others."""
+        marked: dict[Cause, Mask] = {}
+        if outcome is not None and self._listing.drop_known:
+            marked["drop_known", None] = task_of(self._target).has_happened(outcome)
+        if self._listing.is_list:
+            marked = self._barred.rows(marked | self._bars(grid, cells, outcome), cells[key] if key else None)
+        marked["skip_rule", None] = self._skipped.rows(scored)
+        if self._where:
+            marked["where", None] = ~self._where.rows(grid) | marked.get(("where", None), False)
+        kept = np.ones(len(cells), dtype=bool)
+        for cause in sorted(marked, key=lambda cause: _ORDER.index(cause[0])):
+            self._counts += Counter({cause: int((kept & marked[cause]).sum())})
+            kept &= ~marked[cause]
+        if self._opt_out:
+            self._passed_over |= dict.fromkeys(opted_out(cells.filter(kept), self._target.column))
+        return kept
+
+    def _bars(self, grid: Grid, cells: pa.Table, outcome: Column | None) -> dict[Cause, Mask]:
+        bars: dict[Cause, Mask] = {}
+        if self._where:
+            bars["where", None] = self._where.refusals(grid)
+        if outcome is not None and not self._lists_leavers:
+            left = have_left(outcome, self._target)
+            if self._where and fold(outcome.name) in map(fold, self._where.columns):
+                # To filter on the outcome, as for a campaign to win customers back, is to say who is wanted.
+                left &= ~self._where.rows(grid)
+            bars["left", outcome.name] = left
+        if self._opt_out:
+            bars["opt_out", None] = self._opt_out.rows(grid)
+            self._opt_out_matched |= bool(bars["opt_out", None].any())
+        elif self._listing.opt_out is None:
+            bars |= {("opt_out", name): rows for name, rows in opted_out(cells, self._target.column).items()}
+        return bars
+
+    def warnings(self) -> list[JobWarning]:
+        """Return what was done unasked, and what may be wrong with the user's own conditions."""
+        said = {"left": ("outcome_known", _LEFT, _KEEP_THEM), "opt_out": ("opted_out", _OPTED_OUT, _CHOOSE)}
+        warnings = list(self._where.warnings if self._where else ())
+        for (name, column), count in self._counts.items():
+            if column is not None:
+                code, template, advice = said[name]
+                warnings.append(JobWarning(code, template, {"count": count}, column, advice=advice))
+        for each in self._opt_out.warnings if self._opt_out else ():
+            # A slip of typing would put all who opted out on the list.
+            warnings.append(each if self._opt_out_matched else replace(Doubt(**vars(each)), code="opted_out"))
+        return warnings + [JobWarning("opted_out", _PASSED_OVER, column=name) for name in self._passed_over]
+
+    def none_left(self, outside: int) -> InputError:
+        """Return the error for a table of which no row stayed."""
+        if self._where and self._where.unknown_value:
+            return self._where.unknown_value
+        if list(self.left_out) == ["drop_known"] and not outside:
+            return InputError(
+                f"{option('drop_known')} left no rows: every one has the outcome. Score another table."
+            )
+        undo = {"left": option("accept", "outcome_known"), "opt_out": option("opt_out", "none")}
+        causes = [
+            f"{option(name)} left out {rows:,}"
+            if column is None
+            else f"{rows:,} have {'left' if name == 'left' else 'opted out'} by {quoted([column])} "
+            f"({undo[name]} lists them)"
+            for (name, column), rows in self._counts.items()
+        ]
+        causes += [f"{outside:,} are outside the model's filter or part"] * bool(outside)
+        return InputError(
+            f"No rows are left: {', and '.join(causes)}. Leave out fewer, or score another table."
+        )
+
+
+def bar_by_log(lines: Iterable[Chunk], key: str, barred: BarredCustomers) -> None:
+    """Bar the customers of whom a line of an order log says that they have opted out.
+
+    A log that shows no sign of that in its first chunk is not read to its end.
+    """
+    for number, chunk in enumerate(lines):
+        names, found = chunk.cells.column_names, opted_out(chunk.cells, outcome="")
+        if not (number or found or any(map(tells_consent, names))):
+            return
+        keys = chunk.cells[find_column(key, names, "The model's customer column")]
+        barred.rows({("opt_out", name): rows for name, rows in found.items()}, keys)
+    barred.remember()

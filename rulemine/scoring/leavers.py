@@ -1,0 +1,66 @@
+"""Who is no longer a customer, going by the outcome's own column."""
+
+import re
+
+import numpy as np
+
+from rulemine.core.table import Column, Mask, TextColumn
+from rulemine.core.target import Target
+from rulemine.core.text import fold
+from rulemine.schema.answers import YES
+from rulemine.scoring.opt_outs import NO, plain_words
+
+_LEAVING = re.compile(
+    r"\b(churn\w*|cancel\w*|attrit\w+|lapsed?|exit(ed)?|left|leaver?|lost|gone|quit|closed|terminated|"
+    r"former|inactive|deactivated|disconnected|evas[aã]o|evad\w+|desist\w+|saiu|inativ[oa]|encerrad[oa])\b"
+)
+_STAYING = re.compile(
+    r"((is|has|was|still|customer|cliente|not|nao) )*"
+    r"(active|stayed|retained|retention|renewed|renewal|existing|current|ativ[oa]|retid[oa]|renovou)"
+    r"( customer| flag)?"
+)
+_NOT = re.compile(r"\b(no|not|non|never|nao|sem)\b")
+# Those who have done this once are still customers, and may well do it again.
+_REPEATABLE = re.compile(
+    r"\b(bought|buy\w*|(re)?purchas\w+|(re)?order\w*|conver[st]\w+|visit\w*|spen[dt]|revenue|sales?|won|"
+    r"respon\w+|click\w*|open(ed|s)?|donat\w+|redeem\w*|accept\w*|subscribed?|upgrad\w+|complain\w*|late|"
+    r"came back|reactivat\w+|voltou|(re)?compr\w+|respost\w+|clic\w+|aceit\w+|receita|reclam\w+|atras\w+)\b"
+)
+_FORESEEN = re.compile(r"\b(risk|risco|likely|propens\w+|inten\w+)\b")
+
+
+def have_left(column: Column, target: Target) -> Mask:
+    """Return the rows whose outcome ends the relationship.
+
+    Where no word tells, the outcome of interest is taken to: to miss a past buyer costs less than to call
+    someone who has gone.
+    """
+    name = plain_words(target.column)
+    if not isinstance(column, TextColumn) or target.is_numeric or _FORESEEN.search(name):
+        return np.zeros(len(column.blanks), dtype=bool)
+    known = {value: _means_gone(name, value) for value in target.values}
+    may_end = any(known.values()) or not _REPEATABLE.search(name)
+
+    def is_gone(value: str) -> bool:
+        if (means := _means_gone(name, value)) is not None:
+            return means
+        if value not in known:
+            # It may be another word for the outcome.
+            return may_end and fold(value) not in NO
+        is_of_interest = value in target.positive_values
+        if len(known) == 2 and False in known.values():
+            return True
+        return is_of_interest and may_end and not _REPEATABLE.search(plain_words(value))
+
+    # The last entry is where a blank's code lands.
+    return np.array([*map(is_gone, column.labels), False]).take(column.codes)
+
+
+def _means_gone(name: str, value: str) -> bool | None:
+    """Return whether a value says that the customer has left, or None if the words do not tell."""
+    is_no = fold(value) in NO
+    words = name if is_no or fold(value) in YES else plain_words(value)
+    is_leaving = bool(_LEAVING.search(words))
+    if not (is_leaving or _STAYING.fullmatch(words)):
+        return None
+    return is_leaving ^ bool(_NOT.search(words)) ^ is_no
