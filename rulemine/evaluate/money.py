@@ -93,6 +93,29 @@ def customers_per_weight(table: Counts) -> float:
     return max(table.rows / table.weight, 1.0) if table.weight else 1.0
 
 
+def by_customer(
+    everyone: Prospect, prospects: Sequence[Prospect], counts: Sequence[Counts], share: float, typical: float
+) -> tuple[Prospect, list[Prospect]]:
+    """Return the prospects with one contact for each customer, where customers have several rows.
+
+    `counts` are the prospects' own. `share` is the customers per row, and `typical` the rows of a typical
+    row's customer. Some groups' customers have more rows than others', which their design effects show.
+    """
+    whole, sizes = sum(counts, Counts()), [1.0] * len(counts)
+    if whole.weight == whole.rows and (excess := whole.weight_squares / (whole.rows or 1) - 1) > 0:
+        sizes = [
+            1 + (typical - 1) * max(each.weight_squares / (each.rows or 1) - 1, 0) / excess for each in counts
+        ]
+    relative = [each.contacts / size for each, size in zip(prospects, sizes, strict=True)]
+    customers = [everyone.contacts * share * each / (sum(relative) or 1) for each in relative]
+    everyone = replace(everyone, contacts=everyone.contacts * share)
+    if not whole.arms and whole.mean > 0:
+        # The overall rate leans towards the groups whose customers have many rows.
+        rate = sum(size * each.mean for size, each in zip(customers, counts, strict=True)) / everyone.contacts
+        everyone = replace(everyone, worth=everyone.worth * rate / whole.mean)
+    return everyone, [replace(each, contacts=size) for each, size in zip(prospects, customers, strict=True)]
+
+
 def plan_campaign(
     prospects: Sequence[Prospect],
     everyone: Prospect,

@@ -51,18 +51,16 @@ def contact_advice(form: FormWording, money: Money) -> str:
 
 
 def priced_by_row(words: Vocabulary, money: Money) -> Sentences:
-    """Where customers have several rows, the caveat that goes beside any gain."""
+    """Where customers have several rows, the sentence that goes beside any gain."""
     origin = words.report.origin
     if money.stakes.lacks_effect or not words.repeats_customers or not origin.cases:
         return ()
-    caveat = words.language.say(
-        "The amounts count each of the {rows} rows as a contact, but there are only {n} customers. "
-        "With one contact for each, expect about {share} of them.",
+    counting = words.language.say(
+        "The amounts count one contact for each of the {n} customers, who have {rows} rows.",
         rows=origin.rows,
         n=origin.cases,
-        share=words.share(origin.cases / origin.rows),
     )
-    return (caveat,)
+    return (counting,)
 
 
 def _priced(form: FormWording, money: Money) -> ContactPlan | None:

@@ -77,10 +77,10 @@ def test_a_plan_that_rests_on_a_doubted_column_says_so_in_its_headline():
     assert ("--exclude" in first_page, "--exclude" in rest) == (False, True)
 
 
-def test_a_gain_over_repeated_customers_says_what_one_contact_each_would_give():
+def test_a_gain_over_repeated_customers_says_that_each_is_one_contact():
     once = shoppers(1_000).assign(customer_id=range(1_000))
     offer = {"value": 100, "contact_cost": 5, "effect": 0.2, **PLAIN}
     pages = [mined(frame, **offer).page() for frame in (once, once.loc[once.index.repeat(4)])]
     # Beside the gain on the first page, and on the money page.
-    caveat = "only 1,000 customers. With one contact for each, expect about 25% of them."
+    caveat = "one contact for each of the 1,000 customers, who have 4,000 rows."
     assert [page.count(caveat) for page in pages] == [0, 2]
