@@ -53,7 +53,11 @@ def test_for_an_amount_it_uses_the_recorded_variance(capsys):
 @pytest.mark.parametrize(("name", "flags"), [("calls.csv", ""), ("calls.xlsx", "--value worth")])
 def test_the_list_comes_back_and_is_measured_overall_and_by_its_rules(name, flags):
     assert score(f"--top 1200 --control 0.3 --id id {flags}", out=name) == 0
-    calls = pd.read_csv(name, dtype=str) if name.endswith("csv") else pd.read_excel(name, dtype=str)
+    calls = (
+        pd.read_csv(name, dtype=str)
+        if name.endswith("csv")
+        else pd.read_excel(name, dtype=str, engine="openpyxl")
+    )
     chances = calls["score"].astype(float) * np.where(calls["group"] == "contact", 0.5, 1)
     calls["left"] = np.random.default_rng(0).random(len(calls)) < chances
     outcomes = TODAY[["id"]].merge(calls[["id", "left"]], how="left")

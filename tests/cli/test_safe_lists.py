@@ -3,6 +3,7 @@
 import json
 import re
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -248,7 +249,7 @@ def test_an_id_comes_out_as_it_went_in_and_joins_again(pattern, out):
     ids = [pattern.format(7 * n + 1) for n in range(40)]
     TODAY[:40].assign(customer_id=ids).to_csv("today.csv", index=False)
     assert score("--top 40", out=out) == 0
-    read = {"csv": pd.read_csv, "xlsx": pd.read_excel}.get(out[6:])
+    read = {"csv": pd.read_csv, "xlsx": partial(pd.read_excel, engine="openpyxl")}.get(out[6:])
     listed = read(out, dtype=str) if read else pd.read_parquet(out)
     guard = "'" * (pattern[0] == "=" and out == "calls.csv")
     assert set(listed["customer_id"]) == {guard + each for each in ids}
@@ -282,7 +283,7 @@ def test_ids_that_excel_has_cut_give_a_question(capsys):
 def test_the_workbook_opens_on_a_sheet_for_callers_and_is_still_measured(result):
     TODAY.assign(Telefone=[f"+55 11 9{n:04}" for n in range(600)]).to_csv("today.csv", index=False)
     assert score("--top 400 --control 0.3 --lang pt-BR", out="calls.xlsx") == 0
-    sheets = pd.read_excel("calls.xlsx", sheet_name=None)
+    sheets = pd.read_excel("calls.xlsx", sheet_name=None, engine="openpyxl")
     assert list(sheets) == ["Scores", "Contatar"]
     with zipfile.ZipFile("calls.xlsx") as package:
         assert b'activeTab="1"' in package.read("xl/workbook.xml")
