@@ -56,7 +56,9 @@ def test_every_output_gives_the_same_rows_and_hits_for_every_rule(name, tmp_path
         run(["report", str(table), "--target", target, *excluded, "--formats=pdf,csv,xlsx", "--out=r"]) == 0
     )
     assert run(["score", "r", str(table), "--out=scored.csv"]) == 0
-    assert run(["score", "r", str(table), "--control=0.1", "--out=list.parquet"]) == 0
+    assert (
+        run(["score", "r", str(table), "--control=0.1", "--accept=outcome_known", "--out=list.parquet"]) == 0
+    )
     capsys.readouterr()
     assert run(["sql", "r", "--dialect=sqlite", "--table=customers"]) == 0
     queried = from_sqlite(table, capsys.readouterr().out, target)

@@ -57,6 +57,7 @@ LABELS = {
     "top": translatable("Most customers"),
     "budget": translatable("Budget"),
     "control": translatable("Share held back as a control group"),
+    "opt_out": translatable("Who must not be contacted"),
     "drop_known": translatable("Leave out those who already have the outcome"),
 }
 READING = ("sheet", "separator", "encoding", "decimal")
@@ -69,7 +70,7 @@ ASKING = (
     *("form", "algorithm", "max_rules", "max_conditions", "min_rows", "holdout", "holdout_by"),
     *("title", "lang", "colour", "paper"),
 )
-LISTING = ("top", "budget", "control", "contact_cost", "id", "where", "drop_known")
+LISTING = ("top", "budget", "control", "contact_cost", "id", "where", "opt_out", "drop_known")
 _GROUPS = {declaration.group for declaration in DECLARATIONS.values()}
 _NUMERIC = ("N", "DAYS", "SHARE", "MONEY", "MONEY|COLUMN")
 # A thousand and more to some readers, and a little over one to others.

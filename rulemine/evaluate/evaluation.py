@@ -15,7 +15,14 @@ from rulemine.evaluate.comparison import Before, compare_tables, group_changes
 from rulemine.evaluate.experiment import ExperimentResult, measure_experiment
 from rulemine.evaluate.finding import find, in_reading_order
 from rulemine.evaluate.groups import SOLID_LEVEL, Measured, agreed, found_no_pattern, judge
-from rulemine.evaluate.money import Money, Prospect, customers_per_weight, plan_campaign, with_choice
+from rulemine.evaluate.money import (
+    Money,
+    Prospect,
+    by_customer,
+    customers_per_weight,
+    plan_campaign,
+    with_choice,
+)
 from rulemine.evaluate.periods import Periods, periods_of
 from rulemine.evaluate.results import MISSABLE_SHARE, Evaluation, Finding, Group, Origin
 from rulemine.evaluate.rule_warnings import decision_warnings, rule_warnings, sensitive_columns
@@ -52,7 +59,7 @@ class Evaluator:
         learning = None if before else task.performance(self.tallies[0])
         holdout = task.performance(self._unseen) if self._unseen and self._has_outcome else None
         experiment = self._experiment(warnings)
-        comparison, finding, money = None, self._finding(rules, bands), self._money(experiment)
+        comparison, finding, money = None, self._finding(rules, bands), self._money(experiment, origin)
         if before:
             segments = follow_segments(
                 self.model, before.record, self.segments, before.has_outcome, origin.rows_per_case
@@ -236,7 +243,7 @@ class Evaluator:
                 found[rule.id] = float(weights @ [row[rule.then] for row in costs] / weights.sum())
         return found
 
-    def _money(self, experiment: ExperimentResult | None) -> Money | None:
+    def _money(self, experiment: ExperimentResult | None, origin: Origin) -> Money | None:
         if (
             self.model.stakes.value is None
             or not self._has_outcome
@@ -244,6 +251,9 @@ class Evaluator:
         ):
             return None
         everyone, *prospects = map(self._prospect, (self._everyone, *self._disjoint))
+        if origin.cases and origin.rows_per_case > 1:
+            counts, share = [each.all.group for each in self._disjoint], origin.cases / origin.rows
+            everyone, prospects = by_customer(everyone, prospects, counts, share, origin.rows_per_case)
         no_pattern = found_no_pattern(each.verdict for each in self.rules)
         if experiment:
             # Nothing was learned to make an experiment's overall effect, so all the rows measure it.

@@ -27,6 +27,7 @@ from rulemine.io import limits
 from rulemine.io.body import tidy_body
 from rulemine.io.files import WORKBOOK_PARTS
 from rulemine.io.header import TOP_ROWS, check_header, count_wanted, find_header, stored_names, title_warnings
+from rulemine.io.padded_ids import padded_columns, with_zeros
 from rulemine.io.surveys import with_joined_header
 from rulemine.schema.cells import LARGEST_EXACT, spell
 from rulemine.schema.grid import Grid, tidy
@@ -79,6 +80,7 @@ def read_workbook(content: bytes, name: str, settings: ReadingSettings, wanted: 
         if heading and frame[place].isna().all()
     }
     frame, warnings, labels = tidy_body(frame, top[header])
+    frame = with_zeros(frame, _padded(content, sheet, top[header]), settings.id)
     if empty and content.startswith(b"PK"):
         warnings += _uncalculated(content, name, empty, wanted)
     if others := [each.cells.name for each in sheets if each.visible and each.cells is not sheet]:
@@ -92,6 +94,20 @@ def read_workbook(content: bytes, name: str, settings: ReadingSettings, wanted: 
         labels=labels,
         stored_names=stored_names(top[header]),
     )
+
+
+def _padded(content: bytes, sheet: CalamineSheet, header: list[str]) -> dict[str, int]:
+    """The digits that each column with leading zeros shows, by its name."""
+    if not content.startswith(b"PK"):
+        return {}
+    place = CalamineWorkbook.from_filelike(io.BytesIO(content)).sheet_names.index(sheet.name)
+    with zipfile.ZipFile(io.BytesIO(content)) as package:
+        if not {"xl/styles.xml", part := f"xl/worksheets/sheet{place + 1}.xml"} <= set(package.namelist()):
+            return {}
+        with package.open(part) as cells:
+            found = padded_columns(package.read("xl/styles.xml"), cells.read(1 << 22))
+    names = dict(enumerate(map(tidy, header), (sheet.start or (0, 0))[1] + 1))
+    return {names.get(_column_number(letters), ""): width for letters, width in found.items()}
 
 
 def _top(rows: Sequence[Sequence[Any]]) -> list[list[str]]:
@@ -137,9 +153,17 @@ def _open_sheets(
                     cells, merged, each.visible == SheetVisibleEnum.Visible, count_wanted(header, wanted)
                 )
             )
+    if len(sheets) == 2 and sheets[0].cells.name == "Scores" and _is_list(sheets[0].cells):
+        # The other sheet is the callers' copy of some of its rows.
+        del sheets[1]
     if not sheets:
         raise InputError(f"{name if asked is None else f'The sheet {asked!r} of {name}'} is empty.")
     return sheets
+
+
+def _is_list(sheet: CalamineSheet) -> bool:
+    names = {str(name).removeprefix("rulemine_") for name in sheet.to_python(nrows=1)[0]}
+    return names >= {"rank", "group", "rule", "reason"}
 
 
 def _load(book: CalamineWorkbook, name: str) -> tuple[CalamineSheet, list[_Range]]:

@@ -92,9 +92,16 @@ def rows_per_case(examples: Examples) -> float:
     return float(np.bincount(examples.cases.ids)[examples.cases.ids].mean()) if examples.cases else 1.0
 
 
-def count_cases(examples: Examples, rows: int) -> int:
-    """The cases among a table's rows: estimated, where the examples are a sample of them."""
-    return round(rows * len(np.unique(examples.cases.ids)) / len(examples)) if examples.cases else rows
+def count_cases(examples: Examples, rows: int, is_timed: bool = False) -> int:
+    """The cases among a table's rows: estimated, where the examples are a sample of them.
+
+    With `is_timed`, a customer's early and late rows, which tests keep apart, count as one.
+    """
+    return (
+        round(rows * len(np.unique(examples.cases.ids >> is_timed)) / len(examples))
+        if examples.cases
+        else rows
+    )
 
 
 def copies_warning(rows: int, cases: int) -> JobWarning:

@@ -13,6 +13,7 @@ from rulemine.core.table import Ints, Mask
 from rulemine.core.text import fold, printable
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.prepare.added_columns import is_our_list
+from rulemine.prepare.cut_ids import cut_in_join, without_guards
 from rulemine.schema.cells import LARGEST_EXACT, Cells, Series, mask, spell, to_arrow
 from rulemine.schema.grid import Grid, without_views
 
@@ -42,7 +43,8 @@ def join(table: Grid, other: Grid, key: str, outcome: str | None = None) -> Grid
         find_column(key, grid.frame.columns, f"{option('id')}, to join '{grid.name}'")
         for grid in (table, other)
     )
-    own, theirs, distinct = _key_codes(_keys(table, own_key), _keys(other, other_key))
+    keys = _keys(table, own_key), _keys(other, other_key)
+    own, theirs, distinct = _key_codes(*keys)
     # The last entry is where a blank key's code, -1, lands.
     row_of = np.full(distinct + 1, -1)
     row_of[theirs[::-1]] = np.arange(len(theirs))[::-1]
@@ -62,6 +64,7 @@ def join(table: Grid, other: Grid, key: str, outcome: str | None = None) -> Grid
     frame.index = table.frame.index
     warnings = (
         *table.warnings,
+        *(cut_in_join(*keys, own_key) if (rows < 0).any() else ()),
         *(replace(each, column=names.get(each.column or "", each.column)) for each in other.warnings),
         *_unmatched(_UNMATCHED_FIRST, table, other, own_key, own, rows < 0),
         *_unmatched(_UNMATCHED_SECOND, other, table, other_key, theirs, ~is_used[theirs]),
@@ -97,6 +100,7 @@ def _keys(grid: Grid, key: str) -> pa.Array:
         texts = pc.ascii_lower(texts)
     else:
         texts = pa.array(map(fold, texts.to_pylist()), pa.large_string())
+    texts = without_guards(texts)
     ends_in_zeros = mask(pc.ends_with(texts, "0")) & mask(pc.match_substring(texts, ".0"))
     if ends_in_zeros.any():
         whole = pc.replace_substring_regex(texts.filter(ends_in_zeros), r"^(-?[0-9]+)\.0+$", r"\1")

@@ -167,7 +167,13 @@ def split_source(
         fingerprint=population.fingerprint() if to_check else "",
     )
     return SplitData(
-        _with_cases(table, examples, key), learning, held_out, population, where, segments, latest
+        _with_cases(table, examples, key, latest is not None),
+        learning,
+        held_out,
+        population,
+        where,
+        segments,
+        latest,
     )
 
 
@@ -254,10 +260,12 @@ def _described(rows: Rows, census: Census, *warnings: JobWarning) -> TableProfil
     )
 
 
-def _with_cases(table: TableProfile, examples: Examples, key: CaseKey | None) -> TableProfile:
+def _with_cases(
+    table: TableProfile, examples: Examples, key: CaseKey | None, is_timed: bool = False
+) -> TableProfile:
     if key is None:
         return table
-    cases = count_cases(examples, table.rows)
+    cases = count_cases(examples, table.rows, is_timed)
     copies = [copies_warning(table.rows, cases)] if key.copies else []
     return replace(
         table, cases=cases, rows_per_case=rows_per_case(examples), warnings=(*table.warnings, *copies)

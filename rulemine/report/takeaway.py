@@ -77,10 +77,15 @@ def _found(form: FormWording) -> Takeaway:
             whom=capitalised(whom),
             **values,
         )
+    if not words.kind.ranks_groups:
+        first = say("Fit the offer to each group's mix, starting with {whom}.", whom=whom)
+    elif lead.is_high == words.kind.leads_with_low:
+        # Only the other end stood out, and a list comes to that last.
+        first = say("Leave {whom} for last: {share} of {rows}.", whom=whom, share=size, rows=words.rows)
+    else:
+        first = say("Start with {whom}: {share} of {rows}.", whom=whom, share=size, rows=words.rows)
     steps = paragraph(
-        say("Start with {whom}: {share} of {rows}.", whom=whom, share=size, rows=words.rows)
-        if words.kind.ranks_groups
-        else say("Fit the offer to each group's mix, starting with {whom}.", whom=whom),
+        first,
         say("Make the list from {source}, with “rulemine score”.", source=words.fresh_source),
         say("Hold back a random part of it. Rules describe; only a randomised campaign shows cause."),
     )

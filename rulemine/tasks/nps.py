@@ -67,5 +67,9 @@ class Nps(Regression):
     def _performance(self, tally: Tally) -> Performance:
         return replace(super()._performance(tally), gains=())
 
+    def priority(self, scores: Floats) -> Floats:
+        """The unhappiest come first, as they do in the report."""
+        return -scores
+
     def has_happened(self, column: Column) -> Mask:
         return np.zeros(len(column.blanks), dtype=bool)
