@@ -64,6 +64,7 @@ LABELS = {
     "top": translatable("Most customers"),
     "budget": translatable("Budget"),
     "control": translatable("Share held back as a control group"),
+    "opt_out": translatable("Who must not be contacted"),
     "drop_known": translatable("Leave out those who already have the outcome"),
 }
 READING = ("sheet", "separator", "encoding", "decimal")
@@ -77,7 +78,7 @@ ASKING = (
     *("strata", "count", "order_id", "lines", "refunds", "accept"),
     *("title", "lang", "colour", "paper"),
 )
-LISTING = ("top", "budget", "control", "contact_cost", "id", "where", "drop_known")
+LISTING = ("top", "budget", "control", "contact_cost", "id", "where", "opt_out", "drop_known")
 _GROUPS = {declaration.group for declaration in DECLARATIONS.values()}
 _NUMERIC = ("N", "DAYS", "SHARE", "MONEY", "MONEY|COLUMN")
 # A thousand and more to some readers, and a little over one to others.

@@ -13,6 +13,7 @@ from rulemine.io.files import WORKBOOK_PARTS
 
 _BLOCK = 1 << 22
 _SHEET_PART = re.compile(r"xl/worksheets/[^/]+\.xml")
+_STYLED_NUMBER = re.compile(rb'<c r="([A-Z]+)\d+" s="(\d+)"(?: t="n")?>')
 # A formula with no result, as other programs write it. A result that is empty text is marked "str".
 _BARE_FORMULA = re.compile(rb'<c r="([A-Z]+)\d+"(?![^>]*"str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
 _STATED_CORNER = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
@@ -64,6 +65,19 @@ def uncalculated_columns(package: zipfile.ZipFile, place: int) -> set[int]:
     """The columns, from 1, that have formulas without results on the sheet at this place."""
     tops = (next(_blocks(package, part), b"") for part in _part_of_sheet(package, place))
     return {_column_number(letters) for top in tops for letters in set(_BARE_FORMULA.findall(top))}
+
+
+def padded_columns(package: zipfile.ZipFile, place: int) -> dict[int, int]:
+    """Return the digits shown in the sheet's columns with a format such as 00000, by their number from 1."""
+    if "xl/styles.xml" not in package.namelist():
+        return {}
+    root = ElementTree.fromstring(package.read("xl/styles.xml"))
+    codes = {each.get("numFmtId"): each.get("formatCode", "") for each in root.findall("{*}numFmts/*")}
+    shown = [codes.get(each.get("numFmtId"), "") for each in root.findall("{*}cellXfs/*")]
+    widths = {b"%d" % style: len(code) for style, code in enumerate(shown) if re.fullmatch("0{2,30}", code)}
+    tops = (next(_blocks(package, part), b"") for part in _part_of_sheet(package, place) if widths)
+    cells = {cell for top in tops for cell in _STYLED_NUMBER.findall(top)}
+    return {_column_number(letters): widths[style] for letters, style in sorted(cells) if style in widths}
 
 
 def _part_of_sheet(package: zipfile.ZipFile, place: int) -> list[str]:

@@ -29,6 +29,7 @@ from rulemine.io import limits, packages
 from rulemine.io.body import tidy_body
 from rulemine.io.choosing import ALL, choose, found_table
 from rulemine.io.header import TOP_ROWS, check_header, count_wanted, find_header, stored_names, title_warnings
+from rulemine.io.padded_ids import with_zeros
 from rulemine.io.stacked import MOST_BLOCKS, table_starts
 from rulemine.io.surveys import with_joined_header
 from rulemine.schema.cells import LARGEST_EXACT, spell
@@ -114,6 +115,10 @@ def _read_sheet(
             if heading and frame[place].isna().all()
         }
         frame, warnings, labels = tidy_body(frame, top[header])
+        if package:
+            widths = packages.padded_columns(package, sheet.place)
+            names = dict(enumerate(map(tidy, top[header]), first_column + 1))
+            frame = with_zeros(frame, {names.get(number, ""): width for number, width in widths.items()}, key)
         if empty and package:
             bare = packages.uncalculated_columns(package, sheet.place)
             warnings += [_uncalculated(empty[number], name, wanted) for number in sorted(bare & set(empty))]
@@ -178,7 +183,13 @@ def _open_sheets(book: CalamineWorkbook, asked: str | None, name: str) -> list[_
     ]
     if not (sheets := [each for each in sheets if each.cells.start is not None]):
         raise InputError(f"{f'The sheet {asked!r} of {name}' if named else name} is empty.")
-    return sheets
+    # A list's second sheet is the callers' copy of some of its rows.
+    return sheets[:1] if len(sheets) == 2 and _is_list(sheets[0].cells) else sheets
+
+
+def _is_list(sheet: CalamineSheet) -> bool:
+    names = {str(name).removeprefix("rulemine_") for name in sheet.to_python(nrows=1)[0]}
+    return sheet.name == "Scores" and names >= {"rank", "group", "rule", "reason"}
 
 
 def _load(book: CalamineWorkbook, name: str) -> tuple[CalamineSheet, list[_Range]]:

@@ -12,6 +12,7 @@ from msgspec import structs
 from rulemine.core.errors import as_flag, quoted
 from rulemine.core.model import Mark, Profile
 from rulemine.core.ordinal import is_no_answer
+from rulemine.core.privacy import FEWEST_SHARING
 from rulemine.core.settings import TableSettings
 from rulemine.core.table import Column, NumberColumn, Table, TextColumn
 from rulemine.core.text import fold
@@ -26,8 +27,6 @@ from rulemine.schema.parsing import FEW_STRAYS, is_word
 from rulemine.schema.spellings import spellings_of
 from rulemine.schema.tags import brackets_of, count_tags, mark_columns, tag_separator
 
-# Text that fewer customers share is private.
-_FEWEST_CUSTOMERS = 5
 _MOST_TAGS, _MOST_WORDS = 100, 4
 
 _TAGS = translatable("'{column}' holds lists, so its tags were tested one by one: {count} of {total}.")
@@ -126,7 +125,7 @@ def _shared(column: TextColumn, marks: list[Mark], table: Table, settings: Table
     return [
         mark
         for mark, made in zip(marks, mark_columns(column, marks) if marks else (), strict=True)
-        if len(np.unique(customers[made.codes == 1])) >= _FEWEST_CUSTOMERS
+        if len(np.unique(customers[made.codes == 1])) >= FEWEST_SHARING
     ]
 
 

@@ -15,6 +15,7 @@ from rulemine.schema.cells import count_codes
 from rulemine.schema.spellings import spellings_of
 
 _BANDS = 10
+_MOST_TIMES_UNLISTED = 2
 
 
 def profile(column: Column, reason: LeftOut | None = None, cuts: Sequence[float] | None = None) -> Profile:
@@ -122,6 +123,11 @@ def new_categories(profiles: Iterable[Profile], table: Table) -> list[JobWarning
         unseen = np.array([fold(label) not in seen for label in column.labels], dtype=bool)
         if unseen.any() and (counts := count_codes(column.codes, len(column.labels)) * unseen).any():
             count, example = int(counts.sum()), column.labels[counts.argmax()]
+            # The model's own table may have had rare values too, which it does not list.
+            if known.unlisted > 0 and count <= _MOST_TIMES_UNLISTED * known.unlisted * max(
+                table.rows / known.rows, 1
+            ):
+                continue
             warnings.append(
                 JobWarning("new_category", template, {"count": count}, known.name, examples=(example,))
             )

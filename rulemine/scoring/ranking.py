@@ -1,14 +1,17 @@
 """Who goes on a contact list, and who is held back as its control group."""
 
 from fractions import Fraction
-from math import ceil, floor
+from math import ceil, floor, sqrt
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from rulemine.core.table import Floats, Ints, Mask
 from rulemine.prepare.sampling import Hashes
 from rulemine.scoring.keys import key_hashes, whole_row_hashes
+
+_SPARE_ERRORS = 4
 
 
 def control_rows(size: int, share: float) -> int:
@@ -24,15 +27,49 @@ def affordable_rows(budget: float, contact_cost: float, control_share: float) ->
     return size if size - control_rows(size, control_share) == contacts else size - 1
 
 
-def hold_back(rules: Ints, scores: Floats, share: float, seed: int) -> Mask:
-    """The control group, by systematic sampling: each row has the same chance, and each rule its share."""
-    size, wanted = len(rules), control_rows(len(rules), share)
-    random = np.random.default_rng(seed)
-    order = np.lexsort((random.random(size), scores, rules))
+def with_reserves(size: int, share: float) -> int:
+    """Return how many rows to rank for a list of `size`, so that `split_list` has some to trade with."""
+    return size + min(ceil(_SPARE_ERRORS * sqrt(size / min(share, 1 - share))), size) if share else size
+
+
+def control_lots(cells: pa.Table, key: str | None, seed: int) -> Floats:
+    """Return each customer's lot, from 0 to 1. It comes from their key and the seed, and nothing else."""
+    # With the salt of the lots that break ties, a list would end in nothing but controls.
+    lots, keyed = _lots(cells, key, f"control {seed}")
+    # Rows without a key that are alike in every cell are still different people.
+    copies = np.where(keyed, 0, pd.Series(lots).groupby(lots).cumcount()).astype(np.uint64)
+    return np.asarray(pd.util.hash_array(lots + copies) / 2.0**64)
+
+
+def split_list(scores: Floats, lots: Floats, size: int, share: float) -> tuple[Ints, Mask]:
+    """Return `size` of the ranked rows, and which of those are controls: exactly `share`, by lowest lot.
+
+    Whoever's lot is under the share should be a control on every list. Chance gives a list a few too many
+    or too few of those, so its last rows are traded for reserves of the same score who drew otherwise.
+    """
+    wanted, is_under = control_rows(size, share), lots < share
+    lacking = wanted - int(is_under[:size].sum())
+    is_needed, is_level = is_under == (lacking > 0), scores == scores[size - 1]
+    coming = size + np.flatnonzero((is_level & is_needed)[size:])[: abs(lacking)]
+    going = np.flatnonzero((is_level & ~is_needed)[:size])[::-1][: len(coming)]
+    rows = np.append(np.delete(np.arange(size), going), coming[: len(going)])
     held = np.zeros(size, dtype=bool)
-    if wanted:
-        held[order[(random.integers(size) + np.arange(wanted) * size) // wanted]] = True
-    return held
+    held[np.argsort(lots[rows])[:wanted]] = True
+    return rows, held
+
+
+def _as_typed(number: float) -> Fraction:
+    # In binary, 0.3 / 0.1 is just under 3.
+    return Fraction(str(number))
+
+
+def _lots(cells: pa.Table, key: str | None, salt: int | str) -> tuple[Hashes, Mask]:
+    """Return a hash of each row's key or else of all its cells, and whether it has a key."""
+    if key is None:
+        return whole_row_hashes(cells, salt), np.zeros(len(cells), dtype=bool)
+    lots, keyed = key_hashes(cells[key], salt)
+    lots[~keyed] = whole_row_hashes(cells.filter(~keyed), salt)
+    return lots, keyed
 
 
 class Shortlist:
@@ -55,11 +92,11 @@ class Shortlist:
         self._then_by, self._lots_by_key = then_by or by, lots_by_key
         self._kept: list[tuple[pa.Table, pa.Table]] = []
 
-    def add(self, cells: pa.Table, scored: pa.Table, key: int | None) -> None:
-        """Offer rows: their own cells, added columns that include `by`, and the key column's position."""
+    def add(self, cells: pa.Table, scored: pa.Table, key: str | None) -> None:
+        """Offer rows: their own cells, added columns that include `by`, and the key column's name."""
         rows = self.candidates(scored[self._by].to_numpy(), may_repeat=key is not None)
         cells, scored = cells.take(rows), scored.take(rows)
-        ties, keyed = self._ties(cells, key)
+        ties, keyed = _lots(cells, key, self._seed)
         lots = ties if self._lots_by_key or key is None else whole_row_hashes(cells, self._seed)
         for name, column in {"tie": ties, "keyed": keyed, "lot": lots}.items():
             scored = scored.append_column(name, [column])
@@ -81,13 +118,6 @@ class Shortlist:
                 lowest = max(lowest, np.partition(scores, -self._size)[-self._size])
         return np.flatnonzero(scores >= lowest)
 
-    def _ties(self, cells: pa.Table, key: int | None) -> tuple[Hashes, Mask]:
-        if key is None:
-            return whole_row_hashes(cells, self._seed), np.zeros(len(cells), dtype=bool)
-        ties, keyed = key_hashes(cells.column(key), self._seed)
-        ties[~keyed] = whole_row_hashes(cells.filter(~keyed), self._seed)
-        return ties, keyed
-
     def _best(self) -> tuple[pa.Table, pa.Table]:
         cells, scored = (pa.concat_tables(side) for side in zip(*self._kept, strict=True))
         ties = scored["tie"].to_numpy()
@@ -98,8 +128,3 @@ class Shortlist:
         is_first[np.unique(ties[order], return_index=True)[1]] = True
         best = order[is_first][: self._size]
         return cells.take(best), scored.take(best)
-
-
-def _as_typed(number: float) -> Fraction:
-    # In binary, 0.3 / 0.1 is just under 3.
-    return Fraction(str(number))

@@ -49,11 +49,6 @@ def test_the_list_and_its_control_group_do_not_depend_on_the_files_order(key):
     assert set(column("id", name="other.csv")) != set(column("id"))
 
 
-def test_the_control_group_is_a_tenth_of_each_rule():
-    assert score("--top 150 --control 0.1") == 0
-    assert Counter(row["score"] for row in written() if row["group"] == "control") == {"0.75": 10, "0.25": 5}
-
-
 def test_a_control_group_alone_lists_the_whole_table():
     assert score("--control 0.25") == 0
     assert Counter(column("group")) == {"contact": 300, "control": 100}
@@ -109,7 +104,7 @@ def test_the_warning_says_where_the_list_stops_paying(capsys):
 
 def test_those_who_already_left_are_counted_or_dropped(capsys):
     TODAY.to_csv("today.csv", index=False)
-    assert score("--top 100") == 0
+    assert score("--top 100 --accept outcome_known") == 0
     assert "in 'left': 20." in capsys.readouterr().err
     assert score("--top 100 --drop-known") == 0
     assert Counter(column("left")) == {"no": 100}

@@ -1,5 +1,3 @@
-from fractions import Fraction
-
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -8,7 +6,14 @@ from hypothesis import strategies as st
 
 from rulemine.scoring.keys import SeenKeys
 from rulemine.scoring.predictions import free_names
-from rulemine.scoring.ranking import Shortlist, affordable_rows, control_rows, hold_back
+from rulemine.scoring.ranking import (
+    Shortlist,
+    affordable_rows,
+    control_lots,
+    control_rows,
+    split_list,
+    with_reserves,
+)
 
 shares = st.sampled_from([0, 0.05, 0.1, 0.25, 0.5, 0.9])
 
@@ -18,7 +23,7 @@ def shortlisted(rows, size, key=None, chunk=1000, seed=0):
     shortlist = Shortlist(size, seed)
     for start in range(0, len(rows), chunk):
         ids, scores = zip(*rows[start : start + chunk], strict=True)
-        shortlist.add(pa.table({"id": ids, "x": scores}), pa.table({"score": scores}), 0 if key else None)
+        shortlist.add(pa.table({"id": ids, "x": scores}), pa.table({"score": scores}), key)
     cells, scored = shortlist.ranked()
     return list(zip(cells["id"].to_pylist(), scored["score"].to_pylist(), strict=True))
 
@@ -47,25 +52,63 @@ def test_ties_are_drawn_from_the_whole_file_and_change_with_the_seed(key):
     assert len(set(picked) & set(shortlisted(rows, 400, key, seed=1))) < 80
 
 
-@given(st.lists(st.integers(0, 4), max_size=300), shares, st.integers(0, 9))
-def test_each_rule_gives_its_share_of_the_control_group(rules, share, seed):
-    rules = np.array(rules, dtype=int)
-    held = hold_back(rules, np.zeros(len(rules)), share, seed)
-    assert abs(held.sum() - len(rules) * share) <= 0.5 + 1e-9
-    for rule in set(rules):
-        assert abs(held[rules == rule].sum() - (rules == rule).sum() * held.mean()) < 1
+def table_of(ids):
+    return pa.table({"id": pa.array(ids, pa.string())})
 
 
-def test_every_row_has_the_same_chance_of_being_held_back():
-    rules = np.repeat([0, 1, 2], [1, 4, 15])
-    chances = np.mean([hold_back(rules, np.zeros(20), 0.1, seed) for seed in range(2000)], axis=0)
-    assert chances == pytest.approx([0.1] * 20, abs=0.025)
+def drawn(ids, size, share, seed, scores=None, key="id"):
+    """The contacts and the controls of a list from these ranked ids, which all score alike by default."""
+    ids = ids[: with_reserves(size, share)]
+    scores = np.zeros(len(ids)) if scores is None else scores[: len(ids)]
+    rows, held = split_list(scores, control_lots(table_of(ids), key, seed), size, share)
+    return rows[~held], rows[held]
+
+
+IDS = list(map(str, range(1200)))
+
+
+@given(st.lists(st.integers(0, 4), min_size=1, max_size=300), st.integers(1, 300), shares, st.integers(0, 9))
+def test_a_list_has_the_best_scores_and_exactly_its_share_of_controls(scores, size, share, seed):
+    scores, size = np.sort(scores)[::-1], min(size, len(scores))
+    contacts, controls = drawn(IDS[: len(scores)], size, share, seed, scores)
+    assert abs(len(controls) - size * share) <= 0.5 + 1e-9
+    assert scores[np.union1d(contacts, controls)].tolist() == scores[:size].tolist()
+
+
+def test_no_control_is_contacted_on_a_longer_list_or_after_a_third_of_the_customers_change():
+    later = [each for each in IDS if int(each) % 3]
+    for seed in range(60):
+        controls = {IDS[row] for row in drawn(IDS, 500, 0.1, seed)[1]}
+        assert controls <= {IDS[row] for row in drawn(IDS, 600, 0.1, seed)[1]}
+        assert controls.isdisjoint(later[row] for row in drawn(later, 500, 0.1, seed)[0])
+
+
+def test_where_no_scores_are_equal_few_controls_change_sides():
+    scores = -np.arange(1200.0)
+    kept = [
+        np.isin(*(drawn(IDS, size, 0.1, seed, scores)[1] for size in (500, 600))).mean() for seed in range(60)
+    ]
+    assert np.mean(kept) > 0.95
+
+
+@pytest.mark.parametrize(("ids", "key"), [(IDS, "id"), (["same"] * 400, None)])
+def test_controls_are_spread_over_the_ranks_as_contacts_are(ids, key):
+    lists = [drawn(ids, 200, 0.1, seed, key=key) for seed in range(300)]
+    # A control group's mean rank has a standard error of 13, and that of 300 of them one of 0.75.
+    assert np.mean([controls.mean() - contacts.mean() for contacts, controls in lists]) == pytest.approx(
+        0, abs=4
+    )
+
+
+def test_the_lots_that_break_ties_do_not_favour_controls():
+    picked = [id for id, _ in shortlisted([(str(number), 0.5) for number in range(10_000)], 1000, "id")]
+    assert (control_lots(table_of(picked), "id", 0) < 0.1).sum() == pytest.approx(100, abs=30)
 
 
 @given(st.integers(0, 50_000), st.integers(1, 900), shares)
 def test_a_budget_pays_for_as_many_contacts_as_it_can_and_no_more(budget_cents, cost_cents, share):
     size = affordable_rows(budget_cents / 100, cost_cents / 100, share)
-    assert size - control_rows(size, share) == int(Fraction(budget_cents, cost_cents))
+    assert size - control_rows(size, share) == budget_cents // cost_cents
 
 
 def test_a_budget_is_divided_in_decimal():
