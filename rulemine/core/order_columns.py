@@ -12,6 +12,8 @@ AS_OF = "as_of"
 OUTCOMES = ("bought", "lapsed", "spend")
 # These are blank for a customer with a single order, and for no other.
 NEED_TWO_ORDERS = ("usual_gap", "overdue")
+# These only rise while a log gets longer, or a customer stays away.
+GROW_WITH_TIME = ("days_since_first_order", "days_since_last_order")
 # What the summary's SQL calls the id and the day of each row.
 _SUMMARY_KEYS = ("customer", "cutoff")
 
@@ -50,6 +52,12 @@ def plain_names(recipe: OrderRecipe) -> dict[str, tuple[str, dict[str, str | int
     for product, column in recipe.products.items():
         names[column] = _HAS_BOUGHT, {"product": product}
     return names
+
+
+def not_yet_bought(recipe: OrderRecipe) -> str:
+    """The condition on the customers who have never bought the recipe's next product."""
+    columns = {fold(product): column for product, column in recipe.products.items()}
+    return f"{columns[fold(recipe.next_product or '')]} = 'no'"
 
 
 def product_column(product: str) -> str:

@@ -56,7 +56,7 @@ def open_for_comparing(table: TableLike, models: list[Model], options: Options) 
     if recipe := models[0].orders:
         from rulemine.jobs import order_logs
 
-        with order_logs.to_compare_on(table, recipe, options) as opened:
+        with order_logs.to_compare_on(table, models[0], recipe, options) as opened:
             yield opened
         return
     wanted = sorted({profile.name for model in models for profile in model.needed})
@@ -70,7 +70,7 @@ def customers_to_score(table: TableLike, model: Model, options: Options) -> ToSc
         return ToScore(table, options)
     from rulemine.jobs import order_logs
 
-    return order_logs.to_score(table, model.orders, options)
+    return order_logs.to_score(table, model, model.orders, options)
 
 
 def is_log(options: Options) -> bool:

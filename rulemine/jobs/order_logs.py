@@ -1,16 +1,19 @@
 """An order log as each job needs it: to learn from, to compare on, to score, or to write out."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from rulemine.core.doubts import settle
+from rulemine.core.doubts import Answer, Doubt, settle
 from rulemine.core.errors import InputError, option
+from rulemine.core.model import Model
 from rulemine.core.options import Options
-from rulemine.core.order_columns import AS_OF, OUTCOMES, PLAIN_NAMES
-from rulemine.core.orders import LogSpan, OrderRecipe
+from rulemine.core.order_columns import AS_OF, OUTCOMES, PLAIN_NAMES, not_yet_bought
+from rulemine.core.orders import EDITION, LogSpan, OrderRecipe
 from rulemine.core.table import day_to_date
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
@@ -22,6 +25,7 @@ from rulemine.jobs.safeguards import check_file, files_read
 from rulemine.orders.log import OrderLog, open_log
 from rulemine.orders.summary import column_names
 from rulemine.orders.two_periods import refuse_outcomes
+from rulemine.prepare.pipeline import split_source
 from rulemine.prepare.source import Source
 from rulemine.schema.as_of import given_day
 from rulemine.schema.grid import Grid
@@ -36,6 +40,15 @@ _ENDS_EARLY = translatable(
     "The log ends on {last}, {days} days before the as-of date, so every customer looks quieter than "
     "they may be."
 )
+_TAKE_LAST_DAY = translatable("Take the customers on the log's last day")
+_TOO_SHORT = translatable(
+    "The log covers {days} days, and the model learned from histories of up to {learned}, so regular "
+    "customers will look like new ones. Give the whole log, and not only its latest lines."
+)
+# A log is in doubt if it is shorter than this share of the model's, or ends this share of a horizon early.
+_LEAST_HISTORY, _MOST_MISSING = 2 / 3, 0.1
+# A filter may well leave too few of these rows for a check.
+_FEW_ROWS = 5_000
 
 
 class WrittenCustomers(NamedTuple):
@@ -56,30 +69,46 @@ def to_learn_from(table: TableLike, options: Options) -> Iterator[Opened]:
         days = log.cutoffs(given_day(options))
         if not options.holdout:
             days = days[-1:]
-        recipe = log.complete_recipe(days[0])
+        recipe = log.complete_recipe(days[0], _joining(log, options))
         made = column_names(recipe, outcomes=True)
+        if target not in made:
+            raise InputError(
+                f"'{recipe.amount}' is an order's total, which does not tell the spend on one product. Give "
+                f"{option('amount')} a line's own amount, or use {option('target', 'bought')}."
+            )
         excluded = set(map(fold, (*options.exclude, options.weight or "")))
         own = replace(
             _for_customers(options, recipe, outcomes=True),
             target=target,
-            exclude=(*options.exclude, *(name for name in OUTCOMES if name in made and name != target)),
+            where=_asked_about(recipe, target, options.where),
+            exclude=(
+                *options.exclude,
+                *log.too_late,
+                *(name for name in OUTCOMES if name in made and name != target),
+            ),
             # Made from earlier lines alone, these cannot give the outcome away, however well they predict it.
             include=(*options.include, *(name for name in _inputs(recipe) if name not in excluded)),
             positive=options.positive or (() if target == "spend" else ("yes",)),
             holdout_by=AS_OF if options.holdout else None,
         )
-        yield Opened(_source(log, days, own), own, recipe, _span(log, days))
+        customers = log.customers(days, options.sample)
+        if options.holdout and _are_too_few_to_check(customers, own):
+            # Else each customer would be learned from, and counted, twice.
+            days, own = days[-1:], replace(own, holdout_by=None)
+            customers = log.customers(days, options.sample)
+        yield Opened(_source(log, customers, own), own, recipe, _span(log, days))
 
 
 @contextmanager
-def to_compare_on(table: TableLike, recipe: OrderRecipe, options: Options) -> Iterator[Opened]:
+def to_compare_on(table: TableLike, model: Model, recipe: OrderRecipe, options: Options) -> Iterator[Opened]:
     """The customers at the last cut-off whose outcome the log shows, unless `as_of` names another."""
     with _open(table, recipe, options) as log:
+        _check_history(log, model)
         days, own = [_known_cutoff(log, options)], _for_customers(options, recipe, outcomes=True)
-        yield Opened(_source(log, days, own), own, recipe, _span(log, days))
+        yield Opened(_source(log, log.customers(days, options.sample), own), own, recipe, _span(log, days))
 
 
-def to_score(table: TableLike, recipe: OrderRecipe, options: Options) -> ToScore:
+def to_score(table: TableLike, model: Model, recipe: OrderRecipe, options: Options) -> ToScore:
     """The customers on the log's last day, or on `as_of`. A table that is of customers already stays so."""
     with open_lines(table, options, [recipe.id], as_typed=True) as lines:
         if _holds_customers(lines):
@@ -87,7 +116,8 @@ def to_score(table: TableLike, recipe: OrderRecipe, options: Options) -> ToScore
             if isinstance(lines, Grid) and not lines.name.lower().endswith(PARQUET_SUFFIXES):
                 return ToScore(lines, options)
             return ToScore(table, options)
-        log = open_log(lines, recipe, options)
+        log = _opened(lines, recipe, options)
+        _check_history(log, model)
         day = given_day(options)
         day = log.last_day if day is None else day
         return ToScore(_grid(log, day, outcomes=False), _for_customers(options, recipe, outcomes=False), day)
@@ -105,7 +135,7 @@ def write_customers(table: str, out: Path, options: Options) -> WrittenCustomers
         day = log.last_day if is_today else _known_cutoff(log, options)
         # The columns are settled where a report settles them, so that both have the same.
         earlier = day - log.recipe.horizon
-        log.complete_recipe(earlier if earlier >= log.first_day else day)
+        log.complete_recipe(earlier if earlier >= log.first_day else day, _joining(log, options))
         grid = with_join(_grid(log, day, outcomes=True), replace(options, id=log.recipe.id))
     warnings, cells = settle(grid.warnings, options.accept), arrow_table(grid.frame)
     check_format(out, len(cells))
@@ -122,7 +152,43 @@ def _open(table: TableLike, recipe: OrderRecipe, options: Options) -> Iterator[O
             raise InputError(
                 "The model was made from an order log, and this is a customer table. Give the log."
             )
-        yield open_log(lines, recipe, options)
+        yield _opened(lines, recipe, options)
+
+
+def _opened(lines: Grid | Relation, recipe: OrderRecipe, options: Options) -> OrderLog:
+    log = open_log(lines, recipe, options)
+    if filled := [name for name, _ in options.fill if fold(name) in map(fold, log.recipe.line_columns)]:
+        raise InputError(
+            f"{option('fill')} is for a customer's columns, and '{filled[0]}' describes the log's lines. "
+            f"Fill it in the export, or choose the lines that count with {option('lines')}."
+        )
+    return log
+
+
+def _joining(log: OrderLog, options: Options) -> Callable[[Grid], Grid] | None:
+    return partial(with_join, settings=replace(options, id=log.recipe.id)) if options.join else None
+
+
+def _asked_about(recipe: OrderRecipe, target: str, where: str | None) -> str | None:
+    """The analyst's filter, and who can have the outcome, unless that filter tests the same column."""
+    if not recipe.next_product and target != "lapsed":
+        return where
+    own = not_yet_bought(recipe) if recipe.next_product else f"days_since_last_order <= {recipe.horizon:d}"
+    if where is None:
+        return own
+    return where if own.split()[0] in re.findall(r"\w+", fold(where)) else f"({where}) AND {own}"
+
+
+def _are_too_few_to_check(customers: Grid | Relation, options: Options) -> bool:
+    if not isinstance(customers, Grid) or len(customers.frame) >= _FEW_ROWS:
+        return False
+    return split_source(MemorySource(with_join(customers, options)), options).held_out is None
+
+
+def _check_history(log: OrderLog, model: Model) -> None:
+    learned = next((each.high for each in model.columns if each.name == "days_since_first_order"), None) or 0
+    if (days := log.last_day - log.first_day + 1) < _LEAST_HISTORY * learned:
+        log.warnings += (Doubt("short_log", _TOO_SHORT, {"days": days, "learned": learned}),)
 
 
 def _recipe_of(options: Options) -> OrderRecipe:
@@ -130,6 +196,11 @@ def _recipe_of(options: Options) -> OrderRecipe:
         raise InputError(
             f"An order log needs its customer and its date. Name them with {option('id', 'COLUMN')} and "
             f"{option('order_date', 'COLUMN')}."
+        )
+    if options.count:
+        raise InputError(
+            f"{option('count')} is for rows that stand for many customers, and a log's line is one's own. "
+            f"Remove it. For a number of items, give {option('quantity', 'COLUMN')}."
         )
     return OrderRecipe(
         options.id,
@@ -139,6 +210,10 @@ def _recipe_of(options: Options) -> OrderRecipe:
         options.product,
         options.next_product,
         options.horizon,
+        edition=EDITION,
+        lines=options.lines,
+        refunds=options.refunds,
+        order_id=options.order_id,
     )
 
 
@@ -170,8 +245,7 @@ def _outcome_of(options: Options) -> str:
 
 def _for_customers(options: Options, recipe: OrderRecipe, outcomes: bool) -> Options:
     """The options without what concerned the log's own cells, and with the kinds of the summary's columns."""
-    of_lines = {fold(name) for name in (recipe.date, recipe.amount, recipe.quantity, recipe.product) if name}
-    of_lines |= {fold(recipe.id)}
+    of_lines = set(map(fold, recipe.line_columns)) - {fold(each.name) for each in recipe.constants}
     made = column_names(recipe, outcomes)
     numbers = [name for name in made if name in PLAIN_NAMES and name not in ("bought", "lapsed")]
     kinds = {name: kind for name, kind in options.kind.items() if fold(name) not in of_lines}
@@ -203,8 +277,7 @@ def _known_cutoff(log: OrderLog, options: Options) -> int:
     return day
 
 
-def _source(log: OrderLog, days: list[int], options: Options) -> Source:
-    customers = log.customers(days, options.sample)
+def _source(log: OrderLog, customers: Grid | Relation, options: Options) -> Source:
     if isinstance(customers, Grid):
         return MemorySource(with_join(customers, options))
     if options.join:
@@ -221,7 +294,10 @@ def _grid(log: OrderLog, day: int, outcomes: bool) -> Grid:
     if day <= log.last_day + 1:
         return customers
     values: dict[str, str | int] = {"last": day_to_date(log.last_day).isoformat(), "days": day - log.last_day}
-    return replace(customers, warnings=(*customers.warnings, JobWarning("after_cutoff", _ENDS_EARLY, values)))
+    warning = JobWarning("after_cutoff", _ENDS_EARLY, values)
+    if day - log.last_day > _MOST_MISSING * log.recipe.horizon:
+        warning = Doubt(**vars(warning), answers=(Answer(_TAKE_LAST_DAY, "as_of", ("latest",)),))
+    return replace(customers, warnings=(*customers.warnings, warning))
 
 
 def _span(log: OrderLog, days: list[int]) -> LogSpan:

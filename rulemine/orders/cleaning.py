@@ -1,12 +1,14 @@
 """A database's cells as the cleaned lines that the summary reads, and the summary over a user's own table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from rulemine.core.errors import InputError, option
 from rulemine.core.orders import OrderRecipe
 from rulemine.core.text import BLANK_WORDS, fold
-from rulemine.orders.summary import column_names, double_type, listed_days, quoted_name, summary
+from rulemine.orders.counting import counted_lines, line_cells
+from rulemine.orders.span import last_day_query
+from rulemine.orders.summary import column_names, listed_days, quoted_name, summary
 from rulemine.sql.conditions import without_blank_values
 from rulemine.sql.dialects import (
     DIALECTS,
@@ -66,20 +68,27 @@ def summary_query(recipe: OrderRecipe, dialect: Dialect, table: str, as_of: int 
         if kind == "text":
             return known_text(trimmed(cell(name), dialect), blanks, dialect)
         template = date_template(recipe.date_order, dialect) if kind == "date" else dialect.number
-        value = verbatim(template.replace("{x}", cell(name)))
-        return render(without_blank_values(value, kind, blanks, dialect), dialect)
+        value = template.replace("{x}", cell(name))
+        if kind == "number" and name in (recipe.amount, recipe.refunds) and recipe.edition > 1:
+            unquoted = without_apostrophes(trimmed(cell(name), dialect), dialect)
+            value = f"COALESCE({value}, {template.replace('{x}', unquoted)})"
+        return render(without_blank_values(verbatim(value), kind, blanks, dialect), dialect)
 
     cells = {"customer": trimmed(cell(recipe.id), dialect), "order_date": read(recipe.date, "date")}
-    numbers = {"price": recipe.amount, "quantity": recipe.quantity}
-    cells |= {role: read(name, "number") for role, name in numbers.items() if name}
+    cells |= line_cells(recipe, dialect, read)
     cells |= {"product": trimmed(cell(recipe.product), dialect)} if recipe.product else {}
     cells |= {f"k{n}": read(each.source, each.stored) for n, each in enumerate(recipe.constants)}
     listed = ",\n  ".join(f"{value} AS {name}" for name, value in cells.items())
     source = f"SELECT\n  {listed}\nFROM {render(table_named(table, dialect), dialect)} AS t"
-    lines = cleaned_lines(recipe, dialect, source, len(recipe.constants))
+    lines = counted_lines(recipe, dialect, keyed_lines(recipe, dialect, source, cells), len(recipe.constants))
     # A name that no orders table is likely to have, as it would hide that table.
     named = "SELECT * FROM rulemine_lines"
-    cutoff = "SELECT MAX(order_day) AS cutoff FROM rulemine_lines" if as_of is None else listed_days([as_of])
+    cutoff = "SELECT MAX(order_day) AS cutoff FROM rulemine_lines"
+    if as_of is not None:
+        cutoff = listed_days([as_of])
+    elif recipe.edition > 1:
+        by_day = "SELECT order_day, COUNT(*) AS n FROM rulemine_lines GROUP BY order_day"
+        cutoff = last_day_query(by_day, dialect)
     columns = [f"s.{quoted_name(name, dialect)}" for name in column_names(recipe, outcomes=False)]
     return (
         f"WITH rulemine_lines AS (\n{lines}\n)\n"
@@ -88,10 +97,10 @@ def summary_query(recipe: OrderRecipe, dialect: Dialect, table: str, as_of: int 
     )
 
 
-def cleaned_lines(
-    recipe: OrderRecipe, dialect: Dialect, cells: str, constants: int, whole_ids: bool = False
+def keyed_lines(
+    recipe: OrderRecipe, dialect: Dialect, cells: str, names: Iterable[str], whole_ids: bool = False
 ) -> str:
-    """The summary's lines, from a SELECT of customer, order_date, price, quantity, product and constants.
+    """What `counted_lines` reads, from a SELECT of `names`, among them customer, order_date and product.
 
     There the customer and the product are trimmed text, unless the customers are `whole_ids`.
     """
@@ -103,8 +112,7 @@ def cleaned_lines(
     values = [
         f"{'customer' if whole_ids else key('customer', recipe.id)} AS customer",
         f"{templates.day_number.replace('{x}', 'order_date')} AS order_day",
-        *amounts(recipe, dialect),
-        *(f"k{n}" for n in range(constants)),
+        *(name for name in names if name not in ("customer", "order_date", "product")),
     ]
     if recipe.product:
         name = key("product", recipe.product)
@@ -115,20 +123,16 @@ def cleaned_lines(
     return "SELECT\n  " + ",\n  ".join(values) + f"\nFROM ({cells}{fence}) AS r{fence}"
 
 
-def amounts(recipe: OrderRecipe, dialect: Dialect) -> list[str]:
-    """`amount` and `is_return`, from `price` and `quantity`."""
-    amount, sign = f"CAST(NULL AS {double_type(dialect)})", "quantity" if recipe.quantity else "0"
-    if recipe.amount and recipe.quantity:
-        amount, sign = "price * quantity", "COALESCE(price * quantity, price, quantity)"
-    elif recipe.amount:
-        amount = sign = "price"
-    return [f"{amount} AS amount", f"CASE WHEN {sign} < 0 THEN 1 ELSE 0 END AS is_return"]
-
-
 def trimmed(cell: str, dialect: Dialect) -> str:
     """The cell as text without padding, in its own case."""
     value = _TEMPLATES[dialect.sqlglot_name].cell.replace("{x}", cell)
     return dialect.text.removeprefix("LOWER").replace("{x}", value)
+
+
+def without_apostrophes(text: str, dialect: Dialect) -> str:
+    """Exports write '-5, so that a spreadsheet sees no formula."""
+    apostrophe = render(literal("'", dialect), dialect)
+    return f"REPLACE({text}, {apostrophe}, '')"
 
 
 def known_text(text: str, blanks: Sequence[str], dialect: Dialect) -> str:

@@ -1,6 +1,6 @@
 """An opened order log: its span, its cut-offs and its customer tables. A day counts from 1970-01-01."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from itertools import count
@@ -14,18 +14,26 @@ from rulemine.core.settings import DatabaseSettings, TableSettings
 from rulemine.core.table import day_to_date
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
-from rulemine.orders.choosing import commonest_products, constant_columns
+from rulemine.orders.choosing import chosen_products, constant_columns
+from rulemine.orders.hindsight import billing_cycles, todays_columns
+from rulemine.orders.ids import settle_ids
 from rulemine.orders.lines import EngineLines, FileLines, Lines
-from rulemine.orders.span import span_of
+from rulemine.orders.meanings import check_values, settle_meanings
+from rulemine.orders.notes import line_notes
+from rulemine.orders.repeats import doubled_days, settle_orders, without_overlap
+from rulemine.orders.span import real_end, span_of
 from rulemine.orders.summary import USABLE, column_names, listed_days, quoted_name, summary
+from rulemine.orders.two_periods import RESTORE
 from rulemine.schema.grid import Grid, arrow_frame
 from rulemine.sources.engines.relation import Relation, cast
 
-_SKIPPED = translatable("Lines of the log with no '{column}' were skipped: {count} of {rows}.")
-_NO_AMOUNT = translatable("Lines of the log with no amount count as orders, but add no spend: {count}.")
-_STRAYS = translatable(
-    "The log was taken to run from {first} to {last}. Lines with a date far outside that: {count}."
+_TODAYS = translatable(
+    "'{column}' was left out: it follows the orders up to the log's end, which nobody knew at the cut-off."
 )
+_ONLY_RETURNS = translatable(
+    "Customers who have only negative lines, and so no order, were left out: {count}."
+)
+_CUSTOMERS_SURVEYED = 20_000
 _LINES_A_PASS = 4_000_000
 _table_numbers = count()
 
@@ -35,55 +43,61 @@ def open_log(lines: Grid | Relation, wanted: OrderRecipe, settings: TableSetting
     names = list(lines.frame.columns if isinstance(lines, Grid) else lines.fields)
     recipe = _in_own_names(wanted, names, settings)
     blanks = tuple((name, value) for name, values in recipe.blanks.items() for value in values)
-    settings = replace(settings, blank=blanks)
+    settings = replace(settings, blank=blanks, fill=())
     if isinstance(lines, Grid):
+        lines = without_overlap(lines, recipe) if recipe.edition > 1 else lines
         return OrderLog(lines, FileLines(lines, recipe, settings), wanted, names)
     return OrderLog(lines, EngineLines(lines, recipe, settings), wanted, names)
 
 
 class OrderLog:
-    """`lines` counts every line, and `skipped` those with no customer or no date."""
+    """`lines` are those that count, and `skipped` those of them with no customer or no date."""
 
     def __init__(self, source: Grid | Relation, lines: Lines, wanted: OrderRecipe, names: list[str]) -> None:
         self._source, self._lines, self._names = source, lines, names
+        # The joined columns that tell of days after the cut-off.
+        self.too_late: tuple[str, ...] = ()
         self.name = source.name if isinstance(source, Grid) else source.engine.name
+        read = list(self._read_lines()) if wanted.edition > 1 else []
         own = lines.recipe
         self.recipe = wanted if wanted.complete else own
         by_day = lines.fetch(
-            f"SELECT order_day, COUNT(*) AS n, COUNT(customer) AS named, "
+            "SELECT order_day, COUNT(*) AS n, COUNT(customer) AS named, "
             f"COUNT(CASE WHEN {USABLE} THEN 1 END) AS usable, "
-            f"COUNT(CASE WHEN {USABLE} THEN amount END) AS priced "
+            f"COUNT(CASE WHEN {USABLE} THEN amount END) AS priced, "
+            f"COUNT(CASE WHEN {USABLE} AND amount = 0 THEN 1 END) AS free, "
+            f"COUNT(CASE WHEN {USABLE} AND is_return = 1 THEN 1 END) AS back "
             f"FROM ({lines.select()}) AS l GROUP BY order_day"
         )
-        found = {name: sum(by_day[name].to_pylist()) for name in ("n", "named", "usable", "priced")}
+        found = {name: sum(by_day[name].to_pylist()) for name in by_day.column_names[1:]}
         if not found["usable"]:
             raise InputError(
-                f"No line of {self.name} has both a customer in '{own.id}' and a date in '{own.date}'. "
-                f"Check {option('id')} and {option('order_date')}."
+                f"No line of {self.name} that counts has both a customer in '{own.id}' and a date in "
+                f"'{own.date}'. Check {option('id')}, {option('order_date')} and {option('lines')}."
             )
         self.lines: int = found["n"]
         self.skipped: int = found["n"] - found["usable"]
+        self._has_returns = bool(found["back"])
         dated = by_day.drop_null().sort_by("order_day")
-        span = span_of(dated["order_day"].to_numpy(), dated["n"].to_numpy())
+        days, counts = dated["order_day"].to_numpy(), dated["n"].to_numpy()
+        span = span_of(days, counts, real_end(days, counts) if own.edition > 1 else days[-1])
         self.first_day, self.last_day = span.first_day, span.last_day
-        lacking = {own.id: found["n"] - found["named"], own.date: found["named"] - found["usable"]}
-        warnings = [
-            JobWarning("skipped_rows", _SKIPPED, {"count": number, "rows": self.lines}, column)
-            for column, number in lacking.items()
-            if number
-        ]
-        if own.amount and (unpriced := found["usable"] - found["priced"]):
-            warnings.append(JobWarning("stray_values", _NO_AMOUNT, {"count": unpriced}, own.amount))
-        if span.farthest is not None:
-            days = {"first": span.first_day, "last": span.last_day}
-            values = {name: day_to_date(day).isoformat() for name, day in days.items()}
-            examples = (day_to_date(span.farthest).isoformat(),)
-            warnings.append(
-                JobWarning(
-                    "stray_values", _STRAYS, {"count": span.strays, **values}, own.date, examples=examples
-                )
-            )
-        self.warnings = (*lines.warnings, *warnings)
+        if own.edition > 1:
+            read += doubled_days(lines, dated["usable"].to_numpy())
+        self.warnings = (*lines.warnings, *read, *line_notes(own, found, span, read))
+
+    def _read_lines(self) -> Iterator[JobWarning]:
+        """Settle which lines count and for how much or, by a model's recipe, check what is new in them."""
+        lines, asked = self._lines, self._lines.recipe
+        if asked.complete:
+            yield from settle_ids(lines)
+            yield from check_values(lines, list(asked.statuses), list(asked.currencies))
+            return
+        # Until they are settled, these two are the options as typed.
+        lines.settle(refunds=None, order_id=None)
+        yield from settle_ids(lines)
+        yield from settle_meanings(lines, asked.refunds)
+        yield from settle_orders(lines, asked.order_id)
 
     def cutoffs(self, as_of: int | None = None) -> list[int]:
         """The cut-off to learn at, and a horizon later the one to check at."""
@@ -94,15 +108,58 @@ class OrderLog:
         # Still earlier cut-offs see shorter histories, and made the rules worse on the later period.
         return [check - horizon, check]
 
-    def complete_recipe(self, day: int) -> OrderRecipe:
-        """Settle `recipe` by the lines up to this day, unless it is settled, and return it."""
+    def complete_recipe(self, day: int, joined: Callable[[Grid], Grid] | None = None) -> OrderRecipe:
+        """Settle `recipe` for customers taken on this day, unless it is settled, and return it.
+
+        `joined` adds a second table's columns to customers.
+        """
         if not self.recipe.complete:
             own = self._lines.recipe
-            used = (own.id, own.date, own.amount, own.quantity, own.product)
+            # A column that only `lines` tests, such as the country, may still describe a customer.
+            used = structs.replace(own, line_test=None).line_columns
             constants = constant_columns(self._lines, day, [n for n in self._names if n not in used])
-            products = commonest_products(self._lines, day, [own.id, *(each.name for each in constants)])
+            products = chosen_products(self._lines, day, [own.id, *(each.name for each in constants)])
             self.recipe = structs.replace(own, complete=True, products=products, constants=constants)
+            if own.edition > 1:
+                self._look_back(day, joined)
         return self.recipe
+
+    def _look_back(self, day: int, joined: Callable[[Grid], Grid] | None) -> None:
+        """Find the billing cycles, and leave out the columns copied from today's customer record."""
+        recipe, lines = self.recipe, self._lines
+        days = sorted({day, self.last_day})
+        sql = self._query(days, False, lines.some, structs.replace(recipe, product=None, products={}))
+        first = f"ORDER BY {quoted_name(recipe.id, lines.dialect)} LIMIT {2 * _CUSTOMERS_SURVEYED}"
+        table = lines.fetch(f"SELECT * FROM ({sql}) AS u {first}")
+        both, late = table.to_pandas(), []
+        today = both[both[AS_OF] == day_to_date(days[-1])] if len(days) > 1 else both
+        names = [each.name for each in recipe.constants if each.name in both]
+        if len(days) > 1 and (names or joined):
+            then = both[both[AS_OF] == day_to_date(day)].set_index(recipe.id)
+            now = today.set_index(recipe.id).reindex(then.index)
+            grid = Grid(self.name, then[names].reset_index())
+            grid = joined(grid) if joined and len(then) else grid
+            kept = {recipe.id, *lines.settings.include, *lines.settings.exclude}
+            names = [name for name in grid.frame.columns if fold(name) not in map(fold, kept)]
+            late = list(todays_columns([lines.typed(grid, name) for name in names if len(then)], now, then))
+        constants = tuple(each for each in recipe.constants if each.name not in late)
+        plans = [each.name for each in constants if each.stored == "text"] + ["average_order"]
+        cycles = billing_cycles(today, [name for name in plans if name in today], recipe.horizon)
+        self.recipe = structs.replace(
+            recipe, constants=constants, cycles=() if recipe.next_product else cycles
+        )
+        self.too_late = tuple(name for name in late if name not in (each.name for each in recipe.constants))
+        self.warnings += tuple(JobWarning("leak", _TODAYS, column=name, advice=RESTORE) for name in late)
+
+    def _without_orders(self, day: int) -> list[JobWarning]:
+        if not self._has_returns:
+            return []
+        (found,) = self._lines.rows(
+            f"SELECT COUNT(*) AS n FROM (SELECT customer FROM ({self._lines.select()}) AS l WHERE {USABLE} "
+            f"AND order_day <= {day:d} GROUP BY customer HAVING MIN(is_return) = 1) AS r"
+        )
+        column = self.recipe.amount or self.recipe.quantity
+        return [JobWarning("skipped_rows", _ONLY_RETURNS, {"count": found["n"]}, column)] * bool(found["n"])
 
     def customers(
         self, days: Sequence[int], sample: int | None = DatabaseSettings().sample, outcomes: bool = True
@@ -114,7 +171,7 @@ class OrderLog:
         """
         days = sorted(set(days))
         self.complete_recipe(days[0])
-        source = self._source
+        source, warnings = self._source, (*self.warnings, *self._without_orders(days[-1]))
         if isinstance(self._lines, FileLines):
             sql, conventions = self._query(days, outcomes), self._lines.conventions
         else:
@@ -122,7 +179,7 @@ class OrderLog:
             conventions = {"engine": source.engine.title}
             kept = self._in_engine(source, days, outcomes)
             if sample is not None and kept.count() > sample:
-                return replace(kept, warnings=self.warnings)
+                return replace(kept, warnings=warnings)
             sql = f"SELECT * FROM {kept.engine.relation} AS t"
         table = self._lines.fetch(f"SELECT * FROM ({sql}) AS u ORDER BY {self._order(days)}")
         if not len(table):
@@ -132,7 +189,7 @@ class OrderLog:
             )
         # PostgreSQL cuts a long name short.
         names = [self.recipe.id, *([AS_OF] if len(days) > 1 else []), *column_names(self.recipe, outcomes)]
-        return Grid(self.name, arrow_frame(table.rename_columns(names)), self.warnings, conventions)
+        return Grid(self.name, arrow_frame(table.rename_columns(names)), warnings, conventions)
 
     def _in_engine(self, source: Relation, days: list[int], outcomes: bool) -> Relation:
         """DuckDB keeps the table. A server, which we only read, works it out for each question."""
@@ -155,8 +212,10 @@ class OrderLog:
         engine.fetch(f"CREATE TEMPORARY TABLE {table} AS {ordered}; DROP TABLE {table}_parts; SELECT 1")
         return Relation.of(engine)
 
-    def _query(self, days: list[int], outcomes: bool, only: str = "") -> str:
-        recipe, dialect = self.recipe, self._lines.dialect
+    def _query(
+        self, days: list[int], outcomes: bool, only: str = "", recipe: OrderRecipe | None = None
+    ) -> str:
+        recipe, dialect = recipe or self.recipe, self._lines.dialect
         sources = [find_column(each.source, self._names, "The model's column") for each in recipe.constants]
         last_day = self.last_day if outcomes else None
         lines = self._lines.select(sources)
@@ -227,4 +286,5 @@ def _in_own_names(wanted: OrderRecipe, names: list[str], settings: TableSettings
     # A blank of any other column is for the customer table.
     for name, value in dict.fromkeys((own[fold(name)], value) for name, value in given if fold(name) in own):
         blanks[name] = (*blanks.get(name, ()), value)
-    return structs.replace(wanted, **found, blanks=blanks)
+    repeated = tuple(found["amount"] if name == wanted.amount else name for name in wanted.repeated)
+    return structs.replace(wanted, **found, blanks=blanks, repeated=repeated)

@@ -3,6 +3,7 @@
 It reads cleaned lines, with these columns, any of which may be NULL:
 
     customer     the id
+    spelled      the id as typed, if `customer` is an e-mail address in lower case
     order_day    days since 1970-01-01
     amount       what the line came to
     is_return    1 or 0
@@ -21,6 +22,8 @@ from rulemine.sql.dialects import Dialect, column_named, literal, render
 # Amounts are added as whole ten-thousandths. Such sums are exact, so the order of adding cannot show.
 _PARTS = 10_000
 USABLE = "customer IS NOT NULL AND order_day IS NOT NULL"
+# Below this, an amount rounds to nothing.
+LEAST_AMOUNT = "0.00005"
 
 
 def listed_days(days: Sequence[int]) -> str:
@@ -42,19 +45,21 @@ def summary(recipe: OrderRecipe, dialect: Dialect, lines: str, cutoffs: str, las
         columns |= {constant.name: f"k.k{n}" for n, constant in enumerate(recipe.constants)}
         sources.append(_joined(_constants(recipe, usable, each_cutoff), "k"))
     if last_day is not None:
-        outcomes = {"bought": _yes("a.later_orders > 0"), "lapsed": _yes("a.later_orders = 0")}
-        outcomes |= {"spend": f"a.later_parts / {_PARTS}"} if recipe.amount else {}
+        lapsed = " AND ".join(["a.later_orders = 0", *_due(recipe, columns, dialect)])
+        outcomes = {"bought": _yes("a.later_orders > 0"), "lapsed": _yes(lapsed)}
+        outcomes |= {"spend": f"a.later_parts / {_PARTS}"} if _has_spend(recipe) else {}
         is_known = f"a.cutoff + {recipe.horizon:d} <= {last_day:d}"
         columns |= {name: f"CASE WHEN {is_known} THEN {value} END" for name, value in outcomes.items()}
     named = [f"{value} AS {quoted_name(name, dialect)}" for name, value in columns.items()]
-    return _select(["a.customer AS customer", "a.cutoff AS cutoff", *named], "\n".join(sources))
+    key = "a.spelled" if recipe.emails else "a.customer"
+    return _select([f"{key} AS customer", "a.cutoff AS cutoff", *named], "\n".join(sources))
 
 
 def column_names(recipe: OrderRecipe, outcomes: bool) -> list[str]:
     """The summary's columns after the id and the cut-off."""
     names = [*_inputs(recipe), *(["different_products"] if recipe.product else [])]
     names += [*recipe.products.values(), *(constant.name for constant in recipe.constants)]
-    return names + (["bought", "lapsed", *(["spend"] if recipe.amount else [])] if outcomes else [])
+    return names + (["bought", "lapsed", *(["spend"] if _has_spend(recipe) else [])] if outcomes else [])
 
 
 def quoted_name(name: str, dialect: Dialect) -> str:
@@ -63,6 +68,24 @@ def quoted_name(name: str, dialect: Dialect) -> str:
 
 def is_product(product: str, dialect: Dialect) -> str:
     return f"product = {render(literal(fold(product), dialect), dialect)}"
+
+
+def _has_spend(recipe: OrderRecipe) -> bool:
+    """An order's total does not tell what one of its products came to."""
+    return bool(recipe.amount) and not (recipe.next_product and recipe.amount in recipe.repeated)
+
+
+def _due(recipe: OrderRecipe, columns: dict[str, str], dialect: Dialect) -> list[str]:
+    """For each cycle, a test that fails for its payers whose next payment lies beyond the horizon."""
+    tests = []
+    for cycle in recipe.cycles:
+        pays = [f"{columns['usual_gap']} BETWEEN {cycle.shortest:d} AND {cycle.longest:d}"]
+        for name, values in cycle.plans.items():
+            listed = ", ".join(render(literal(value, dialect), dialect) for value in values)
+            pays.append(f"a.orders = 1 AND {columns[name]} IN ({listed})")
+        is_early = f"a.last_order + {cycle.longest:d} > a.cutoff + {recipe.horizon:d}"
+        tests.append(f"({is_early} AND ({' OR '.join(pays)})) IS NOT TRUE")
+    return tests
 
 
 def _inputs(recipe: OrderRecipe) -> dict[str, str]:
@@ -88,12 +111,15 @@ def _inputs(recipe: OrderRecipe) -> dict[str, str]:
 def _totals(recipe: OrderRecipe, dialect: Dialect, usable: str, each_cutoff: str) -> str:
     """Lines become days, since an order is a day's lines, and days become customers."""
     parts = f"COALESCE(FLOOR(amount * {_PARTS} + 0.5), 0)"
-    by_day = ["customer", "order_day", "1 - MIN(is_return) AS ordered", "MAX(is_return) AS returned"]
+    is_free = f"CASE WHEN amount < {LEAST_AMOUNT} THEN 1 ELSE is_return END"
+    any_order = f"(1 - MIN({is_free if recipe.edition > 1 else 'is_return'}))"
+    spelled = ["MAX(spelled) AS spelled"] * recipe.emails
+    by_day = ["customer", *spelled, "order_day", f"{any_order} AS ordered", "MAX(is_return) AS returned"]
     by_day.append(f"SUM({parts}) AS parts")
     ordered, spent = "ordered", "parts"
     if recipe.next_product:
         ordered, spent, is_next = "next_ordered", "next_parts", is_product(recipe.next_product, dialect)
-        by_day.append(f"MAX(CASE WHEN {is_next} THEN 1 - is_return ELSE 0 END) AS {ordered}")
+        by_day.append(f"MAX(CASE WHEN {is_next} THEN 1 - is_return ELSE 0 END) * {any_order} AS {ordered}")
         by_day.append(f"SUM(CASE WHEN {is_next} THEN {parts} ELSE 0 END) AS {spent}")
     days = _select(by_day, usable, "GROUP BY customer, order_day")
 
@@ -124,7 +150,7 @@ def _totals(recipe: OrderRecipe, dialect: Dialect, usable: str, each_cutoff: str
         "hundred": f"CAST(100 AS {double})",
     }
     return _select(
-        ["customer", "cutoff", *(f"{value} AS {name}" for name, value in totals.items())],
+        ["customer", *spelled, "cutoff", *(f"{value} AS {name}" for name, value in totals.items())],
         f"({days}) AS d {each_cutoff}",
         f"GROUP BY customer, cutoff\nHAVING {count(past, 'ordered')} > 0",
     )

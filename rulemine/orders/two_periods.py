@@ -21,7 +21,7 @@ from rulemine.schema.profiling import profile
 _LATER_DATES = translatable(
     "'{column}' was left out: it holds dates after the cut-off, which nobody knew then."
 )
-_RESTORE = translatable("If it really is known beforehand, restore it with --include.")
+RESTORE = translatable("If it really is known beforehand, restore it with --include.")
 _UNDATED = translatable(
     "A rule rests on '{column}', which is as it was exported, not as it was at the cut-off. If it "
     "changes over "
@@ -57,7 +57,7 @@ def as_of_cutoffs(data: SplitData, span: LogSpan, include: Iterable[str]) -> Spl
         warnings=(
             # A customer who is there at both cut-offs is no repeat.
             *(each for each in data.table.warnings if each.code != "repeated_ids"),
-            *(JobWarning("leak", _LATER_DATES, column=name, advice=_RESTORE) for name in later),
+            *(JobWarning("leak", _LATER_DATES, column=name, advice=RESTORE) for name in later),
         ),
         cases=None,
         rows_per_case=1.0,
@@ -79,12 +79,23 @@ def refuse_outcomes(columns: Iterable[str], named_by: str) -> None:
 
 def undated_columns(model: Model) -> list[JobWarning]:
     """For each tested column that came along with the log, or was joined to it."""
-    made = {*PLAIN_NAMES, *(model.orders.products.values() if model.orders else ())}
     return [
         JobWarning("after_cutoff", _UNDATED, column=each.name, advice=_LEAVE_OUT)
         for each in model.needed
-        if each.name not in made
+        if each.name not in _own_columns(model)
     ]
+
+
+def without_false_alarms(warnings: Iterable[JobWarning], model: Model) -> tuple[JobWarning, ...]:
+    """A column made from earlier lines alone is known before the outcome, however well it predicts."""
+    own = _own_columns(model)
+    return tuple(
+        each for each in warnings if each.code not in ("pure_group", "dominant") or each.column not in own
+    )
+
+
+def _own_columns(model: Model) -> set[str]:
+    return {*PLAIN_NAMES, *model.orders.products.values()} if model.orders else set()
 
 
 def _is_other_outcome(column: Profile) -> bool:

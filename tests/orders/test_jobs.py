@@ -31,11 +31,11 @@ def run(*arguments):
     assert not main.run([*map(str, arguments)])
 
 
-def lapsed(lines=LINES, cutoff=CUTOFF):
-    """By customer with an order by the cut-off: whether none followed in 90 days."""
+def lapsed(lines=LINES, cutoff=CUTOFF, within=90):
+    """By customer with an order `within` so many days of the cut-off: whether none followed in 90 days."""
     orders = lines[lines["total"] >= 0]
     after = orders[(orders["date"] > cutoff) & (orders["date"] <= cutoff + pd.Timedelta(days=90))]
-    known = pd.Index(orders.loc[orders["date"] <= cutoff, "customer"].unique())
+    known = pd.Index(orders.loc[(cutoff - orders["date"]).dt.days.between(0, within), "customer"].unique())
     return pd.Series(~known.isin(after["customer"]), known)
 
 
@@ -61,7 +61,7 @@ def test_a_report_is_about_the_customers_at_the_last_cutoff(folder):
     assert sum(rule["all"]["rows"] for rule in found["rules"]) == len(truth)
     assert sum(band["rows"] for band in found["drivers"][0]["bands"]) == len(truth)
     spend = LINES[LINES["date"] <= CUTOFF].groupby("customer")["total"].sum()
-    assert found["segments"][0]["all"]["rows"] == (spend > 100).sum()
+    assert found["segments"][0]["all"]["rows"] == (spend[truth.index] > 100).sum()
     assert not {"repeated_ids", "leak", "looks_like_log"} & {each["code"] for each in found["warnings"]}
 
 
@@ -78,7 +78,7 @@ def test_the_last_period_cannot_change_the_rules():
 
 
 def test_the_rfm_figure_is_that_of_summed_fifths():
-    before = LINES[LINES["date"] <= CUTOFF]
+    before = LINES[(LINES["date"] <= CUTOFF) & LINES["customer"].isin(lapsed().index)]
     dates = before[before["total"] >= 0].groupby("customer")["date"]
     measures = [dates.max(), dates.nunique(), before.groupby("customer")["total"].sum()]
     fifths = sum((each.rank() - 0.5) * 5 // len(each) for each in measures)
@@ -111,12 +111,12 @@ def test_a_table_of_customers_is_read_once_and_keeps_its_style(folder, tmp_path,
     scored = pd.read_csv(out, sep=";", decimal=",", dtype={"customer": str})
     pd.testing.assert_frame_equal(scored[customers.columns], customers)
     expected = rulemine.load(folder).score(LINES)["score"][customers["customer"]]
-    assert scored["score"].tolist() == pytest.approx(expected.tolist())
+    assert scored["score"].tolist() == pytest.approx(expected.tolist(), nan_ok=True)
 
 
 def test_blank_cells_of_a_log_are_scored_alike_from_a_file_and_a_frame(folder, tmp_path):
     lines = LINES.copy()
-    for step, column in zip((7, 11, 13, 17), ("customer", "date", "total", "product"), strict=True):
+    for step, column in zip((7, 23, 29, 17), ("customer", "date", "total", "product"), strict=True):
         lines[column] = lines[column].mask(lines.index % step == 0)
     lines.to_csv(tmp_path / "log.csv", index=False)
     model = rulemine.load(folder)
@@ -137,15 +137,17 @@ def test_score_sql_and_the_written_table_agree_on_todays_customers(folder, tmp_p
     found += [connection.sql(query.read_text()).df(), rulemine.load(folder).score(LINES).reset_index()]
     assert sorted(found[0]["customer"]) == sorted(LINES["customer"].unique())
     for other in found[1:]:
-        assert dict(zip(other["customer"], other["rule"], strict=True)) == dict(
-            zip(found[0]["customer"], found[0]["rule"], strict=True)
+        assert dict(zip(other["customer"], other["rule"].fillna(""), strict=True)) == dict(
+            zip(found[0]["customer"], found[0]["rule"].fillna(""), strict=True)
         )
 
 
 def test_the_written_table_has_the_outcomes_of_its_cutoff(tmp_path):
     run("customers", LOG, *FLAGS, "--as-of", "2024-12-31", "--out", tmp_path / "c.csv")
     written = pd.read_csv(tmp_path / "c.csv", dtype={"customer": str}, index_col=0)
-    assert (written["lapsed"] == "yes").to_dict() == lapsed(cutoff=pd.Timestamp("2024-12-31")).to_dict()
+    assert (written["lapsed"] == "yes").to_dict() == lapsed(
+        cutoff=pd.Timestamp("2024-12-31"), within=999
+    ).to_dict()
 
 
 def test_a_saved_job_gives_the_same_rules(folder, tmp_path):
@@ -161,7 +163,8 @@ def test_a_saved_job_gives_the_same_rules(folder, tmp_path):
 
 def test_the_next_product_finds_the_planted_habit():
     report = report_of(target="bought", product="product", next_product="filter papers")
-    assert "bought_grinder" in {each.column for each in report.rules[0].conditions}
+    assert "bought_grinder" in {each.column for each in report.drivers if each.verdict == "solid"}
+    assert "bought_filter_papers" not in {each.name for each in report.model.needed}
 
 
 def test_a_customer_file_is_joined_and_parts_are_made_by_a_constant(tmp_path):
@@ -177,7 +180,9 @@ def test_a_customer_file_is_joined_and_parts_are_made_by_a_constant(tmp_path):
         "where": "club = 'yes'",
     }
     parts = mine(LINES, parse_options(options)).parts
-    members = LINES[LINES["customer"].isin(lapsed().index) & (LINES["customer"].astype(int) % 2 == 1)]
+    members = LINES[
+        LINES["customer"].isin(lapsed(within=999).index) & (LINES["customer"].astype(int) % 2 == 1)
+    ]
     expected = members.groupby("channel")["customer"].nunique().to_dict()
     assert {part.value: part.report.origin.rows for part in parts} == expected
 
@@ -208,7 +213,7 @@ def test_columns_copied_from_todays_record_are_left_out_or_named():
     dates = LINES.groupby("customer")["date"]
     report = report_of(LINES.assign(last_seen=dates.transform("max"), visits=dates.transform("nunique")))
     assert "last_seen" not in {each.name for each in report.model.needed}
-    assert {("leak", "last_seen"), ("after_cutoff", "visits")} <= {
+    assert {("leak", "last_seen"), ("leak", "visits"), ("after_cutoff", "channel")} <= {
         (w.code, w.column) for w in report.warnings
     }
 
@@ -223,11 +228,13 @@ def test_a_column_named_like_the_summarys_own_keeps_its_values(name):
 
 def test_scoring_long_after_the_log_ends_is_warned_of(folder):
     with pytest.warns(rulemine.RulemineWarning, match="ends on 2025-06-30, 31 days before"):
-        rulemine.load(folder).score(LINES, as_of="2025-07-31")
+        rulemine.load(folder).score(LINES, as_of="2025-07-31", accept="after_cutoff")
 
 
 def test_events_after_the_as_of_date_of_a_customer_table_are_named():
-    table = pd.DataFrame({"last_order": LINES.groupby("customer")["date"].max(), "lapsed": lapsed()}).dropna()
+    table = pd.DataFrame(
+        {"last_order": LINES.groupby("customer")["date"].max(), "lapsed": lapsed(within=999)}
+    ).dropna()
     for day, expected in (("2025-04-01", ["last_order"]), ("2025-06-30", [])):
         warnings = mine(
             table, parse_options({"target": "lapsed", "as_of": day, "include": "last_order"})

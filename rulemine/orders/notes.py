@@ -1,0 +1,50 @@
+"""What a user must know of the lines that were skipped, or that say less than the others."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from rulemine.core.doubts import Doubt
+from rulemine.core.orders import OrderRecipe
+from rulemine.core.table import day_to_date
+from rulemine.core.warnings import JobWarning, translatable
+from rulemine.orders.span import CoveredDays
+
+# With this share of the lines undated or unpriced, every customer's history has holes.
+_MOST_LACKING = 0.05
+
+_SKIPPED = translatable("Lines of the log with no '{column}' were skipped: {count} of {rows}.")
+_NO_AMOUNT = translatable("Lines of the log with no amount count as orders, but add no spend: {count}.")
+_FREE = translatable("Lines of the log that are worth 0 make no order: {count}.")
+_STRAYS = translatable(
+    "The log was taken to run from {first} to {last}. Lines with a date far outside that: {count}."
+)
+_MEND = translatable("Mend those cells in the export, or choose the lines that count with --lines.")
+
+
+def line_notes(
+    recipe: OrderRecipe, lines: Mapping[str, int], span: CoveredDays, earlier: Sequence[JobWarning]
+) -> Iterator[JobWarning]:
+    """`lines` counts all (`n`), and those `named`, `usable`, `priced` and `free`. `earlier` has been said."""
+
+    def lacking(code: str, template: str, column: str, count: int, may_ask: bool) -> list[JobWarning]:
+        values = {"count": count, "rows": lines["n"]}
+        if may_ask and recipe.edition > 1 and count > _MOST_LACKING * lines["n"]:
+            return [Doubt(code, template, values, column, advice=_MEND)]
+        return [JobWarning(code, template, values, column)] if count else []
+
+    of_id = [each for each in earlier if (each.code, each.column) == ("skipped_rows", recipe.id)]
+    unnamed = lines["n"] - lines["named"] - sum(int(each.values["count"]) for each in of_id)
+    yield from lacking("skipped_rows", _SKIPPED, recipe.id, max(unnamed, 0), may_ask=False)
+    yield from lacking("skipped_rows", _SKIPPED, recipe.date, lines["named"] - lines["usable"], may_ask=True)
+    if recipe.amount:
+        # An order's total may be on its first line only.
+        unpriced = lines["usable"] - lines["priced"]
+        yield from lacking("stray_values", _NO_AMOUNT, recipe.amount, unpriced, may_ask=not recipe.order_id)
+        if recipe.edition > 1 and lines["free"] and not recipe.repeated:
+            yield JobWarning("skipped_rows", _FREE, {"count": lines["free"]}, recipe.amount)
+    if span.farthest is not None:
+        days = {"first": span.first_day, "last": span.last_day}
+        values = {name: day_to_date(day).isoformat() for name, day in days.items()}
+        examples = (day_to_date(span.farthest).isoformat(),)
+        yield JobWarning(
+            "stray_values", _STRAYS, {"count": span.strays, **values}, recipe.date, examples=examples
+        )
