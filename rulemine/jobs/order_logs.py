@@ -137,7 +137,10 @@ def write_customers(table: str, out: Path, options: Options) -> WrittenCustomers
         earlier = day - log.recipe.horizon
         log.complete_recipe(earlier if earlier >= log.first_day else day, _joining(log, options))
         grid = with_join(_grid(log, day, outcomes=True), replace(options, id=log.recipe.id))
-    warnings, cells = settle(grid.warnings, options.accept), arrow_table(grid.frame)
+    warnings, cells = (
+        settle(grid.warnings, options.accept),
+        arrow_table(grid.frame.drop(columns=[*log.too_late])),
+    )
     check_format(out, len(cells))
     with replacing(out) as draft:
         write_table(draft, [cells], TableStyle())

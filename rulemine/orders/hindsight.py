@@ -9,6 +9,7 @@ import pandas as pd
 from rulemine.core.orders import Cycle
 from rulemine.core.table import Column, NumberColumn
 from rulemine.orders.choosing import FEWEST_SHARING
+from rulemine.schema.identifiers import spaced
 
 # A month, a quarter, half a year and a year, give or take a few days, and what a plan of each is called.
 _CYCLES = {
@@ -27,6 +28,8 @@ _HABITS = ("average_order", "usual_gap", "pace")
 # higher bar.
 _BARS, _BARS_FOR_GROUPS, _MOST_GROUPS = (0.15, 0.01), (0.02, 0.05), 6
 _FEWEST_CUSTOMERS = 40
+# Such a total may have started before the log did, so it need only follow the whole log better than the past.
+_A_RUNNING_TOTAL = re.compile(r"\b(orders?|purchases|pedidos|compras|spen[dt]|gasto|lifetime|ltv|clv)\b")
 
 
 def billing_cycles(today: pd.DataFrame, plans: Sequence[str], horizon: int) -> tuple[Cycle, ...]:
@@ -69,7 +72,8 @@ def todays_columns(columns: Sequence[Column], today: pd.DataFrame, then: pd.Data
             len(np.unique(own.values if isinstance(own, NumberColumn) else own.codes)) <= _MOST_GROUPS
         )
         most, margin = _BARS_FOR_GROUPS if has_groups else _BARS
-        if now < min(most, habit / 2) and before >= 2 * now + margin:
+        is_named = _A_RUNNING_TOTAL.search(spaced(column.name)) and now < min(0.5, habit, before)
+        if is_named or (now < min(most, habit / 2) and before >= 2 * now + margin):
             yield column.name
 
 

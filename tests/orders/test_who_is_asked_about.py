@@ -63,7 +63,8 @@ def test_columns_of_todays_record_are_left_out_and_honest_ones_stay(cli):
     )
     tier = pd.qcut(each.transform("sum"), 3, labels=["bronze", "silver", "gold"])
     log = SHOP.assign(n=each.transform("size"), tier=tier, keen=SHOP["who"].map(early) > 4)
-    assert set(cli.customers(log).columns) & {"n", "tier", "keen"} == {"keen"}
+    log["pedidos"] = log["n"] + log["who"].astype(int) % 5
+    assert set(cli.customers(log).columns) & {"n", "tier", "keen", "pedidos"} == {"keen"}
     people = cli.path(".csv")
     each.sum().rename("worth").to_csv(people)
     model, report = cli.report(SHOP, "bought", "--join", people)
