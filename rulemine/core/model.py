@@ -222,7 +222,7 @@ class Model(Struct, frozen=True):
 
     def _format_3_features(self) -> Iterator[object]:
         """Yield each stored value that a reader of format 2 would pass over. It is in use if it is true."""
-        yield from ()
+        yield self.orders and self.orders.edition > 1
 
     @property
     def required(self) -> tuple[Profile, ...]:

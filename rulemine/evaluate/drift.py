@@ -10,6 +10,7 @@ import numpy as np
 from rulemine.core.conditions import Range, conditions_in
 from rulemine.core.counts import Counts, share_of
 from rulemine.core.model import Model, Profile
+from rulemine.core.order_columns import GROW_WITH_TIME
 from rulemine.core.table import NumberColumn, Table
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
@@ -110,6 +111,7 @@ def surprises(profiles: Sequence[Profile], table: Table) -> Iterator[JobWarning]
         if (
             isinstance(column, NumberColumn)
             and known.kind == "number"
+            and known.name not in GROW_WITH_TIME
             and known.low is not None
             and known.high is not None
         ):
@@ -163,6 +165,7 @@ def _drift(old: Profile, new: Profile, level: float, sizes: tuple[float, float])
         shifted=index is not None
         and index >= SMALLEST_INDEX
         and p_value <= level
+        and old.name not in GROW_WITH_TIME
         and not _has_advanced(old, new),
         blanks_before=old.missing / old.rows,
         blanks_after=new.missing / new.rows,

@@ -79,6 +79,7 @@ def _read_files(source: str | Path, settings: TableSettings, wanted: Sequence[st
         conventions,
         labels=grids[0].labels,
         stored_names=grids[0].stored_names,
+        file_rows=tuple(map(len, filled)),
     )
 
 

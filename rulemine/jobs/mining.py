@@ -27,7 +27,7 @@ from rulemine.jobs.splitting import report_on_each, split
 from rulemine.learn.fitting import Fitted, fit
 from rulemine.orders.hint import log_hints
 from rulemine.orders.rfm import rfm_performance
-from rulemine.orders.two_periods import as_of_cutoffs, undated_columns
+from rulemine.orders.two_periods import as_of_cutoffs, undated_columns, without_false_alarms
 from rulemine.prepare.arms import experiment_hints
 from rulemine.prepare.leaks import dominant_columns
 from rulemine.prepare.pipeline import SplitData, TableProfile, split_source
@@ -134,6 +134,7 @@ def report_on(
         with_traits(with_stability(replace(report, drivers=drivers), fitted), data.learning),
         model=_with_bands(model, data),
         periods=periods,
+        warnings=without_false_alarms(report.warnings, model),
         contenders=contenders_of(report, data, options.seed, progress) if options.algorithm == "all" else (),
     )
     return with_black_box(report, fitted, data.held_out)

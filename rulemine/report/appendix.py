@@ -22,7 +22,7 @@ from rulemine.tasks.base import Figures
 _ALWAYS_SHOWN = ("algorithm", "form", "holdout", "seed")
 _SHOWN_IF_GIVEN = ("split_first", "bands", "treatment", "untreated", "holdout_by")
 _SET_FOR_A_LOG = ("include", "kind", "holdout", "holdout_by")
-_RECIPE = ("id", "amount", "quantity", "product", "next_product", "horizon")
+_RECIPE = ("id", "amount", "quantity", "product", "next_product", "horizon", "lines", "refunds", "order_id")
 _SHAPING_GROUPS = ("outcome", "growth", "check", "money", "reading")
 # Of more rules than the first number, the appendix lists only the second.
 _MOST_LISTED, _LISTED_OF_MORE = 300, 100

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from rulemine.core.order_columns import not_yet_bought
+from rulemine.core.text import printable
 from rulemine.core.tree import Tree
 from rulemine.report.blocks import Sentences, in_sentence, paragraph
 from rulemine.report.vocabulary import Vocabulary
@@ -35,6 +37,13 @@ def steering(words: Vocabulary, tree: Tree | None) -> Sentences:
     if where and report.origin.span:
         condition = words.phrasebook.predicate(where)
         scope = say("This report covers only {rows} where {condition}.", rows=words.rows, condition=condition)
+        orders = report.model.orders
+        if orders and orders.next_product and where.text == not_yet_bought(orders):
+            scope = say(
+                "This report covers only {rows} who have not yet bought “{product}”.",
+                rows=words.rows,
+                product=printable(orders.next_product),
+            )
     return paragraph(
         scope or None,
         say("Columns were added from {table}.", table=options.join.name) if options.join else None,

@@ -29,6 +29,8 @@ class Grid:
     stored_names: dict[str, str] = field(default_factory=dict)
     # The columns that a database holds as intervals, and gave as numbers of days.
     intervals: frozenset[str] = frozenset()
+    # Where several files were read as one table: the rows of each, in order.
+    file_rows: tuple[int, ...] = ()
 
 
 def arrow_frame(table: pa.Table) -> pd.DataFrame:

@@ -1,7 +1,6 @@
 """The first page and the cards agree with themselves, and fit their source. Synthetic tables."""
 
 import re
-import shlex
 from pathlib import Path
 
 import pandas as pd
@@ -27,12 +26,9 @@ def test_a_logs_report_speaks_of_periods_and_of_the_log(lapsing):
     assert lapsing.sections[0].groups.cards[0].claim.startswith("lapse in the next 90 days, against")
 
 
-def test_the_filter_for_active_customers_works_and_is_offered_once(lapsing):
-    step = lapsing.sections[0].finding.takeaway.steps[0]
-    [where] = shlex.split(step.partition("--where")[2].removesuffix("."))
-    active = mined(LOG, "lapsed", where=where, **ROLES, **PLAIN)
-    assert active.report.baseline < lapsing.report.baseline
-    assert "--where" not in " ".join(active.sections[0].finding.takeaway.steps)
+def test_a_report_on_lapsing_says_that_it_is_about_active_customers(lapsing):
+    assert "only customers where days since the last order is at most 90" in text_of(lapsing)
+    assert "--where" not in " ".join(lapsing.sections[0].finding.takeaway.steps)
 
 
 def test_the_rfm_table_has_figures_or_is_left_out(lapsing):

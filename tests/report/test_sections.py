@@ -249,7 +249,8 @@ def test_an_order_log_is_reported_with_its_horizon_and_cutoffs():
     periods, text = document(result)["periods"], text_of(result)
     assert (periods["cutoffs"][-1], periods["horizon"]) == (last.date().isoformat(), 60)
     assert "who lapse in the next 60 days" in text
-    assert f"checked on the {log.loc[log['date'] <= last, 'customer'].nunique()} customers" in text
+    active = log.loc[(last - log["date"]).dt.days.between(0, 60), "customer"]
+    assert f"checked on the {active.nunique()} customers" in text
     assert "RFM score" in text
 
 
