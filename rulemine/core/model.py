@@ -268,6 +268,7 @@ class Model(Struct, frozen=True):
 
     def _format_3_features(self) -> Iterator[object]:
         """Yield each stored value that a reader of format 2 would pass over. It is in use if it is true."""
+        yield self.orders and self.orders.edition > 1
         yield from (
             each.value_labels for each in self.columns if each.reason in (None, "target", "treatment")
         )

@@ -104,6 +104,7 @@ def _as_one(name: str, grids: Sequence[Grid]) -> Grid:
         frame=pd.concat(filled, ignore_index=True),
         warnings=tuple(warnings.values()),
         conventions=conventions,
+        file_rows=tuple(map(len, filled)),
         undeclared=pd.concat(undeclared, ignore_index=True) if len(undeclared) == len(grids) else None,
     )
 

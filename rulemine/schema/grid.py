@@ -31,6 +31,8 @@ class Grid:
     stored_names: dict[str, str] = field(default_factory=dict)
     # The columns that a database holds as intervals, and gave as numbers of days.
     intervals: frozenset[str] = frozenset()
+    # Where several files were read as one table: the rows of each, in order.
+    file_rows: tuple[int, ...] = ()
     # For each column of an SPSS, SAS or Stata file: by code, the labels that stand in the codes' place.
     value_labels: dict[str, dict[str, str]] = field(default_factory=dict)
     # Such a file's dates and times as models of formats 1 and 2 learned them, where that differs.
