@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from rulemine.app.projects import Project, ProjectState
+from rulemine.core.options import Options
 from rulemine.export.publishing import replacing
 from rulemine.wording.labels import Labels
 
@@ -19,6 +20,11 @@ class ListRequest(msgspec.Struct, frozen=True):
     format: str
     table: str | None = None
     join: str | None = None
+
+    @property
+    def filled_in(self) -> Options:
+        """The options, with the default of any field that an earlier version's form lacked."""
+        return Options(**self.options)
 
 
 class _Change(msgspec.Struct, frozen=True):

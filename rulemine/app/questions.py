@@ -8,7 +8,7 @@ from flask import abort
 
 from rulemine.app.fields import parsed
 from rulemine.app.messages import warning_text
-from rulemine.core.doubts import Doubt, DoubtError
+from rulemine.core.doubts import Answer, Doubt, DoubtError
 from rulemine.core.options import DECLARATIONS, Options
 from rulemine.core.text import printable
 from rulemine.core.warnings import JobWarning
@@ -28,13 +28,21 @@ def questions_in(warnings: Iterable[JobWarning], language: Language) -> list[Que
         Question(
             warning_text(doubt, language),
             {
-                "=".join([each.option, *each.value]): printable(doubt.label_of(each, language.say))
+                "=".join([each.option, *each.value]): _label(doubt, each, language)
                 for each in doubt.choices
+                if each.value != ("CONDITION",)  # That one has to be typed, under Ask.
             },
         )
         for doubt in warnings
         if isinstance(doubt, Doubt)
     ]
+
+
+def _label(doubt: Doubt, answer: Answer, language: Language) -> str:
+    """Return a button's text, with the answer's value if another button has the same words."""
+    text = doubt.label_of(answer, language.say)
+    has_twin = sum(each.label == answer.label for each in doubt.choices) > 1
+    return printable(f"{text}: {answer.value[-1]}" if has_twin else text)
 
 
 def questions_of(failure: BaseException | None, language: Language) -> list[Question]:

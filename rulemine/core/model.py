@@ -104,7 +104,8 @@ class Profile(Struct, frozen=True, omit_defaults=True):
     @property
     def unlisted(self) -> int:
         """The rows of a category whose value is not among `values`, as a private one is not."""
-        return self.rows - self.missing - sum(self.values.values())
+        is_whole = len(self.values) >= self.distinct
+        return 0 if is_whole else self.rows - self.missing - sum(self.values.values())
 
     @property
     def source(self) -> "Profile":

@@ -19,7 +19,7 @@ class Constant(Struct, frozen=True):
     stored: Stored = "text"
 
 
-class Mark(Struct, frozen=True):
+class LineMark(Struct, frozen=True):
     """The lines whose `column`, in lower case, is LIKE one of `like` and none of `unlike`.
 
     A line that `failed` does not count. One that was `undone` counts only if it is the negative line that
@@ -67,7 +67,7 @@ class OrderRecipe(Struct, frozen=True):
     # The analyst's condition on the lines that count, as typed and as parsed.
     lines: str | None = None
     line_test: Predicate | None = None
-    marks: tuple[Mark, ...] = ()
+    marks: tuple[LineMark, ...] = ()
     # The column of what is taken off a line's amount.
     refunds: str | None = None
     order_id: str | None = None

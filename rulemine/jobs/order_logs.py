@@ -200,11 +200,6 @@ def _recipe_of(options: Options) -> OrderRecipe:
             f"An order log needs its customer and its date. Name them with {option('id', 'COLUMN')} and "
             f"{option('order_date', 'COLUMN')}."
         )
-    if options.count:
-        raise InputError(
-            f"{option('count')} is for rows that stand for many customers, and a log's line is one's own. "
-            f"Remove it. For a number of items, give {option('quantity', 'COLUMN')}."
-        )
     return OrderRecipe(
         options.id,
         options.order_date,

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from rulemine.core.conditions import Condition, Range
 from rulemine.core.model import read_as
-from rulemine.core.orders import Mark, OrderRecipe, Stored
+from rulemine.core.orders import LineMark, OrderRecipe, Stored
 from rulemine.orders.summary import LEAST_AMOUNT, double_type
 from rulemine.sql.conditions import ColumnSql, holds, meets_range
 from rulemine.sql.dialects import Dialect, literal, render, verbatim
@@ -85,7 +85,7 @@ def _marked_columns(recipe: OrderRecipe) -> dict[str, str]:
     return {mark.column: f"m{n}" for n, mark in enumerate(recipe.marks)}
 
 
-def _is_marked(mark: Mark, recipe: OrderRecipe, dialect: Dialect) -> str:
+def _is_marked(mark: LineMark, recipe: OrderRecipe, dialect: Dialect) -> str:
     text = _marked_columns(recipe)[mark.column]
 
     def is_like(patterns: Sequence[str]) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rulemine.core.doubts import Answer, Doubt
 from rulemine.core.errors import InputError, find_column, option
-from rulemine.core.orders import Mark
+from rulemine.core.orders import LineMark
 from rulemine.core.table import NumberColumn
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
@@ -201,13 +201,13 @@ def _ask_statuses(lines: Lines, column: str) -> Iterator[Doubt]:
         yield Doubt("unclear_status", _UNCLEAR, {"count": count}, column, examples=examples, answers=answers)
 
 
-def _marks_of(lines: Lines, column: str, is_refunds: bool) -> list[Mark]:
+def _marks_of(lines: Lines, column: str, is_refunds: bool) -> list[LineMark]:
     """How this column marks lines, if it does. `is_refunds` says that the analyst named it for refunds."""
     seen, flag = _first_values(lines, column), _FLAG_NAME.fullmatch(spaced(column))
     is_dated = bool(flag and flag["when"])
     if (flag or is_refunds) and (is_dated or (seen and seen.keys() <= {*_YES, *_NO})):
         is_line = is_refunds or (flag and flag["line"])
-        mark = Mark(column, "refund" if is_line else "undone", ("%",) if is_dated else _YES)
+        mark = LineMark(column, "refund" if is_line else "undone", ("%",) if is_dated else _YES)
         # The day on which a customer cancelled is on all of their lines.
         return [mark] if is_refunds or not is_constant(lines, None, column) else []
     if not 0 < len(seen) <= _MOST_VALUES:
@@ -215,13 +215,13 @@ def _marks_of(lines: Lines, column: str, is_refunds: bool) -> list[Mark]:
     return [*_refund_marks(column, seen, is_refunds), *_status_marks(lines, column, seen)]
 
 
-def _marks_a_refund(lines: Lines, column: str, marks: list[Mark]) -> bool:
+def _marks_a_refund(lines: Lines, column: str, marks: list[LineMark]) -> bool:
     refunds = [each for each in marks if each.meaning == "refund"]
     return bool(refunds) and any(_is_marked(each.text, refunds) for each in _values(lines, column))
 
 
-def _refund_marks(column: str, seen: Counter[str], is_named: bool) -> list[Mark]:
-    mark = Mark(column, "refund", _REFUNDS, ("%refundable%", "no_%"))
+def _refund_marks(column: str, seen: Counter[str], is_named: bool) -> list[LineMark]:
+    mark = LineMark(column, "refund", _REFUNDS, ("%refundable%", "no_%"))
     backs = {value for value in seen if _is_marked(value, [mark])}
     has_sales = any(re.fullmatch(_SALE, value) for value in seen)
     # A ticket's type may be "return".
@@ -229,10 +229,10 @@ def _refund_marks(column: str, seen: Counter[str], is_named: bool) -> list[Mark]
     return [mark] if is_type or is_named or (backs and has_sales) else []
 
 
-def _status_marks(lines: Lines, column: str, seen: Counter[str]) -> list[Mark]:
+def _status_marks(lines: Lines, column: str, seen: Counter[str]) -> list[LineMark]:
     marks = [
-        Mark(column, "failed", _FAILED, (*_NOT_QUITE, *_holding("refund return cancel"))),
-        Mark(column, "undone", _UNDONE, (*_NOT_QUITE, *_FAILED)),
+        LineMark(column, "failed", _FAILED, (*_NOT_QUITE, *_holding("refund return cancel"))),
+        LineMark(column, "undone", _UNDONE, (*_NOT_QUITE, *_FAILED)),
     ]
     counting = sum(count for value, count in seen.items() if _COUNTS.fullmatch(spaced(value)))
     dropped = sum(count for value, count in seen.items() if _is_marked(value, marks))
@@ -310,7 +310,7 @@ def _common(values: list[_Value]) -> tuple[str, ...]:
     return tuple(each.text.lower() for each in values[:_MOST_VALUES] if each.customers >= FEWEST_SHARING)
 
 
-def _is_marked(text: str, marks: list[Mark]) -> bool:
+def _is_marked(text: str, marks: list[LineMark]) -> bool:
     def is_like(patterns: tuple[str, ...]) -> bool:
         return any(fnmatchcase(text.lower(), each.replace("%", "*").replace("_", "?")) for each in patterns)
 

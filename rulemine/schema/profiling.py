@@ -124,7 +124,7 @@ def new_categories(profiles: Iterable[Profile], table: Table) -> list[JobWarning
         if unseen.any() and (counts := count_codes(column.codes, len(column.labels)) * unseen).any():
             count, example = int(counts.sum()), column.labels[counts.argmax()]
             # The model's own table may have had rare values too, which it does not list.
-            if known.unlisted > 0 and count <= _MOST_TIMES_UNLISTED * known.unlisted * max(
+            if known.unlisted and count <= _MOST_TIMES_UNLISTED * known.unlisted * max(
                 table.rows / known.rows, 1
             ):
                 continue

@@ -54,5 +54,5 @@ def test_an_edit_that_no_longer_applies_is_told_in_words(tmp_path):
 
 def test_a_flag_with_its_value_becomes_a_field():
     assert with_labels("Add --top N. If so, give --goal less.", Language("en")) == (
-        "Add “Most customers”. If so, choose “The campaign aimed for: Less of the outcome” under Ask."
+        "Add “Most customers”. If so, give “The campaign aimed for: Less of the outcome”."
     )

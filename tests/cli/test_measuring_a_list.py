@@ -33,8 +33,8 @@ def said(capsys):
 
 def test_score_says_what_the_control_group_can_show(capsys):
     assert score("--top 600 --control 0.5 --fail-on small_control") == 0
-    # By hand, for 322 and 278: 1.96 * 0.0379 + 0.84 * 0.0373 + 0.0034 = 0.109.
-    assert "10.9 points or more from the expected 75.0%, which is an --effect of 0.15" in said(capsys)
+    # By hand: 1.96 * 0.0375 + 0.84 * 0.0373 + 0.0033 = 0.108.
+    assert "10.8 points or more from the expected 75.0%, which is an --effect of 0.14" in said(capsys)
     assert score("--top 600 --control 0.05 --fail-on small_control") == 3
     assert "too small to show the expected effect of 15 points" in said(capsys)
     assert score("--top 3 --control 0.1") == 0

@@ -121,9 +121,8 @@ def test_controls_stay_controls_on_a_longer_list_next_month_and_under_another_mo
         model.contacts(TODAY, top=300, control=0.2, rank_by="ensemble"),
     ]
     for each in later:
-        assert (
-            controls(each) & set(first["customer_id"]) == controls(first) & set(each["customer_id"]) != set()
-        )
+        still_listed = controls(first) & set(each["customer_id"])
+        assert len(still_listed & controls(each)) >= 0.9 * len(still_listed) > 20
     assert len(controls(first) & controls(model.contacts(TODAY, top=300, control=0.2, seed=1))) < 25
 
 

@@ -165,7 +165,7 @@ def test_every_command_reads_sparks_time_stamps_alike(tmp_path, capsys, store_sc
     model = rulemine.grow(learned, target="left", include="ends", kind={"ends": "date"})
     model.save(tmp_path / "model.json")
     for source, files in ((lake / "a.parquet", 1), (lake, 2)):
-        assert inspected(source, capsys)["columns"][0]["max"] == "9999-12-31"
+        assert inspected(source, capsys)["columns"][1]["name"] == "ends is 9999-12-31"
         out = tmp_path / f"{files}.csv"
         assert run(["score", str(tmp_path / "model.json"), str(source), "--out", str(out)]) == 0
         assert leavers(pd.read_csv(out)) == [False, True] * files
@@ -175,7 +175,7 @@ def test_every_command_reads_sparks_time_stamps_alike(tmp_path, capsys, store_sc
 def test_polars_widest_integers():
     wide = {"key": [2**100 + n for n in range(60)], "n": [1, 9] * 30}
     frame = pl.DataFrame(wide, dict.fromkeys(wide, pl.Int128)).with_columns(left=pl.col("n") > 5)
-    listed = rulemine.grow(frame, target="left", include="n").contacts(frame, top=30)
+    listed = rulemine.grow(frame, target="left", include="n").contacts(frame.drop("left"), top=30)
     assert sorted(zip(map(int, listed["key"]), listed["n"], strict=True)) == [
         (2**100 + n, 9) for n in range(1, 60, 2)
     ]

@@ -229,7 +229,7 @@ def test_an_option_that_cannot_work_is_refused(cli, more, message):
 
 def test_count_is_refused(cli):
     assert cli.run("report", SHOP.assign(n=2), *FLAGS, "--target", "bought", "--count", "n") == 2
-    assert "--count is for rows" in cli.said
+    assert "--count is for a table of customers" in cli.said
 
 
 def every_fault():

@@ -68,7 +68,9 @@ def test_the_join_agrees_with_a_search_row_by_row(own, theirs):
         assert cells(joined.frame["row"]) == expected
         pd.testing.assert_series_equal(joined.frame["id"], table.frame["id"])
         for name, side, rest in (("a.csv", own, theirs), ("b.csv", theirs, own)):
-            counted = sum(each.values["count"] for each in joined.warnings if each.values["table"] == name)
+            counted = sum(
+                each.values["count"] for each in joined.warnings if each.values.get("table") == name
+            )
             assert counted == sum(key is None or key not in rest for key in side)
 
 

@@ -33,7 +33,9 @@ def text_of(result):
 
 
 def cells_of(result):
-    book = pd.read_excel(io.BytesIO(workbook_bytes(report_sheets(result.sections[0]))), None, header=None)
+    book = pd.read_excel(
+        io.BytesIO(workbook_bytes(report_sheets(result.sections[0]))), None, header=None, engine="openpyxl"
+    )
     return " ".join(str(cell) for sheet in book.values() for cell in sheet.to_numpy().ravel())
 
 
