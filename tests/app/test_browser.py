@@ -13,6 +13,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from rulemine.cli.main import run
+from tests.app.test_questions import SPEND
 
 pytestmark = pytest.mark.browser
 SAMPLES = Path(__file__).resolve().parents[2] / "sample_data"
@@ -233,3 +234,17 @@ def test_a_browser_without_the_token_is_turned_away(page, address):
     assert page.goto(address).status == 200
     assert "token" not in page.url
     assert page.evaluate("document.cookie") == ""
+
+
+def test_a_doubt_is_answered_with_a_button(page, address):
+    page.goto(address)
+    page.locator(".drop input").set_input_files(
+        {"name": "s.csv", "mimeType": "text/csv", "buffer": SPEND.encode()}
+    )
+    press(page, "Next: ask a question")
+    page.locator("select[name=target]").first.select_option("spend")
+    press(page, "Find the groups")
+    page.get_by_role("dialog").get_by_role("button", name="Cancel").click()
+    press(page, "Find the groups")
+    page.locator("dialog button[value='fill=spend=0']").click()
+    expect(page.locator("#node-0")).to_be_visible()

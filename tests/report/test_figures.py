@@ -42,7 +42,11 @@ def test_pandas_repeats_the_counts_on_a_real_table(name):
     path = real_table(name)
     frame = pd.read_csv(path, sep=None, engine="python", na_values=["", " "], keep_default_na=False)
     if name == "campaign":
-        frame["Dt_Customer"] = pd.to_datetime(frame["Dt_Customer"], dayfirst=True)
+        joined = pd.to_datetime(frame["Dt_Customer"], dayfirst=True)
+        frame["Dt_Customer"] = (joined.max() - joined).dt.days
+    if name == "bank":  # There, -1 is a code for "never".
+        frame["pdays is -1"] = np.where(frame["pdays"] == -1, "yes", "no")
+        frame["pdays"] = frame["pdays"].mask(frame["pdays"] == -1)
     report = document(mined(path, **MARKETING[name]))
     is_hit = frame[report["target"]["column"]].astype(str).str.lower() == report["target"]["positive"].lower()
     assert_recounts(frame, report, lambda rule: is_hit)
