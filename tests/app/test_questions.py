@@ -45,7 +45,7 @@ def test_a_question_is_in_the_pages_language_and_names_no_flag(user):
     user.upload(text=SPEND)
     user.get("/?language=pt-BR")
     asked = user.do("ask", target="spend")["questions"]
-    assert "vazi" in asked and "--" not in asked
+    assert "em branco" in asked and "--" not in asked
 
 
 def test_an_answer_about_a_list_holds_for_that_list_alone(user):
