@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
 from rulemine.core.counts import share_of
 from rulemine.core.doubts import Doubt
 from rulemine.core.model import Profile
-from rulemine.core.table import Column, Floats, NumberColumn
+from rulemine.core.table import Column, Floats, NumberColumn, Table
 from rulemine.core.text import fold
 from rulemine.core.warnings import translatable
 from rulemine.evaluate.drift import LEVEL
@@ -50,8 +51,11 @@ class ExportCheck:
     def __init__(self, router: ModelRouter) -> None:
         self._router = router
         self._glances: dict[int, list[dict[str, Column]]] = defaultdict(list)
+        self._parts: list[Profile] = []
 
-    def add(self, rows: RoutedRows) -> None:
+    def add(self, rows: RoutedRows, parts: Table | None) -> None:
+        """`parts` holds the column that says whose model scores a row."""
+        self._parts += map(profile, parts.columns.values()) if parts else ()
         size = len(rows.owners)
         # A fixed stride could fall in step with the table's own order.
         glance = rows.take(np.random.default_rng(0).choice(size, min(size, _GLANCE_ROWS), replace=False))
@@ -59,6 +63,15 @@ class ExportCheck:
             self._glances[owner].append(glance.of(owner).columns)
 
     def doubts(self) -> Iterator[Doubt]:
+        sizes = {
+            model.part.value: max(each.rows for each in model.columns)
+            for model in self._router.models
+            if model.part and model.part.value
+        }
+        if self._parts and len(sizes) > 1:
+            known = structs.replace(self._parts[0], values=sizes, rows=sum(sizes.values()), missing=0)
+            if found := _renamed(known, self._parts):
+                yield replace(found, column=known.name, advice=_MEND)
         for owner, glances in self._glances.items():
             # What an order log's own columns hold depends on the days that it covers.
             is_log = self._router.models[owner].orders is not None

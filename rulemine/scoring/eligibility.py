@@ -15,7 +15,7 @@ from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.schema.grid import Grid
 from rulemine.scoring.barring import BarredCustomers, Cause
-from rulemine.scoring.leavers import have_left
+from rulemine.scoring.leavers import have_left, shown_gone
 from rulemine.scoring.opt_outs import opted_out, tells_consent
 from rulemine.scoring.routing import ModelRouter, ScoredRows
 from rulemine.scoring.selection import RowCondition, SkippedRules
@@ -50,7 +50,8 @@ class Eligibility:
         barred: BarredCustomers,
     ) -> None:
         self._listing, self._barred = listing, barred
-        self._target = max((model.target for model in router.models), key=lambda each: len(each.classes))
+        self._model = max(router.models, key=lambda each: len(each.target.classes))
+        self._target = self._model.target
         self._skipped = SkippedRules(router, listing.skip_rule)
         self._where = None if where is None else RowCondition("where", where, chunks, router, reading)
         self._opt_out = None
@@ -91,12 +92,15 @@ class Eligibility:
         bars: dict[Cause, Mask] = {}
         if self._where:
             bars["where", None] = self._where.refusals(grid)
-        if outcome is not None and not self._lists_leavers:
-            left = have_left(outcome, self._target)
-            if self._where and fold(outcome.name) in map(fold, self._where.columns):
-                # To filter on the outcome, as for a campaign to win customers back, is to say who is wanted.
-                left &= ~self._where.rows(grid)
-            bars["left", outcome.name] = left
+        if not self._lists_leavers:
+            left = {} if outcome is None else {outcome.name: have_left(outcome, self._target)}
+            left |= shown_gone(cells, self._model)
+            asked = False
+            if self._where and (named := set(map(fold, self._where.columns))) & set(map(fold, left)):
+                # To filter for those who have left, as a campaign to win them back does, is to want them.
+                gone = [rows for name, rows in left.items() if fold(name) in named]
+                asked = self._where.rows(grid) & np.any(gone, axis=0)
+            bars |= {("left", name): rows & np.logical_not(asked) for name, rows in left.items()}
         if self._opt_out:
             bars["opt_out", None] = self._opt_out.rows(grid)
             self._opt_out_matched |= bool(bars["opt_out", None].any())

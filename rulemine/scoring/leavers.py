@@ -1,14 +1,19 @@
-"""Who is no longer a customer, going by the outcome's own column."""
+"""Who is no longer a customer, going by the outcome's own column, a status or a date of leaving."""
 
 import re
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from rulemine.core.model import Model
 from rulemine.core.table import Column, Mask, TextColumn
 from rulemine.core.target import Target
 from rulemine.core.text import fold
-from rulemine.schema.answers import YES
-from rulemine.scoring.opt_outs import NO, plain_words
+from rulemine.export.formatting import as_text
+from rulemine.schema.answers import NO, YES, says_yes
+from rulemine.schema.cells import mask
+from rulemine.scoring.opt_outs import plain_words
 
 _LEAVING = re.compile(
     r"\b(churn\w*|cancel\w*|attrit\w+|lapsed?|exit(ed)?|left|leaver?|lost|gone|quit|closed|terminated|"
@@ -27,6 +32,19 @@ _REPEATABLE = re.compile(
     r"came back|reactivat\w+|voltou|(re)?compr\w+|respost\w+|clic\w+|aceit\w+|receita|reclam\w+|atras\w+)\b"
 )
 _FORESEEN = re.compile(r"\b(risk|risco|likely|propens\w+|inten\w+)\b")
+# Another column is judged by its whole name, less these words, since `last_order_status` tells nothing.
+_FILLER = re.compile(
+    r"\b(is|has|flag|current|customer|account|subscription|membership|contract|cliente|conta|assinatura|"
+    r"contrato|atual|date|dt|data|at|on|of|em|d[aeo])\b"
+)
+_STATUS = re.compile(r"status|situacao")
+_ACTIVE = re.compile(r"active|ativ[oa]")
+_GONE = re.compile(
+    r"churn(ed)?|cancel+(ed|ations?|ou|ad[oa]s?|amentos?)?|left|leavers|terminat(ed|ion)|deactivat(ed|ion)|"
+    r"inactive|former|inativ[oa]s?|encerra(d[oa]s?|mento)"
+)
+# Exports put a year such as 1900 or 9999 where there is no date.
+_A_DATE = r"^20\d\d[-/.]\d|^\d\d?[-/. ]\w+[-/. ](20)?[0-3]\d\b"
 
 
 def have_left(column: Column, target: Target) -> Mask:
@@ -54,6 +72,38 @@ def have_left(column: Column, target: Target) -> Mask:
 
     # The last entry is where a blank's code lands.
     return np.array([*map(is_gone, column.labels), False]).take(column.codes)
+
+
+def shown_gone(cells: pa.Table, model: Model) -> dict[str, Mask]:
+    """Return the rows that other columns show to have left, by column, where the outcome is about leaving.
+
+    A column that the model learned from tells nothing: if it had, it would have been left out as a leak.
+    """
+    target = model.target
+    if not any(_means_gone(plain_words(target.column), value) for value in target.values):
+        return {}
+    spared = {fold(target.column), *(fold(each.name) for each in model.columns if each.reason is None)}
+    found = {}
+    for name, column in zip(cells.column_names, cells.columns, strict=True):
+        words = _core(name)
+        if fold(name) in spared or not any(each.fullmatch(words) for each in (_STATUS, _ACTIVE, _GONE)):
+            continue
+        text = as_text(column)
+        values = pc.unique(text).drop_null().to_pylist()
+        if _STATUS.fullmatch(words):
+            gone = [each for each in values if _GONE.fullmatch(_core(each)) or fold(each) == "closed"]
+        elif _ACTIVE.fullmatch(words):
+            gone = [each for each in values if says_yes(each) is False]
+        else:
+            # A count of cancellations holds a 1 too.
+            is_flag = not any(each.isdecimal() and int(each) > 1 for each in values)
+            gone = [each for each in values if (is_flag and says_yes(each)) or re.match(_A_DATE, each)]
+        found[name] = mask(pc.is_in(text, pa.array(gone, text.type)))
+    return found
+
+
+def _core(text: str) -> str:
+    return _FILLER.sub("", plain_words(text)).strip()
 
 
 def _means_gone(name: str, value: str) -> bool | None:

@@ -9,11 +9,9 @@ import pyarrow.compute as pc
 from rulemine.core.table import Mask
 from rulemine.core.text import BLANK_WORDS
 from rulemine.export.formatting import as_text
-from rulemine.schema.answers import YES
+from rulemine.schema.answers import NO, YES
 from rulemine.schema.cells import is_text, mask
 from rulemine.schema.identifiers import spaced
-
-NO = {"no", "n", "false", "f", "0", "não", "nao", "falso", "non", "nein"}
 
 _CONTACT = (
     r"(contact|call|phone|e ?mail|mail|sms|text|whatsapp|market|promo|solicit|communic|"
@@ -26,29 +24,30 @@ _CONSENT = (
 )
 # These are searched for in a name's words.
 _REFUSING_NAME = re.compile(
-    r"\b(unsub(s|scribed?|scription)?|opt(ed)? ?out|dnc|suppress(ed|ion)|(black|block) ?list(ed)?|"
+    r"\b(unsub(s|scri\w+)?|opt(ed)? ?outs?|dnc|suppress(ed|ions?)|(black|block) ?list(ed)?|"
     rf"(do ?not|don ?t) ?{_CONTACT}|nao ?(ligar|contac?tar|enviar|perturb\w+)|lista negra|descadastr\w+|"
     r"deceased|died|death|falec\w+|fallecid[oa]|obito|"
     rf"(no|not|nao|sem) ({_CONSENT})|({_CONSENT}) (withdrawn|revoked|denied|refused|revogado|negado))\b"
     r"|^(is )?(dead|dnd|do ?not ?disturb|no (contact|call|mail|marketing|llamar))$"
 )
 _CONSENTING_NAME = re.compile(rf"\b({_CONSENT}|{_CONTACT} (ok|allowed|subscribed|permission|permitid[oa]))\b")
-# A name with one of these tells something about consent, and gives no one's answer.
+# A name with one of these gives no one's answer, or the answer to another question than contact.
 _ASIDE = re.compile(
     r"\b(link|url|token|rate|score|risk|prob\w*|p|days|months|since|count|check\w*|cookies?|source|channel|"
-    r"method|version|type|benefit|id|taxa|dias|meses|canal|origem|tipo)\b"
+    r"method|version|type|level|benefit|id|taxa|dias|meses|canal|origem|tipo|"
+    r"paperless|auto ?(pay|renew)\w*|billing|overdraft|insurance|beta|fatura|debito)\b"
 )
 # Searched for in the cells of any text column, notes included.
 _OUT = r"unsubscribed|opted[ _-]?out|deceased|descadastrad[oa]|falecid[oa]|faleceu|fallecid[oa]"
 _REFUSING_CELL = (
-    rf"(?i)(^|[^\pL@./])({_OUT}|(do[ _-]?not|don['’]?t)[ _-]?(call|contact|e?-?mail|text|solicit)|"
+    rf"(?i)(^|[^\pL@./])({_OUT}|(do[ _-]?not|don['’]?t|not to)[ _-]?(call|contact|e?-?mail|text|solicit)|"
     r"n[aã]o[ _-](ligar|contatar|contactar)|no llamar|consent[ _](withdrawn|revoked))($|[^\pL@])|"
     r"^\s*(dnc|dnd|unsub(scribe)?|opt[ _-]?out|suppressed|blacklisted|do not disturb|"
     r"n[aã]o (me )?perturbe|[oó]bito)\s*$"
 )
 _DENIED_CELL = rf"(?i)(^|\PL)(not|never|n[aã]o)[ _-]({_OUT})"
 _WILLING = re.compile(
-    r"subscribed|opt(ed)? ?in|active|alive|living|ok|granted|given|consent(ed)?|accepted|agreed|allowed|"
+    r"subscribed|opt(ed)? ?in|active|alive|living|ok|granted|given|consent(ed)?|accepted|agreed|allow(ed)?|"
     r"confirmed|all|ativ[oa]|inscrit[oa]|viv[oa]|aceit[oa]|autorizad[oa]|concedid[oa]"
 )
 _NOTHING = BLANK_WORDS | {"na", "none", "never", "unknown", "?", "nat", "0000-00-00"}

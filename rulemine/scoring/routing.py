@@ -105,7 +105,7 @@ class ModelRouter:
         if as_of_in(self.required):
             settings = dated(settings, self.models[0].columns, [grid])
         table = type_for_model(grid, settings, self.required, optional)
-        parts = self._part_column(grid, settings)
+        parts = self.part_column(grid, settings)
         owners = np.full(table.rows, OUTSIDE)
         for owner, model in enumerate(self.models):
             own = passes([model.where] if model.where else [], table)
@@ -158,7 +158,7 @@ class ModelRouter:
         part = self.models[owner].part
         return f"{part.column} = {part.value or blank}" if part and len(self.models) > 1 else None
 
-    def _part_column(self, grid: Grid, settings: TableSettings) -> Table | None:
+    def part_column(self, grid: Grid, settings: TableSettings) -> Table | None:
         """Typed by itself, as the parts may go by categories where a rule would go by numbers."""
         tested = (each for model in self.models if model.part for each in model.part.rows.columns)
         if not (profiles := as_known(self.models, tested)):

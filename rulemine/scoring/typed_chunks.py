@@ -151,7 +151,7 @@ class TypedChunks:
                 self._add_up(warning)
         cells, is_list = chunk.cells, self._listing.is_list
         if is_list:
-            self._export.add(rows)
+            self._export.add(rows, self._router.part_column(chunk.grid, self._reading))
             cells = cells.drop_columns(self._stale)
         if self.key is not None and (is_list or self._reading.id):
             self._keys.add(cells[self.key])

@@ -99,6 +99,54 @@ def test_one_row_that_has_left_is_enough_unless_the_filter_asks_for_such_rows(mo
     assert len(everyone(model, months, where="churn = 'yes'")) == 120
 
 
+@pytest.mark.parametrize(
+    ("name", "gone", "others"),
+    [
+        ("Account Status", "Cancelled", "Active"),
+        ("situação", "Encerrada", "cancelamento pendente"),
+        ("cancel_date", "2024-03-01", "9999-12-31"),
+        ("cancelled_at", pd.Timestamp("2024-03-01 10:30"), None),
+        ("data_de_cancelamento", "01/03/2024", "01/01/1900"),
+        ("is_active", False, True),
+        ("cancelados", "yes", "no"),
+    ],
+)
+def test_a_status_or_a_date_of_leaving_keeps_a_customer_off(model, name, gone, others):
+    today = TODAY.assign(**{name: [gone if each else others for each in EVERY_FIFTH]})
+    with pytest.warns(rulemine.RulemineWarning, match=f"by '{name}' the customer has left.*: 120"):
+        assert everyone(model, today) == OTHERS
+    assert len(everyone(model, today, accept="outcome_known")) == 600
+
+
+def test_a_filter_for_one_sign_of_leaving_wins_back_in_spite_of_the_others(model):
+    today = TODAY.assign(
+        status=np.where(EVERY_FIFTH, "Cancelled", "Active"), churn=np.where(EVERY_FIFTH, "yes", "no")
+    )
+    assert len(everyone(model, today, where="status = 'Cancelled'")) == 120
+    assert everyone(model, today.assign(status="Active"), where="status = 'Active'") == OTHERS
+
+
+def test_columns_that_only_sound_like_leaving_keep_no_one_off(model):
+    today = TODAY.assign(last_order_status="Cancelled", cancellations=TODAY.index % 3, IsActiveMember=0)
+    assert len(everyone(model, today)) == 600
+    past, dormant = subscribers(600, 4), {"is_active": EVERY_FIFTH}
+    learned = rulemine.grow(past.assign(**dormant), "churn", max_rules=2)
+    win_back = rulemine.grow(past.rename(columns={"churn": "reactivated"}), "reactivated", max_rules=2)
+    for each in (learned, win_back):
+        assert len(everyone(each, TODAY.assign(**dormant))) == 600
+
+
+def test_a_renamed_part_gives_a_question_and_a_table_of_one_part_does_not(capsys):
+    rulemine.mine(subscribers(800, 5), "churn", by="region", max_rules=2, formats="csv").write("parts")
+    line = "score parts today.csv --out out.csv"
+    TODAY.replace("south", "southern").to_csv("today.csv", index=False)
+    assert run(f"{line} --top 50".split()) == 2
+    assert "'southern'" in capsys.readouterr().err and not Path("out.csv").exists()
+    assert run(f"{line} --top 50 --accept new_category".split()) == run(line.split()) == 0
+    TODAY.query("region == 'north'").to_csv("today.csv", index=False)
+    assert run(f"{line} --top 50".split()) == 0
+
+
 @pytest.mark.parametrize("name", ["customer_id", "Código do Cliente", "email", "kundennummer"])
 def test_each_customer_is_listed_once_though_the_model_has_no_key(model, name):
     people = TODAY.drop(columns="customer_id").assign(**{name: [f"p{n}@example.com" for n in range(600)]})
@@ -140,6 +188,10 @@ def test_controls_stay_controls_on_a_longer_list_next_month_and_under_another_mo
         ("situação", "Falecido", "ativo"),
         ("aceita_contato", "Não", "Sim"),
         ("não_perturbe", "x", ""),
+        ("optouts", "yes", "no"),
+        ("unsubscribes", "yes", "no"),
+        ("Do not Email", "Do Not Allow", "Allow"),
+        ("notes", "asked us not to call again", "called"),
     ],
 )
 def test_those_who_opted_out_are_kept_off_and_counted(model, name, out, others):
@@ -152,7 +204,7 @@ def test_columns_that_only_sound_like_consent_keep_no_one_off(model):
     today = TODAY.assign(
         unsubscribe_link="https://example.com/unsubscribed", newsletter="no", no_of_calls=3, contact="phone"
     )
-    assert len(everyone(model, today)) == 600
+    assert len(everyone(model, today.assign(paperless_opt_in="no", autopay_opt_out="yes"))) == 600
 
 
 def test_the_option_says_who_has_opted_out_and_plain_scoring_keeps_every_row(model, capsys):
@@ -212,7 +264,8 @@ def test_ordinary_drift_and_values_as_rare_as_the_models_own_raise_no_question(m
     assert len(everyone(model, drifted)) == 600
     stored = load_model(Path("model.json"))
     columns = [
-        structs.replace(each, rows=3 * each.rows) if each.name == "plan" else each for each in stored.columns
+        structs.replace(each, rows=3 * each.rows, distinct=each.rows) if each.name == "plan" else each
+        for each in stored.columns
     ]
     Path("model.json").write_bytes(encode_model(structs.replace(stored, columns=tuple(columns))))
     rare = TODAY.assign(plan=TODAY["plan"].mask(TODAY.index % 3 > 0, "own " + TODAY["customer_id"]))
