@@ -7,17 +7,21 @@ pass through here, so no learner or renderer has to take care.
 import math
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import compress
 
 import numpy as np
 from msgspec import structs
 
 from rulemine.core.conditions import Values
+from rulemine.core.doubts import Doubt
+from rulemine.core.ensemble import CategorySlots
 from rulemine.core.model import Filter, Model, Profile, read_as
 from rulemine.core.privacy import FEWEST_ROWS_PRIVATE, FEWEST_SHARING
 from rulemine.core.table import BLANK_CODE, RARE, Column, Ints, NumberColumn, Table, TextColumn
 from rulemine.core.target import Examples
 from rulemine.core.text import fold
+from rulemine.core.tree import Candidate, Tree
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.prepare.cases import id_key
 from rulemine.schema.answers import says_yes
@@ -29,6 +33,11 @@ _NEARLY_UNIQUE = 0.9
 _RARE_OUTCOMES = translatable(
     "Rows whose '{column}' is a text that fewer than {fewest} customers share were skipped: {count}."
 )
+_NAMED_BY_RULES = translatable(
+    "These older rules name values of '{column}' that fewer than {fewest} customers share, and so would "
+    "this comparison."
+)
+_MAKE_AGAIN = translatable("Make the rules again, which leaves such values out.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +155,42 @@ def redacted_model(model: Model) -> Model:
         else each
         for each in model.columns
     )
-    return structs.replace(model, columns=tuple(columns))
+    is_rare, form, ensemble = partial(_is_rare, model), model.form, model.ensemble
+
+    def unnamed(split: Candidate) -> Candidate:
+        named = (value for each in split.branches if isinstance(each, Values) for value in each.values)
+        return structs.replace(split, branches=()) if any(is_rare(split.column, v) for v in named) else split
+
+    def nameless(slots: CategorySlots) -> CategorySlots:
+        # The slot stays, since the trees count on it, but no value leads there.
+        values = {f"#{at}" if is_rare(slots.column, text) else text: at for text, at in slots.values.items()}
+        return structs.replace(slots, values=values)
+
+    if isinstance(form, Tree):
+        nodes = (
+            structs.replace(each, candidates=tuple(map(unnamed, each.candidates))) for each in form.nodes
+        )
+        form = structs.replace(form, nodes=tuple(nodes))
+    if ensemble:
+        slots = (nameless(each) if isinstance(each, CategorySlots) else each for each in ensemble.columns)
+        ensemble = structs.replace(ensemble, columns=tuple(slots))
+    return structs.replace(model, columns=tuple(columns), form=form, ensemble=ensemble)
+
+
+def private_rules(model: Model) -> list[Doubt]:
+    """Return a doubt for each column of a redacted model whose rules still name rare values."""
+    return [
+        Doubt("private_values", _NAMED_BY_RULES, {"fewest": FEWEST_SHARING}, each.name, advice=_MAKE_AGAIN)
+        for each in model.needed
+        if any(_is_rare(model, each.name, value) for value in each.values)
+    ]
+
+
+def _is_rare(model: Model, column: str, value: str) -> bool:
+    """A value that a profile does not list is no commoner than the rarest that it does."""
+    known = next(each for each in model.columns if each.name == column)
+    rows = known.values[value] if value in known.values else min(known.values.values(), default=0)
+    return known.rows >= FEWEST_ROWS_PRIVATE and not known.mark and 0 < rows < FEWEST_SHARING
 
 
 def _only(profile: Profile, named: set[str], fewest_rows: float) -> Profile:
