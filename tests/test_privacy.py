@@ -149,3 +149,28 @@ def test_a_comparison_does_not_pass_on_what_an_older_model_holds(tmp_path):
     path.write_text(json.dumps(stored))
     rulemine.compare(path, frame, formats="html").write(tmp_path / "later")
     assert leaks(tmp_path / "later") == []
+
+
+def test_a_comparison_asks_before_it_prints_older_rules_that_name_a_rare_value(tmp_path):
+    frame = pd.DataFrame({"plan": ["basic", "plus"] * 150, "churn": ["yes", "no"] * 140 + ["no", "yes"] * 10})
+    path = tmp_path / "model.json"
+    rulemine.mine(frame, "churn", include="plan", formats="csv").model.save(path)
+    rulemine.compare(path, frame, formats="csv")
+    stored = json.loads(path.read_text("utf-8"))
+    stored["columns"][0]["values"] = {"basic": 3, "plus": 3}
+    path.write_text(json.dumps(stored), "utf-8")
+    with pytest.raises(rulemine.InputError, match="private_values"):
+        rulemine.compare(path, frame, formats="csv")
+    rulemine.compare(path, frame, formats="csv", accept="private_values")
+
+
+def test_a_comparison_does_not_pass_on_an_older_models_ensemble_or_the_splits_that_lost(tmp_path):
+    frame = planted()[["plan", "churn"]].assign(size=np.where(np.arange(300) % 40 < 8, MARK, "usual"))
+    rulemine.mine(frame, "churn", max_depth=1, formats="csv").model.save(path := tmp_path / "model.json")
+    stored = json.loads(path.read_text("utf-8"))
+    assert MARK in json.dumps(stored["ensemble"]) and MARK in json.dumps(stored["form"])
+    next(each for each in stored["columns"] if each["name"] == "size")["values"][MARK] = 4
+    del stored["record"]["columns"]["size"]  # No release recorded a band for so rare a value.
+    path.write_text(json.dumps(stored), "utf-8")
+    rulemine.compare(path, frame.replace(MARK, "usual"), formats="html").write(tmp_path / "later")
+    assert leaks(tmp_path / "later") == []

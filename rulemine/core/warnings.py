@@ -72,6 +72,7 @@ CODES = {
     "ties_in_doubt": "a column that only the ensemble reads has changed, so a list's ties may be ill ordered",
     "formatted_text": "the SQL tests a column that the model's table held as formatted text",
     "renamed_column": "an added or joined column was renamed, because the table has one of that name",
+    "private_values": "an older model's rules name text that fewer than five customers share",
     "change": "something really changed since the model was made",
     "drift": "a column's values have shifted",
     "more_blanks": "a column has many more blanks than before, or a list's column of worth has some",

@@ -23,7 +23,7 @@ from rulemine.jobs.opening import Opened, open_for_comparing
 from rulemine.jobs.result import FinishedJob, Presentation
 from rulemine.learn.fitting import fit
 from rulemine.prepare.pipeline import count_source, split_source
-from rulemine.prepare.privacy import redacted_model
+from rulemine.prepare.privacy import private_rules, redacted_model
 from rulemine.prepare.source import Source
 from rulemine.schema.as_of import as_of_in, as_stored
 from rulemine.sources.opening import TableLike
@@ -121,7 +121,9 @@ def _comparison(
     evaluator = Evaluator(
         model, [tally], Before(record, history, fresh, has_outcome, sources), segments, by_worth
     )
-    return with_outdated_segments(evaluator.evaluate(origin, options, table.warnings))
+    return with_outdated_segments(
+        evaluator.evaluate(origin, options, (*table.warnings, *private_rules(model)))
+    )
 
 
 def _fresh_performance(
