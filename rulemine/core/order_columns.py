@@ -54,6 +54,11 @@ def plain_names(recipe: OrderRecipe) -> dict[str, tuple[str, dict[str, str | int
     return names
 
 
+def at_risk(recipe: OrderRecipe) -> str:
+    """The condition on those who can take up the recipe's next product or, without one, can lapse."""
+    return not_yet_bought(recipe) if recipe.next_product else f"days_since_last_order <= {recipe.horizon:d}"
+
+
 def not_yet_bought(recipe: OrderRecipe) -> str:
     """The condition on the customers who have never bought the recipe's next product."""
     columns = {fold(product): column for product, column in recipe.products.items()}

@@ -12,7 +12,7 @@ from rulemine.core.doubts import Answer, Doubt, settle
 from rulemine.core.errors import InputError, option
 from rulemine.core.model import Model
 from rulemine.core.options import Options
-from rulemine.core.order_columns import AS_OF, OUTCOMES, PLAIN_NAMES, not_yet_bought
+from rulemine.core.order_columns import AS_OF, OUTCOMES, PLAIN_NAMES, at_risk
 from rulemine.core.orders import EDITION, LogSpan, OrderRecipe
 from rulemine.core.table import day_to_date
 from rulemine.core.text import fold
@@ -176,7 +176,7 @@ def _asked_about(recipe: OrderRecipe, target: str, where: str | None) -> str | N
     """The analyst's filter, and who can have the outcome, unless that filter tests the same column."""
     if not recipe.next_product and target != "lapsed":
         return where
-    own = not_yet_bought(recipe) if recipe.next_product else f"days_since_last_order <= {recipe.horizon:d}"
+    own = at_risk(recipe)
     if where is None:
         return own
     return where if own.split()[0] in re.findall(r"\w+", fold(where)) else f"({where}) AND {own}"

@@ -35,7 +35,7 @@ from rulemine.sql.dialects import DIALECTS, Dialect, render, verbatim
 _CELLS_SAMPLED = 20_000
 _MOST_LABELS = 1_000_000
 _WHOLE = re.compile("0|-?[1-9][0-9]{0,18}")
-_LINES_SURVEYED = 500_000
+_LINES_SURVEYED = 200_000
 # A recipe of edition 1 reads no cell in a spelling that came later.
 _FIRST_SPELLINGS: tuple[Spelling, ...] = (
     "scaled",

@@ -66,6 +66,8 @@ class OrderLog:
             f"COUNT(CASE WHEN {USABLE} THEN 1 END) AS usable, "
             f"COUNT(CASE WHEN {USABLE} THEN amount END) AS priced, "
             f"COUNT(CASE WHEN {USABLE} AND amount = 0 THEN 1 END) AS free, "
+            f"COUNT(CASE WHEN {USABLE} AND amount < 20 THEN 1 END) AS small, "
+            f"COUNT(CASE WHEN {USABLE} AND amount < 100 THEN 1 END) AS modest, "
             f"COUNT(CASE WHEN {USABLE} AND is_return = 1 THEN 1 END) AS back "
             f"FROM ({lines.select()}) AS l GROUP BY order_day"
         )
@@ -83,7 +85,9 @@ class OrderLog:
         span = span_of(days, counts, real_end(days, counts) if own.edition > 1 else days[-1])
         self.first_day, self.last_day = span.first_day, span.last_day
         if own.edition > 1:
-            read += doubled_days(lines, dated["usable"].to_numpy())
+            # Any count of a doubled day's lines is even, and three of them seldom are by chance.
+            counted = dated.select(["usable", "small", "modest"]).to_pandas()
+            read += doubled_days(lines, (counted % 2 == 0).all(axis="columns"))
         self.warnings = (*lines.warnings, *read, *line_notes(own, found, span, read))
 
     def _read_lines(self) -> Iterator[JobWarning]:

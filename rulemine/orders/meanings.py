@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from itertools import groupby
 from typing import NamedTuple
 
+from rulemine.core.conditions import conditions_in
 from rulemine.core.doubts import Answer, Doubt
 from rulemine.core.errors import InputError, find_column, option
 from rulemine.core.orders import LineMark
@@ -37,7 +38,7 @@ _NOT_QUITE = (*_holding("partial partly parcial request pend solicit"), "no_%", 
 _REFUNDS = _holding("refund chargeback credit_note credit_memo estorn reembols devolu devolvid")
 _REFUNDS += ("return", "returns", "returned")
 _YES = ("true", "yes", "y", "sim", "s", "1", "1.0")
-_NO = ("false", "no", "n", "não", "nao", "0")
+_NO = ("false", "no", "n", "não", "nao", "0", "0.0")
 
 # These are matched against words joined by spaces.
 _SALE = "sales?|order|purchase|payment|charge|invoice|venda|compra|pedido|pagamento|cobran[cç]a|fatura"
@@ -53,7 +54,8 @@ _COUNTS = re.compile(
 )
 _FLAG_NAME = re.compile(
     rf"(is |was )?{_OF_A_SALE}(?:(cancell?ed|voided|void|failed|refunded|returned|cancelad[oa]|estornad[oa]|"
-    r"devolvid[oa])((?P<when> at| on| em)| flag)?|(?P<line>refund|return|estorno|devolu[cç][aã]o)( flag)?)"
+    r"devolvid[oa])((?P<when> at| on| em)| flag)?|(?P<line>refund|return|estorno|devolu[cç][aã]o)( flag)?|"
+    r"(?P<good>paid|captured|succeeded|success(ful)?|pag[oa]|aprovad[oa])( flag)?)"
 )
 _MONEY = r"((amount|amt|total|value|sum|valor|vlr?|order|usd|eur|gbp|brl|d[aeo]) ?)*"
 _REFUND_NAME = re.compile(
@@ -62,34 +64,18 @@ _REFUND_NAME = re.compile(
 )
 _NET_NAME = re.compile(r"\b(net|l[ií]quid[oa]|profit|margin|lucro|margem)\b")
 _CURRENCY_NAME = re.compile(r"\b(currency|curr|ccy|moeda)\b")
-_CODES = frozenset(
-    [
-        "usd",
-        "eur",
-        "gbp",
-        "jpy",
-        "brl",
-        "cad",
-        "aud",
-        "chf",
-        "cny",
-        "inr",
-        "mxn",
-        "sek",
-        "nok",
-        "dkk",
-        "pln",
-        "krw",
-        "ars",
-        "clp",
-        "cop",
-        "nzd",
-    ]
-)
+_CODE = re.compile(r"\b(usd|eur|gbp|jpy|brl|cad|aud|chf|cny|inr|mxn|sek|nok|dkk|pln|krw|ars|clp|cop|nzd)\b")
+# Stripe's "Converted Amount" goes with its "Converted Currency" and "Converted Amount Refunded".
+_CONVERTED = re.compile(r"\b(converted|convertid[oa])\b ?")
 
 _DROPPED = translatable(
     "Lines that '{column}' shows to be cancelled, failed or refunded do not count: {count}."
 )
+_KEPT = translatable(
+    "--lines takes the place of the usual choice of statuses, so lines that '{column}' shows to be "
+    "cancelled, failed or refunded count as orders: {count}."
+)
+_TEST_IT = translatable("To leave them out, test that column in --lines too.")
 _MARKED = translatable("Lines that '{column}' marks as refunds were subtracted: {count}.")
 _SUBTRACTED = translatable("The refunds in '{column}' were subtracted from the amounts.")
 _UNCLEAR = translatable("It is not clear whether lines with some values of '{column}' are orders: {count}.")
@@ -125,22 +111,31 @@ def settle_meanings(lines: Lines, refunds: str | None) -> Iterator[JobWarning]:
         raise InputError(f"{option('refunds')}: another option names '{named}' too. Change one.")
     yield from _settle_refunds(lines, [named] if named else [] if refunds else others, bool(named))
     marks = {name: _marks_of(lines, name, name == named) for name in others if name != lines.recipe.refunds}
-    if named and not (lines.recipe.refunds or _marks_a_refund(lines, named, marks[named])):
+    if named and not (lines.recipe.refunds or _marks_a_refund(lines, marks[named])):
         raise InputError(
             f"{option('refunds')}: '{named}' holds neither amounts nor a word such as 'refund'. Name another "
             f"column, or leave the refunds out with {option('lines', 'CONDITION')}."
         )
     found = [mark for each in marks.values() for mark in each]
     statuses = [each.column for each in found if each.meaning == "failed"]
+    currencies = [name for name in others if recipe.amount and _holds_currencies(lines, name)]
+    tested: set[str] = set()
+    if recipe.lines is not None:
+        test = parse_condition(recipe.lines, names, lines.column, option("lines")).predicate
+        lines.settle(line_test=test)
+        tested = {each.column for each in conditions_in(test)}
+    # Choosing a currency, as its question advises, must not bring the failed payments back.
+    is_replaced = not tested <= set(currencies)
     kept = [
         each
         for each in found
-        if ((not refunds or each.column == named) if each.meaning == "refund" else recipe.lines is None)
+        if ((not refunds or each.column == named) if each.meaning == "refund" else not is_replaced)
     ]
-    if recipe.lines is not None:
-        lines.settle(line_test=parse_condition(recipe.lines, names, lines.column, option("lines")).predicate)
     lines.settle(marks=tuple(kept))
-    currencies = [name for name in others if recipe.amount and _holds_currencies(lines, name)]
+    for column, own in marks.items():
+        unused = [each for each in own if is_replaced and each.meaning != "refund" and column not in tested]
+        if unused and (count := _count_marked(lines, unused, "dropped = 0 AND is_return = 0")):
+            yield JobWarning("order_lines", _KEPT, {"count": count}, column, advice=_TEST_IT)
     yield from check_values(lines, statuses, currencies)
     lines.settle(
         statuses={name: _common(_values(lines, name, "1 = 1")) for name in statuses},
@@ -152,8 +147,7 @@ def check_values(lines: Lines, statuses: list[str], currencies: list[str]) -> It
     """Say what the marks did, and ask about statuses and currencies that the recipe does not settle."""
     recipe = lines.recipe
     for (column, is_refund), marks in groupby(recipe.marks, lambda m: (m.column, m.meaning == "refund")):
-        own, values = list(marks), _values(lines, column, f"dropped = {int(not is_refund)}")
-        if count := sum(each.lines for each in values if _is_marked(each.text, own)):
+        if count := _count_marked(lines, list(marks), f"dropped = {int(not is_refund)}"):
             code, template = ("order_lines", _MARKED) if is_refund else ("skipped_rows", _DROPPED)
             yield JobWarning(code, template, {"count": count}, column)
     for column in statuses:
@@ -183,8 +177,8 @@ def _ask_statuses(lines: Lines, column: str) -> Iterator[Doubt]:
     recipe, values = lines.recipe, _values(lines, column, "dropped = 1 OR is_return = 0")
     unclear = [each for each in values if each.text.lower() not in recipe.statuses.get(column, ())]
     clear = [each for each in values if _COUNTS.fullmatch(spaced(each.text))]
-    if recipe.lines is None:
-        own = [each for each in recipe.marks if each.column == column]
+    own = [each for each in recipe.marks if each.column == column]
+    if is_ours := any(each.meaning == "failed" for each in own):
         unclear = [each for each in unclear if each not in clear and not _is_marked(each.text, own)]
     count = sum(each.lines for each in unclear)
     if count <= _TELLING_SHARE * sum(each.lines for each in values):
@@ -192,7 +186,7 @@ def _ask_statuses(lines: Lines, column: str) -> Iterator[Doubt]:
     examples = tuple(each.text for each in unclear)
     if recipe.complete:
         yield Doubt("unclear_status", _NEW, {"count": count}, column, advice=_REMAKE, examples=examples)
-    elif recipe.lines is None:
+    elif is_ours:
         common = [each for each in clear if each.customers >= FEWEST_SHARING]
         answers = (
             Answer(_ONLY_CLEAR, "lines", (_among(lines, column, common) if common else "CONDITION",)),
@@ -207,7 +201,8 @@ def _marks_of(lines: Lines, column: str, is_refunds: bool) -> list[LineMark]:
     is_dated = bool(flag and flag["when"])
     if (flag or is_refunds) and (is_dated or (seen and seen.keys() <= {*_YES, *_NO})):
         is_line = is_refunds or (flag and flag["line"])
-        mark = LineMark(column, "refund" if is_line else "undone", ("%",) if is_dated else _YES)
+        like = ("%",) if is_dated else _NO if flag and flag["good"] else _YES
+        mark = LineMark(column, "refund" if is_line else "undone", like)
         # The day on which a customer cancelled is on all of their lines.
         return [mark] if is_refunds or not is_constant(lines, None, column) else []
     if not 0 < len(seen) <= _MOST_VALUES:
@@ -215,9 +210,14 @@ def _marks_of(lines: Lines, column: str, is_refunds: bool) -> list[LineMark]:
     return [*_refund_marks(column, seen, is_refunds), *_status_marks(lines, column, seen)]
 
 
-def _marks_a_refund(lines: Lines, column: str, marks: list[LineMark]) -> bool:
+def _marks_a_refund(lines: Lines, marks: list[LineMark]) -> bool:
     refunds = [each for each in marks if each.meaning == "refund"]
-    return bool(refunds) and any(_is_marked(each.text, refunds) for each in _values(lines, column))
+    return bool(refunds and _count_marked(lines, refunds, "dropped = 0"))
+
+
+def _count_marked(lines: Lines, marks: list[LineMark], only: str) -> int:
+    """How many of the lines that pass this test have one of these marks, which are all of one column."""
+    return sum(each.lines for each in _values(lines, marks[0].column, only) if _is_marked(each.text, marks))
 
 
 def _refund_marks(column: str, seen: Counter[str], is_named: bool) -> list[LineMark]:
@@ -247,7 +247,9 @@ def _settle_refunds(lines: Lines, candidates: list[str], is_named: bool) -> Iter
     amount = lines.recipe.amount
     if not is_named:
         has_gross = amount and not _NET_NAME.search(spaced(amount))
-        candidates = [name for name in candidates if has_gross and _REFUND_NAME.fullmatch(spaced(name))]
+        plain = {name: _CONVERTED.sub("", spaced(name)) for name in candidates if has_gross}
+        candidates = [name for name in plain if _REFUND_NAME.fullmatch(plain[name])]
+        candidates = [name for name in candidates if _is_in_amounts_money(lines, name)] or candidates
     if not (found := [name for name in candidates if _holds_money(lines, name)]):
         return
     if not amount:
@@ -278,12 +280,18 @@ def _holds_money(lines: Lines, name: str) -> bool:
 def _holds_currencies(lines: Lines, column: str) -> bool:
     """Not if the amount's name says that it has been converted, as in "total USD"."""
     seen = _first_values(lines, column)
-    if _CODES & set(spaced(lines.recipe.amount or "").split()) or not 0 < len(seen) <= _MOST_VALUES:
+    is_converted = _CODE.search(spaced(lines.recipe.amount or "")) or not _is_in_amounts_money(lines, column)
+    if is_converted or not 0 < len(seen) <= _MOST_VALUES:
         return False
     is_named = _CURRENCY_NAME.search(spaced(column)) and not any(
         re.search(r"\d[.,]\d", each) for each in seen
     )
-    return bool(is_named) or (seen.keys() <= _CODES and all(len(each) == 3 for each in seen))
+    return bool(is_named) or all(map(_CODE.fullmatch, seen))
+
+
+def _is_in_amounts_money(lines: Lines, column: str) -> bool:
+    """Whether this column and the amount are both named as converted, or neither is."""
+    return len({not _CONVERTED.search(spaced(name)) for name in (column, lines.recipe.amount or "")}) == 1
 
 
 def _first_values(lines: Lines, column: str) -> Counter[str]:

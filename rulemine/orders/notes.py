@@ -13,6 +13,7 @@ _MOST_LACKING = 0.05
 
 _SKIPPED = translatable("Lines of the log with no '{column}' were skipped: {count} of {rows}.")
 _NO_AMOUNT = translatable("Lines of the log with no amount count as orders, but add no spend: {count}.")
+_FURTHER = translatable("Lines with no amount, such as an order's further items, add no spend: {count}.")
 _FREE = translatable("Lines of the log that are worth 0 make no order: {count}.")
 _STRAYS = translatable(
     "The log was taken to run from {first} to {last}. Lines with a date far outside that: {count}."
@@ -38,7 +39,8 @@ def line_notes(
     if recipe.amount:
         # An order's total may be on its first line only.
         unpriced = lines["usable"] - lines["priced"]
-        yield from lacking("stray_values", _NO_AMOUNT, recipe.amount, unpriced, may_ask=not recipe.order_id)
+        template = _FURTHER if recipe.order_id else _NO_AMOUNT
+        yield from lacking("stray_values", template, recipe.amount, unpriced, may_ask=not recipe.order_id)
         if recipe.edition > 1 and lines["free"] and not recipe.repeated:
             yield JobWarning("skipped_rows", _FREE, {"count": lines["free"]}, recipe.amount)
     if span.farthest is not None:

@@ -10,7 +10,7 @@ import pandas as pd
 from rulemine.core.doubts import Answer, Doubt
 from rulemine.core.errors import find_column, option
 from rulemine.core.orders import OrderRecipe
-from rulemine.core.table import Ints, NumberColumn
+from rulemine.core.table import NumberColumn
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.orders.lines import Lines
 from rulemine.orders.summary import USABLE
@@ -88,8 +88,9 @@ def _count_orders(
 
     `varied` are the alike ones whose lines differ in `others`. `money` is a column in place of the amount.
     """
-    columns = [key or lines.recipe.id, money or lines.recipe.amount or "", *others]
-    select = lines.select(columns, ["number" if n == 1 else "text" for n in range(len(columns))])
+    money = money or lines.recipe.amount or ""
+    columns = [key or money, money, *others]
+    select = lines.select(columns, ["number" if name == money else "text" for name in columns])
     varies = " OR ".join(f"MIN(k{n}) <> MAX(k{n})" for n in range(2, len(columns))) or "1 = 0"
     orders = (
         "SELECT COUNT(*) - COUNT(k1) AS blanks, COUNT(NULLIF(k1, 0)) AS n, MIN(NULLIF(k1, 0)) AS low, "
@@ -145,9 +146,12 @@ def without_overlap(grid: Grid, recipe: OrderRecipe) -> Grid:
     return replace(grid, frame=grid.frame[~is_copy.to_numpy()], warnings=warnings, file_rows=())
 
 
-def doubled_days(lines: Lines, counts: Ints) -> Iterator[Doubt]:
-    """Ask about an overlap in a table that does not tell its exports apart. `counts` are each day's lines."""
-    if not lines.recipe.amount or not _in_long_runs(pd.Series(counts % 2 == 0)).any():
+def doubled_days(lines: Lines, is_even: "pd.Series[bool]") -> Iterator[Doubt]:
+    """Ask about an overlap in a table that does not tell its exports apart.
+
+    `is_even` says of each day whether its lines could all be in pairs.
+    """
+    if not lines.recipe.amount or not _in_long_runs(is_even).any():
         return
     alike = (
         f"SELECT order_day, COUNT(*) AS n FROM ({lines.select()}) AS l WHERE {USABLE} AND {lines.some} "

@@ -1,5 +1,6 @@
 """A customer table at its cut-offs, made ready to learn from: nothing from later, and each customer once."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -16,8 +17,15 @@ from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.prepare.pipeline import SplitData
 from rulemine.prepare.source import Scope
+from rulemine.schema.identifiers import spaced
 from rulemine.schema.profiling import profile
 
+# What a customer has from the start, unless the name says that it is kept up to date.
+_FROM_THE_START = re.compile(
+    r"(?!.*\b(last|latest|current|main|top|preferred|favou?rite|[uú]ltim[oa]|atual|principal|preferid[oa])\b)"
+    r".*\b(channel|source|acquisition|acquired|first|sign ?up|cohort|country|region|city|gender|birth|"
+    r"canal|origem|primeir[oa]|pa[ií]s|regi[aã]o|cidade|sexo|nascimento)\b"
+)
 _LATER_DATES = translatable(
     "'{column}' was left out: it holds dates after the cut-off, which nobody knew then."
 )
@@ -27,6 +35,7 @@ _UNDATED = translatable(
     "changes over "
     "time, the check flatters the rules."
 )
+_USE_TENURE = translatable("Leave it out with --exclude: days_since_first_order does not go stale.")
 _LEAVE_OUT = translatable("If so, leave it out with --exclude.")
 
 
@@ -78,11 +87,11 @@ def refuse_outcomes(columns: Iterable[str], named_by: str) -> None:
 
 
 def undated_columns(model: Model) -> list[JobWarning]:
-    """For each tested column that came along with the log, or was joined to it."""
+    """For each tested column that came along with the log, or was joined to it, and may have changed."""
     return [
         JobWarning("after_cutoff", _UNDATED, column=each.name, advice=_LEAVE_OUT)
         for each in model.needed
-        if each.name not in _own_columns(model)
+        if each.name not in _own_columns(model) and not _FROM_THE_START.match(spaced(each.name))
     ]
 
 
@@ -90,7 +99,10 @@ def without_false_alarms(warnings: Iterable[JobWarning], model: Model) -> tuple[
     """A column made from earlier lines alone is known before the outcome, however well it predicts."""
     own = _own_columns(model)
     return tuple(
-        each for each in warnings if each.code not in ("pure_group", "dominant") or each.column not in own
+        # With a log, --as-of moves the cut-off and counts no days.
+        replace(each, advice=_USE_TENURE) if own and each.code == "fixed_date" else each
+        for each in warnings
+        if each.code not in ("pure_group", "dominant") or each.column not in own
     )
 
 

@@ -211,11 +211,27 @@ def test_one_mistyped_date_does_not_move_the_cutoff(typo):
 
 def test_columns_copied_from_todays_record_are_left_out_or_named():
     dates = LINES.groupby("customer")["date"]
-    report = report_of(LINES.assign(last_seen=dates.transform("max"), visits=dates.transform("nunique")))
+    lines = LINES.rename(columns={"channel": "last_channel"})
+    report = report_of(lines.assign(last_seen=dates.transform("max"), visits=dates.transform("nunique")))
     assert "last_seen" not in {each.name for each in report.model.needed}
-    assert {("leak", "last_seen"), ("leak", "visits"), ("after_cutoff", "channel")} <= {
+    assert {("leak", "last_seen"), ("leak", "visits"), ("after_cutoff", "last_channel")} <= {
         (w.code, w.column) for w in report.warnings
     }
+
+
+def test_the_guides_first_commands_warn_of_nothing(cli):
+    out = cli.path()
+    assert not cli.run("report", LOG, *FLAGS, "--target", "lapsed", "--formats", "csv", "--out", out)
+    assert "channel" in (out / "rules.csv").read_text("utf-8")
+    assert "Warning" not in cli.said
+    assert not cli.run("score", out, LOG, "--top", 300, "--control", 0.2, "--out", cli.path(".csv"))
+    assert "Warning" not in cli.said
+
+
+def test_a_rule_on_a_calendar_date_gets_advice_that_works_for_a_log():
+    signup = LINES.groupby("customer")["date"].transform("min") - pd.Timedelta(days=600)
+    warnings = report_of(LINES.assign(signup=signup), "bought", split_first="signup").warnings
+    assert "--as-of" not in next(each.marked for each in warnings if each.code == "fixed_date")
 
 
 @pytest.mark.parametrize("name", ["customer", "cutoff"])

@@ -47,6 +47,9 @@ def items(lines):
         ("situação", ["Concluído"], ["Cancelado pelo cliente", "Recusado"]),
         ("result", ["succeeded"], ["declined"]),
         ("is_cancelled", [False], [True]),
+        ("Paid", [True], [False]),
+        ("payment_success", [1], [0]),
+        ("pago", ["Sim"], ["Não"]),
     ],
 )
 def test_cancelled_and_failed_lines_do_not_count(cli, column, good, bad):
@@ -96,6 +99,7 @@ def test_the_further_lines_of_a_failed_order_do_not_count_either(cli):
     log = items(pd.concat([SHOP.assign(status="paid"), some(0.3).assign(status="voided")]))
     log.loc[log["item"] != "tea", ["total", "status"]] = None
     assert_same(cli.customers(log), CLEAN)
+    assert "count as orders" not in cli.said
 
 
 def test_lines_that_two_exports_hold_count_once_and_twins_in_one_stay(cli):
@@ -127,6 +131,26 @@ def test_several_currencies_ask(cli):
     assert_same(cli.customers(log, "--lines", "moeda = 'BRL'"), CLEAN)
     signs = log["moeda"].map({"BRL": "€", "JPY": "£"}) + log["total"].astype(str)
     assert "mixed_currencies" in cli.refusal(log.assign(total=signs).drop(columns="moeda"))
+
+
+def test_choosing_a_currency_brings_no_failed_payment_back(cli):
+    failed = some(0.3, 2).assign(currency="USD", status="Failed")
+    paid = pd.concat([SHOP.assign(currency="USD"), some(0.2).assign(currency="JPY")]).assign(status="Paid")
+    log, dollars = pd.concat([paid, failed]), "currency = 'USD'"
+    assert_same(cli.customers(log, "--lines", dollars), CLEAN)
+    assert "unclear_status" in cli.refusal(log.replace("Failed", "Pending"), "--lines", dollars)
+    # Any other condition replaces the choice of statuses, and that is said.
+    assert_same(cli.customers(log, "--lines", f"{dollars} AND total > 0"), counted(pd.concat([SHOP, failed])))
+    assert f"count as orders: {len(failed)}." in cli.said
+
+
+def test_a_converted_amount_goes_with_the_converted_currency_and_refunds(cli):
+    rate, back = np.resize([1, 150], len(SHOP)), np.resize([0, 0, 2.5], len(SHOP))
+    columns = {"Currency": np.where(rate > 1, "jpy", "usd"), "Amount Refunded": back * rate}
+    columns |= {"Converted Currency": "usd", "Converted Amount Refunded": back}
+    log = SHOP.assign(**columns).rename(columns={"total": "Converted Amount"})
+    found = cli.table("customers", log, *FLAGS[:-1], "Converted Amount")
+    assert_same(found, counted(SHOP.assign(total=SHOP["total"] - back)))
 
 
 @pytest.mark.parametrize("guest", ["0", "Guest", "999999"])
