@@ -11,6 +11,7 @@ from itertools import accumulate
 from operator import mul
 
 import numpy as np
+import pandas as pd
 
 from rulemine.core.doubts import Answer, Doubt
 from rulemine.core.errors import InputError, find_column, option
@@ -33,6 +34,13 @@ _COUNTS = translatable(
     "'{column}' seems to say how many customers each row stands for, but each row is tested as one customer."
 )
 _AS_COUNT = translatable("Count that many customers, and give no weight")
+_OF_THE_ROW = translatable(
+    "'{column}' seems to be a total or a rate for each row, but --count takes it for the value of every "
+    "customer in the row."
+)
+_RESHAPE = translatable("Give each outcome a row of its own, such as yes and no, with its count.")
+# So many customers who are alike in all else would not all have the same amount.
+_A_CROWD = 10
 
 
 def with_count(grid: Grid, settings: TableSettings) -> Grid:
@@ -56,7 +64,19 @@ def with_count(grid: Grid, settings: TableSettings) -> Grid:
             f"many columns is {most:,}. Remove columns, or give a shorter period."
         )
     rows = np.repeat(np.arange(len(frame)), counts.astype(np.intp))
-    return replace(grid, frame=frame.take(rows).reset_index(drop=True))
+    doubts = _totals_doubts(replace(grid, frame=frame), settings) if np.median(counts) >= _A_CROWD else ()
+    return replace(grid, frame=frame.take(rows).reset_index(drop=True), warnings=(*grid.warnings, *doubts))
+
+
+def _totals_doubts(grid: Grid, settings: TableSettings) -> Iterator[Doubt]:
+    """A question if the target is a number that no two rows differ in alone, as conversions by day is."""
+    for name in (name for name in grid.frame.columns if fold(name) == fold(settings.target or "")):
+        others = grid.frame.drop(columns=name)
+        amounts = pd.to_numeric(
+            grid.frame[name].astype(str).str.strip("% ").str.replace(",", "."), errors="coerce"
+        ).dropna()
+        if not amounts.isin([0, 1]).all() and not others.empty and not others.duplicated().any():
+            yield Doubt("looks_like_counts", _OF_THE_ROW, column=name, advice=_RESHAPE)
 
 
 def count_doubts(table: Table, settings: TableSettings, has_key: bool) -> Iterator[Doubt]:

@@ -15,6 +15,7 @@ from rulemine.core.target import Examples, Target
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.prepare.arms import MOST_ARMS
 from rulemine.prepare.cases import CaseKey, with_cases
+from rulemine.prepare.outliers import usual_range
 from rulemine.prepare.sampling import row_hashes
 from rulemine.prepare.source import Rows
 
@@ -31,6 +32,10 @@ _LEFT_OUT = translatable("Customers who are in more than one arm were left out: 
 _IN_BOTH = translatable("Some customers are in more than one arm, by '{column}', which blurs the difference.")
 _BY_ROW = translatable("The arms were drawn anew for each row")
 _REMOVE = translatable("To leave them out, remove them in --query, or raise --sample above the table's rows.")
+_OUTLIERS = translatable(
+    "Amounts of '{column}' that lie far beyond all others: {count}. They count in full, so they can decide "
+    "an arm's average and hide a real effect."
+)
 _ONE_ARM = translatable("Rows whose stratum lacks an arm were left out: {count}.")
 
 
@@ -105,11 +110,13 @@ class Design:
             examples = replace(
                 examples, weights=weights if examples.weights is None else weights * examples.weights
             )
+        usual = usual_range(replace(examples, target=structs.replace(examples.target, experiment=None)))
+        outliers = [replace(usual.warning(examples), template=_OUTLIERS)] if usual else []
         if self.unit is None:
-            return examples, []
+            return examples, outliers
         ids = CaseKey((self.unit,)).ids([columns[self.unit]])
         warning = JobWarning("drawn_in_groups", _BY_UNIT, {"count": int(ids.max()) + 1}, self.unit)
-        return with_cases(examples, ids), [warning]
+        return with_cases(examples, ids), [warning, *outliers]
 
     def _in_one_arm(self, rows: Rows) -> tuple[Rows, list[JobWarning]]:
         if self.customer is None or self.customer.copies:

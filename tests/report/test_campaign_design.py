@@ -103,6 +103,26 @@ def test_plain_counts_get_a_question(name, options):
         measured(counted(LONG, name), **options)
 
 
+@pytest.mark.parametrize("sales", [[50, 61, 47, 58], ["5,0%", "6,1%", "4,7%", "5,8%"]])
+def test_a_rows_total_is_not_taken_for_each_customers_amount(sales):
+    wide = pd.DataFrame({"area": list("NNSS"), "arm": ["control", "mail"] * 2, "n": 100, "sales": sales})
+    with refused("a total or a rate for each row"):
+        measured(wide, "sales", count="n")
+
+
+def test_counts_of_each_amount_get_no_question():
+    long = pd.DataFrame({"arm": ["control", "mail"] * 3, "spend": [0, 0, 5, 5, 20, 20]})
+    result = measured(long.assign(n=[80, 60, 10, 20, 10, 20]), "spend", count="n", kind={"spend": "number"})
+    assert verdict(result)["effect"] == pytest.approx(2.5)
+
+
+def test_an_outlier_that_decides_an_arms_average_is_named():
+    frame = people(400).assign(spend=lambda rows: (rows.index % 37 + 1.5).where(rows.index > 0, 250_000))
+    result = measured(frame, "spend")
+    assert "hide a real effect" in codes(result)["outliers"]
+    assert verdict(result)["effect"] == pytest.approx(gap(frame, "spend"))
+
+
 def test_whole_weights_of_customers_get_none():
     frame = with_outcome(people(300)).assign(total=lambda rows: rows.index % 7 + 1)
     assert "looks_like_counts" not in codes(measured(frame, weight="total"))
