@@ -10,6 +10,7 @@ import pyarrow as pa
 from rulemine.core.errors import InputError, option, quoted
 from rulemine.core.matching import passes
 from rulemine.core.model import Model, Profile
+from rulemine.core.order_columns import at_risk
 from rulemine.core.settings import TableSettings
 from rulemine.core.table import Floats, Ints, Table
 from rulemine.core.text import fold
@@ -150,6 +151,9 @@ class ModelRouter:
         if first.part and len(self.models) > 1:
             return [JobWarning("outside_filter", _OUTSIDE_PARTS, {"count": count}, first.part.column)]
         texts = [each.text for each in (first.where, first.part and first.part.rows) if each]
+        if first.orders and texts == [at_risk(first.orders)]:
+            # The question itself is about these customers only.
+            return []
         text = " AND ".join(texts if len(texts) == 1 else map("({})".format, texts))
         return [JobWarning("outside_filter", _OUTSIDE_FILTER, {"count": count, "filter": text})]
 
