@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from msgspec import structs
@@ -15,7 +16,9 @@ from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.prepare.sampling import FEWEST_ROWS_TO_CHECK, example_hashes
 from rulemine.schema.answers import says_yes
+from rulemine.schema.blanks import with_blanks
 from rulemine.schema.cells import spell
+from rulemine.schema.doubts import special_codes
 
 # A leak is right on this share of every class.
 LEAK_ACCURACY = 0.99
@@ -33,6 +36,10 @@ _ROWS_PER_VALUE = 5
 _SURPRISE, _FEWEST_AMOUNTS = 20.0, 30
 # Being blank or not gives the outcome away from this correlation. So does a mark that most of its cases have.
 _BLANKS_CORRELATION, _MOST_CASES = 0.85, 0.8
+# So does being filled in for half of its cases, and this many times as often as for the other rows.
+_FILLED_TIMES = 25
+# The parts of a sum or a product are sought among so many columns. They may be off by rounding.
+_MOST_TERMS, _ROUNDING = 40, 0.011
 _NOTHING = {"none", "nenhum", "nenhuma", "na"}
 
 _LEAK = translatable("'{column}' gives the outcome away, so it was left out.")
@@ -53,31 +60,48 @@ def drop_leaks(
     kept_by_user = set(map(fold, settings.include))
     others = replace(examples, columns=tuple(each for each in examples.columns if each.name not in screened))
     found = {**screened, **dict.fromkeys(find_leaks(others), True)}
-    leaks = [name for name in examples.by_name if found.get(name) and fold(name) not in kept_by_user]
+    telling = {_whole(each) for each in examples.columns if found.get(each.name)}
+    leaks = {
+        each.name: _whole(each)
+        for each in examples.columns
+        if _whole(each) in telling and not kept_by_user & {fold(each.name), fold(_source(each))}
+    }
+    named = list(dict.fromkeys(leaks.values()))
     columns = tuple(column for column in examples.columns if column.name not in leaks)
     if leaks and not columns and settings.treatment is None:
         if len(examples) < FEWEST_ROWS_TO_CHECK:
             return examples, tuple(profiles), ()  # A teaching table may well be decided by its one column.
         raise InputError(
-            f"Nothing is left to learn from: {quoted(leaks)} gives the outcome away. "
+            f"Nothing is left to learn from: {quoted(named)} gives the outcome away. "
             f"If it really is known beforehand, restore it with {option('include')}."
         )
     marked = tuple(structs.replace(each, reason="leak") if each.name in leaks else each for each in profiles)
     return (
         replace(examples, columns=columns),
         marked,
-        tuple(JobWarning("leak", _LEAK, column=name, advice=_RESTORE) for name in leaks),
+        tuple(JobWarning("leak", _LEAK, column=name, advice=_RESTORE) for name in named),
     )
 
 
+def _source(column: Column) -> str:
+    return column.mark.source.name if isinstance(column, TextColumn) and column.mark else column.name
+
+
+def _whole(column: Column) -> str:
+    """The name under which a column is left out. A code goes with its amounts, and each tag stands alone."""
+    is_tag = isinstance(column, TextColumn) and column.mark and column.mark.separator
+    return column.name if is_tag else _source(column)
+
+
 def find_leaks(examples: Examples) -> list[str]:
-    """The names of the columns that give the outcome away, each alone."""
+    """The names of the columns that give the outcome away, each alone or as its sum or product."""
     target, outcome = examples.target, examples.outcome
     if target.scale:
         return _class_leaks(examples, np.unique(outcome, return_inverse=True)[1])
     if target.is_numeric:
         is_sparse = 2 * np.count_nonzero(outcome) < len(outcome)
-        return _amount_leaks(examples) + (_marks(examples, outcome != 0) if is_sparse else [])
+        alone = _amount_leaks(examples) + (_marks(examples, outcome != 0) if is_sparse else [])
+        return alone + _terms([each for each in examples.columns if each.name not in alone], outcome)
     if target.positive is None:
         return _class_leaks(examples, outcome.astype(np.intp))
     # Where one of many classes is the outcome of interest, a column need only give that one away. A small
@@ -109,6 +133,36 @@ def _amount_leaks(examples: Examples) -> list[str]:
     ]
 
 
+def _terms(columns: Sequence[Column], outcome: Ints | Floats) -> list[str]:
+    """Numbers of which the outcome is the sum, difference, product or ratio.
+
+    Least squares suggests them, on the amounts and on their logarithms, and then the rows must bear it out.
+    """
+    rows = np.flatnonzero(outcome)
+    rows = rows[:: max(len(rows) // _GLANCE_ROWS, 1)]
+    numbers = {
+        each.name: np.nan_to_num(each.values[rows])
+        for each in columns
+        if isinstance(each, NumberColumn) and each.kind == "number"
+    }
+    if len(numbers) < 2 or len(rows) < _FEWEST_AMOUNTS:
+        return []
+    amounts = outcome[rows].astype(float)
+    names = sorted(numbers, key=lambda name: -abs(_correlation(numbers[name], amounts)))
+    names = names[: min(_MOST_TERMS, len(rows) // 3)]
+    table = np.column_stack([*(numbers[name] for name in names), amounts])
+    with np.errstate(all="ignore"):
+        logs = np.nan_to_num(np.log(np.abs(table)), neginf=0)
+        for scaled, back in ((table, np.positive), (logs, np.exp)):
+            powers = np.linalg.lstsq(scaled[:, :-1], scaled[:, -1])[0].round().clip(-1, 1)
+            is_right = np.abs(np.abs(back(scaled[:, :-1] @ powers)) - np.abs(amounts)) <= min(
+                _ROUNDING * np.count_nonzero(powers), amounts.std() / 100
+            )
+            if np.count_nonzero(powers) > 1 and is_right.mean() >= LEAK_ACCURACY:
+                return list(compress(names, powers))
+    return []
+
+
 def _marks(examples: Examples, is_hit: Mask) -> list[str]:
     """Columns that only the outcome fills in, such as a reason for leaving, though it may not always."""
     examples = _one_row_a_case(replace(examples, outcome=is_hit.astype(np.intp)))
@@ -120,10 +174,13 @@ def _marks(examples: Examples, is_hit: Mask) -> list[str]:
     fewest = max(_SURPRISE / -np.log(is_hit.mean()), _FEWEST_IN_INTERVAL)
 
     def is_mark(column: Column) -> bool:
+        if isinstance(column, NumberColumn):
+            # An end date of 9999-12-31 says what a blank one does.
+            column = with_blanks(column, special_codes(column))
         blanks = column.blanks
-        if (
-            min(blanks.sum(), (~blanks).sum()) >= fewest
-            and abs(_correlation(blanks, is_hit)) >= _BLANKS_CORRELATION
+        if min(blanks.sum(), (~blanks).sum()) >= fewest and (
+            abs(_correlation(blanks, is_hit)) >= _BLANKS_CORRELATION
+            or np.mean(~blanks[is_hit]) >= max(0.5, _FILLED_TIMES * np.mean(~blanks[others]))
         ):
             return True
         values = column.codes if isinstance(column, TextColumn) else column.values

@@ -79,3 +79,30 @@ def test_a_classic_algorithm_on_all_rows_takes_copies_as_they_are():
     copies, options = pd.concat([FRAME[:100]] * 4, ignore_index=True), {"algorithm": "c45", "holdout": 0}
     told_apart = mined(copies.assign(row=copies.index), id="row", **options)
     assert mined(copies, **options).report.model.form == told_apart.report.model.form
+
+
+def test_a_column_filled_in_for_most_of_the_outcome_and_few_others_is_left_out():
+    reason = np.where(np.where(BOUGHT, LUCK < 0.65, LUCK < 0.015), "gift", None)
+    assert left_out(FRAME.assign(later=reason)) == ["later"]
+    assert not left_out(FRAME.assign(sooner=np.where(np.where(BOUGHT, LUCK < 0.65, LUCK < 0.1), "ad", None)))
+
+
+@pytest.mark.parametrize("formula", ["a + b", "a - b", "a * b", "a / b"])
+def test_the_terms_of_the_outcome_are_left_out(formula):
+    frame = FRAME.drop(columns="bought").assign(a=TOTAL, b=(1 + 90 * LUCK).round(2))
+    exact = frame.eval(formula).round(2)
+    assert sorted(left_out(frame.assign(total=exact), "total")) == ["a", "b"]
+    noise = np.random.default_rng(7).normal(0, exact.std() / 2, len(frame))
+    assert not left_out(frame.assign(total=exact + noise), "total")
+
+
+DAYS = (pd.Timestamp("2024-01-01") + pd.to_timedelta(TOTAL.round(), "D")).dt.strftime("%Y-%m-%d")
+
+
+@pytest.mark.parametrize(("cells", "code"), [(DAYS, "9999-12-31"), (TOTAL, -1)])
+def test_a_code_for_not_yet_hides_no_leak_and_goes_with_its_column(cells, code):
+    frame = FRAME.assign(ended=cells.where(BOUGHT & (LUCK < 0.6), code))
+    result = mined(frame, "bought", **PLAIN)
+    assert [each.column for each in result.warnings if each.code == "leak"] == ["ended"]
+    assert not [each.name for each in result.report.model.columns if "ended" in each.name and not each.reason]
+    assert not left_out(frame, include=["ended"])
