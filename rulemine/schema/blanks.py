@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rulemine.core.errors import InputError, option
+from rulemine.core.model import Profile
 from rulemine.core.settings import ReadingSettings
 from rulemine.core.table import Column, NumberColumn, TextColumn, date_to_day, day_to_date
 from rulemine.core.text import BLANK_WORDS, fold
@@ -120,6 +121,12 @@ def with_fill(column: Column, value: str | None) -> Column:
         place = bisect(labels, fold(value), key=fold)
         labels, codes = (*labels[:place], value, *labels[place:]), codes + (codes >= place)
     return replace(column, codes=np.where(column.blanks, place or 0, codes), labels=labels, fill=value)
+
+
+def blanks_around_fill(profile: Profile) -> tuple[list[str], list[str]]:
+    """The blank values that a profile's `fill` stands for, and the codes, which stay blank after it."""
+    codes = [each for each in profile.blank_values if each in profile.special_codes]
+    return [each for each in profile.blank_values if each not in codes], codes
 
 
 def _number(value: str, column: NumberColumn) -> float:

@@ -15,7 +15,15 @@ from rulemine.core.warnings import JobWarning, translatable
 from rulemine.schema.answers import without_unknowns
 from rulemine.schema.as_of import as_dates, as_days, as_stored, given_day
 from rulemine.schema.births import future_births, with_future_years, with_past_births
-from rulemine.schema.blanks import canonical, given_fill, unmatched, with_blanks, with_fill, without_words
+from rulemine.schema.blanks import (
+    blanks_around_fill,
+    canonical,
+    given_fill,
+    unmatched,
+    with_blanks,
+    with_fill,
+    without_words,
+)
 from rulemine.schema.categories import respell, similar_values, unread_values
 from rulemine.schema.cells import Series
 from rulemine.schema.conventions import Conventions
@@ -31,7 +39,7 @@ from rulemine.schema.outcome_cells import as_outcome, is_worth, with_points, wit
 from rulemine.schema.spellings import spellings_of, with_spellings
 from rulemine.schema.tags import mark_columns, tag_separator
 from rulemine.schema.threads import each_column
-from rulemine.schema.value_labels import as_learned, with_value_labels
+from rulemine.schema.value_labels import as_learned, told_by_label, with_value_labels
 
 _GLANCE, _FEWEST_IN_A_DATE = 200, 10_000
 _STRAYS = {
@@ -42,7 +50,7 @@ _STRAYS = {
 
 def type_table(grid: Grid, settings: TableSettings, only: Sequence[str] = ()) -> Table:
     """Every column, or `only` these, as the kind that `--kind` gives it or else as its values suggest."""
-    names = list(grid.frame.columns)
+    names, settings = list(grid.frame.columns), told_by_label(settings, grid.value_labels)
     kinds = {find_column(name, names, option("kind")): kind for name, kind in settings.kind.items()}
     for name in [name for name, kind in kinds.items() if kind == "nps"]:
         if fold(name) != fold(settings.target or name):
@@ -148,6 +156,7 @@ def type_for_model(
             f"{quoted(missing, len(missing))}. {hint if hint.endswith('?') else 'Add or rename them.'} "
             f"Columns of a second table need {option('join', 'FILE')} again."
         )
+    settings = told_by_label(settings, {name: profiles[name].value_labels for name in found})
     conventions = Conventions(grid, settings)
     blanks = {name: [value for each, value in settings.blank if fold(each) == fold(name)] for name in found}
     words = {name: [code for code in profiles[name].special_codes if code[0].isalpha()] for name in found}
@@ -184,6 +193,8 @@ def type_for_model(
         if profile.reason == "target":
             typed = replace(typed, column=without_unknowns(typed.column, profile.values))
         typed = _finished(typed, cells[name], settings, profile.fill)
+        if codes := blanks_around_fill(profile)[1]:
+            typed = replace(typed, column=with_blanks(typed.column, [*typed.column.blank_values, *codes]))
         if isinstance(typed.column, TextColumn) and profile.values:
             has_codes = "formatted code" in profile.spellings
             return TypedColumn(respell(typed.column, list(profile.values), has_codes))
@@ -243,7 +254,7 @@ def _blanked(
 ) -> TypedColumn:
     """With dates in their century, and blanks for the values `given` and those that a model remembers."""
     column = with_future_years(with_past_births(typed.column, cells, known), cells, known)
-    values = [*(known.blank_values if known else ()), *canonical(given, column, typed.convention)]
+    values = [*(blanks_around_fill(known)[0] if known else ()), *canonical(given, column, typed.convention)]
     return replace(typed, column=with_blanks(column, values))
 
 

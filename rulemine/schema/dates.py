@@ -1,7 +1,7 @@
 """Dates as people write them, as days since 1970-01-01. The time of day is dropped."""
 
 import re
-from collections.abc import Container
+from collections.abc import Callable, Container
 from datetime import date
 
 import numpy as np
@@ -56,12 +56,19 @@ _FORMS = [
         r"(?P<month>\d\d)/(?P<year>(?:19|20)\d\d)",
     )
 ]
+_SHORT_MONTH = re.compile(r"{name}[-/ ]'?(?P<year>\d\d)".format(**_PARTS))
+# So many numbers in a row are more likely a month's days than years.
+_MOST_YEARS, _FEWEST_MONTHS = 25, 6
 _LOOK = re.compile(rf"(?i)\d[-/.]\d\d?[-/.]\d|^\d+[-/]\d+$|(?<![a-z])({'|'.join(MONTHS)})(?![a-z]).*\d")
 _EPOCH = date(1970, 1, 1).toordinal()
 # Excel's number for 1970-01-01.
 _SERIAL_EPOCH = 25_569
 # Seconds, milliseconds and microseconds.
 _UNIX_UNITS = (1, 1e3, 1e6)
+_REWORDINGS: dict[Spelling, Callable[[str], str]] = {
+    "worded date": in_english,
+    "short month": lambda text: _SHORT_MONTH.sub(r"1 \g<month> \g<year>", text, count=1),
+}
 
 
 def read_dates(cells: Cells, spellings: Container[Spelling] = TEXT_SPELLINGS) -> Parse | None:
@@ -78,14 +85,27 @@ def read_dates(cells: Cells, spellings: Container[Spelling] = TEXT_SPELLINGS) ->
             days, used = bare.take(days.indices).dictionary_encode(), ("short offset",)
     distinct = days.dictionary.to_pylist()
     both = np.array(list(map(_parse, distinct)))
-    for place in np.flatnonzero(np.isnan(both).all(axis=1)) if "worded date" in spellings else ():
-        both[place] = _parse(in_english(distinct[place]))
-        if "worded date" not in used and not np.isnan(both[place, 0]):
-            used += ("worded date",)
+    # A model knows how its column is spelled. Otherwise the column must show that Jan-23 is no day.
+    is_clear = spellings != TEXT_SPELLINGS or _shows_years(distinct)
+    for spelling, reworded in _REWORDINGS.items():
+        applies = spelling in spellings and (is_clear or spelling != "short month")
+        for place in np.flatnonzero(np.isnan(both).all(axis=1)) if applies else ():
+            both[place] = _parse(reworded(distinct[place]))
+            if spelling not in used and not np.isnan(both[place, 0]):
+                used += (spelling,)
     both = both[days.indices.to_numpy()]
     # Nobody puts the month first between dots.
     hint = DAY_FIRST if cells.matching(r"^\d\d?\.\d\d?\.").any() else None
     return Parse("date", cells, {DAY_FIRST: both[:, 0], MONTH_FIRST: both[:, 1]}, hint, spellings=used)
+
+
+def _shows_years(texts: list[str]) -> bool:
+    """Whether the numbers in texts such as Jan-23 are plainly years: no days, or a few in a row."""
+    found = list(filter(None, map(_SHORT_MONTH.fullmatch, texts)))
+    months, years = {each["month"] for each in found}, {int(each["year"]) for each in found}
+    if len(months) < _FEWEST_MONTHS:
+        return False
+    return max(years) > 31 or 1 < len(years) == max(years) - min(years) + 1 <= _MOST_YEARS
 
 
 def number_spellings(values: Floats, spellings: Container[Spelling] = TEXT_SPELLINGS) -> dict[Spelling, Mask]:

@@ -10,7 +10,7 @@ from rulemine.core.doubts import Answer, Doubt, settle
 from rulemine.core.model import Profile
 from rulemine.core.settings import TableSettings
 from rulemine.core.table import Table, day_to_date
-from rulemine.core.warnings import translatable
+from rulemine.core.warnings import JobWarning, translatable
 from rulemine.schema.as_of import (
     LATEST,
     MOST_BEHIND,
@@ -42,11 +42,16 @@ def own_dates(grid: Grid, table: Table, name: str) -> DayCounts:
 
 
 def dated(
-    settings: Settings, columns: Sequence[Profile], grids: Iterable[Grid], count: DateCounter = own_dates
+    settings: Settings,
+    columns: Sequence[Profile],
+    grids: Iterable[Grid],
+    count: DateCounter = own_dates,
+    note: Callable[[Sequence[JobWarning]], object] = lambda _: None,
 ) -> Settings:
     """The settings with a date for `as_of`, if a model with these `columns` counts days.
 
-    `grids` are the pieces of the table. They are read only if no date was given.
+    `grids` are the pieces of the table. They are read only if no date was given. `note` is handed a doubt
+    that was accepted.
     """
     if given_day(settings) is not None or (made := as_of_in(columns)) is None:
         return settings
@@ -64,7 +69,7 @@ def dated(
         # `latest` counts even a sample from its own last date, which would put it far out.
         is_far_out = made.is_latest and latest < made.day - MOST_BEHIND
         if is_far_out or ((made.is_latest or made.moves_on) and not is_sample):
-            settle([_older(made.day, latest)], settings.accept)
+            note(settle([_older(made.day, latest)], settings.accept))
             settings = replace(settings, as_of=LATEST)
     return replace(settings, as_of=day_to_date(later_day(made, last_days, settings)).isoformat())
 

@@ -88,6 +88,7 @@ def with_marks(table: Table, grid: Grid, settings: TableSettings, marks: Sequenc
 def _source(column: Column) -> Profile:
     """How to read the column that a mark comes from."""
     found = Profile(column.name, column.kind, 0, 0, 0, stored_name=column.stored_name)
+    found = structs.replace(found, blank_values=column.blank_values, fill=column.fill)
     is_formatted = isinstance(column, NumberColumn) and column.formatted
     return structs.replace(found, spellings=spellings_of(column), formatted=is_formatted)
 

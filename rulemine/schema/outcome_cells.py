@@ -37,15 +37,13 @@ _SURE_CODE, _SURE_GAP = 9_000, 10
 # In fewer answers, there may happen to be none of 8 or more.
 _ANSWERS_TO_SHOW_SCALE = 50
 
-_STILL_OPEN = translatable("Rows whose '{column}' is still open, and so has no outcome yet: {count}.")
+_STILL_OPEN = translatable("Rows whose '{column}' is still open have no outcome yet.")
 _COUNT_THEM = translatable("To count them, give {option}.")
 _UNREAD = translatable(
     "Cells of '{column}' that are no plain numbers: {count}. Without their rows, every figure may be off."
 )
 _WRITE_NUMBERS = translatable("Write them as numbers.")
-_CODES_BLANKED = translatable(
-    "Cells of '{column}' that hold a code for \"not known\", and were read as blanks: {count}."
-)
+_CODES_BLANKED = translatable("Cells of '{column}' that hold a code for \"not known\" were read as blanks.")
 _MAY_BE_CODE = translatable(
     "Cells of '{column}' that stand apart like a code for \"not known\", and sway every figure: {count}."
 )
@@ -131,8 +129,8 @@ def _without_open(typed: TypedColumn, settings: TableSettings) -> TypedColumn:
         rows = dict(zip(column.labels, count_codes(column.codes, len(column.labels)), strict=True))
         shared = (each for each in closed.blank_values if rows.get(each, FEWEST_SHARING) >= FEWEST_SHARING)
         closed = replace(closed, blank_values=tuple(shared))
-    count = int(closed.blanks.sum() - column.blanks.sum())
-    values: dict[str, str | int] = {"count": count, "option": as_flag("include", name)}
+    # With no count, since this may be a sample. The warning about skipped rows has the whole table's.
+    values = {"option": as_flag("include", name)}
     note = JobWarning("open_outcomes", _STILL_OPEN, values, name, advice=_COUNT_THEM, examples=tuple(stages))
     return replace(typed, column=closed, warnings=(*typed.warnings, note))
 

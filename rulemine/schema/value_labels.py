@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, starmap
 
 from rulemine.core.model import Profile
 from rulemine.core.privacy import FEWEST_ROWS_PRIVATE, FEWEST_SHARING
+from rulemine.core.settings import TableSettings
 from rulemine.core.table import Column, Table, TextColumn
 from rulemine.core.text import BLANK_WORDS, fold
 from rulemine.schema.cells import Series, count_codes, spell
@@ -16,6 +17,18 @@ def relabelled(cells: Series, labels: Mapping[str, str]) -> Series:
     """The cells as text, with each one's label if it has one."""
     texts = {cell: spell(cell) for cell in cells.dropna().unique()}
     return cells.astype(object).map({cell: labels.get(_code(text), text) for cell, text in texts.items()})
+
+
+def told_by_label(settings: TableSettings, labels: Mapping[str, Mapping[str, str] | None]) -> TableSettings:
+    """The settings with labels for the codes that `fill` and `blank` name. `labels` has each column's."""
+    by_name = {fold(name): own for name, own in labels.items() if own}
+
+    def labelled(name: str, value: str) -> tuple[str, str]:
+        own = by_name.get(fold(name), {})
+        return name, value if value in own.values() else own.get(_code(value), value)
+
+    fill, blank = (tuple(starmap(labelled, given)) for given in (settings.fill, settings.blank))
+    return replace(settings, fill=fill, blank=blank)
 
 
 def labelled_alike(grids: Sequence[Grid]) -> list[Grid]:

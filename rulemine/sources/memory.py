@@ -15,6 +15,7 @@ from rulemine.core.partition import Partition, Placement
 from rulemine.core.settings import HoldoutSettings, PrepareSettings
 from rulemine.core.table import Column, Ints, Mask, NumberColumn, Table, TextColumn
 from rulemine.core.target import Examples, Target
+from rulemine.core.warnings import JobWarning
 from rulemine.forms import form_of
 from rulemine.prepare.basis import Basis, plain_columns
 from rulemine.prepare.cases import CaseKey
@@ -67,11 +68,12 @@ class MemorySource:
         return _MemoryRows(table, plain.columns)
 
     def read_for(self, model: Model, settings: PrepareSettings) -> Rows:
-        settings = dated(settings, model.columns, [self._grid], self._count_dates)
+        noted: list[JobWarning] = []
+        settings = dated(settings, model.columns, [self._grid], self._count_dates, noted.extend)
         table = self._own_rows(
             "model", lambda: type_for_model(self._grid, settings, model.required, model.comparable)
         )
-        return _MemoryRows(table, table.columns)
+        return _MemoryRows(replace(table, warnings=(*table.warnings, *noted)), table.columns)
 
     def parts(self, column: str, settings: PrepareSettings) -> list[tuple[str | None, Source]]:
         name = find_column(column, self._grid.frame.columns, option("by"))

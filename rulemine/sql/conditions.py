@@ -15,6 +15,7 @@ from rulemine.core.model import Mark, Profile
 from rulemine.core.table import day_to_date
 from rulemine.core.text import BLANK_WORDS, fold
 from rulemine.schema.as_of import as_stored
+from rulemine.schema.blanks import blanks_around_fill
 from rulemine.schema.categories import match_labels
 from rulemine.schema.cells import spell
 from rulemine.schema.tags import NO, YES, tag_key
@@ -63,7 +64,7 @@ class ColumnSql:
         conditions = list(conditions)
         tested = {value for each in conditions if isinstance(each, Values) for value in each.values}
         known = sorted({fold(value) for value in (*profile.values, *tested, *filter(None, [profile.fill]))})
-        self._blank_values, self._fill = profile.blank_values, profile.fill
+        self._profile, self._blank_values = profile, profile.blank_values
         # A database is taken to hold the codes of an SPSS or Stata file, or else their labels.
         self._codes: dict[str, list[str]] = {}
         for code, label in (profile.value_labels or {}).items() if profile.kind == "category" else ():
@@ -87,9 +88,7 @@ class ColumnSql:
             value = verbatim(mark_sql(self._mark, cell, self._dialect, self._date_order))
         else:
             value = self._read(cell)
-        if self._kind != "category":
-            value = without_blank_values(value, self._kind, self._blank_values, self._dialect)
-        value = with_fill(value, self._kind, self._fill, self._dialect)
+        value = with_told_values(value, self._profile, self._dialect)
         if self._as_of:
             return verbatim(days_before(self._as_of, render(value, self._dialect), self._dialect))
         value.meta["kind"] = self._kind
@@ -245,18 +244,20 @@ def _by_number(known: list[str], tested: list[str]) -> dict[float, str]:
 
 def without_blank_values(value: exp.Expr, kind: str, blanks: Sequence[str], dialect: Dialect) -> exp.Expr:
     """A number or a date, with NULL for the values that a profile lists as blank."""
-    if not blanks:
+    if not blanks or kind == "category":
         return value
     return case([(is_among(value, [_typed(each, kind) for each in blanks], True, dialect), value)])
 
 
-def with_fill(value: exp.Expr, kind: str, given: str | None, dialect: Dialect) -> exp.Expr:
-    """A cleaned value, with a profile's `fill` for NULL."""
-    if given is None:
-        return value
-    return verbatim(
-        f"COALESCE({render(value, dialect)}, {render(literal(_typed(given, kind), dialect), dialect)})"
-    )
+def with_told_values(value: exp.Expr, profile: Profile, dialect: Dialect) -> exp.Expr:
+    """A cleaned value with NULL for the profile's blank values, and its `fill` for any NULL but a code."""
+    blanks = list(profile.blank_values)
+    if profile.fill is not None:
+        unknown, blanks = blanks_around_fill(profile)
+        known = without_blank_values(value, profile.kind, unknown, dialect)
+        given = literal(_typed(profile.fill, profile.kind), dialect)
+        value = verbatim(f"COALESCE({render(known, dialect)}, {render(given, dialect)})")
+    return without_blank_values(value, profile.kind, blanks, dialect)
 
 
 def _typed(text: str, kind: str) -> Value:

@@ -205,6 +205,9 @@ class _Parser:
             if not second.is_name:
                 self._refuse(first.start, f"both sides are values. {_NAME_FORM}")
             return self._compare(self._column(second), MIRRORED.get(sign, sign), first, negated)
+        ahead = self._tokens[self._at + (self._next.text == "NOT")]
+        if ahead.kind == "word" and fold(ahead.text) == "has":
+            return self._has(first, negated ^ self._took("NOT"))
         column = self._column(first)
         if self._took("IS"):
             negated ^= self._took("NOT")
@@ -215,19 +218,18 @@ class _Parser:
             return self._among(column, self._list(), negated ^ has_not)
         if self._took("BETWEEN"):
             return self._between(column, negated ^ has_not)
-        if self._next.kind == "word" and fold(self._next.text) == "has":
-            return self._has(column, negated ^ has_not)
         if has_not:
             self._unexpected("IN or BETWEEN")
         return self._compare(column, self._sign(), self._operand("a value"), negated)
 
-    def _has(self, lists: Column, negated: bool) -> Predicate:
+    def _has(self, lists: Token, negated: bool) -> Predicate:
+        """It needs only the tag's own column, since a tree does not have that of the lists."""
         self._at += 1
         tag = self._operand("a tag")
-        name = Mark(read_as(lists.name, "category"), tag.text, ";").name
+        name = Mark(read_as(lists.text, "category"), tag.text, ";").name
         if fold(name) not in self._keys:
             self._refuse(
-                tag.start, f"'{lists.name}' has no common tag '{tag.text[:60]}', or is not read as tags."
+                tag.start, f"'{lists.text[:60]}' has no common tag '{tag.text[:60]}', or is not read as tags."
             )
         return Values(find_column(name, self._names, "the tag"), (NO if negated else YES,), False, False)
 
@@ -318,6 +320,10 @@ class _Parser:
         return in_spans(column, [(low, high)], negated)
 
     def _among(self, column: Column, values: list[Token], negated: bool) -> Predicate:
+        code = Mark(read_as(column.name, "number"), values[0].text).name
+        is_code = isinstance(column, NumberColumn) and values[0].text in column.special_codes
+        if is_code and code in self._names and len(values) == 1 and not negated:
+            return Values(code, (YES,), False, False)
         if isinstance(column := self._dated(column, values[0]), NumberColumn):
             numbers = sorted({self._number(column, value) for value in values})
             return in_spans(column, [(number, number) for number in numbers], negated)

@@ -34,8 +34,7 @@ from rulemine.sql.conditions import (
     is_null,
     mark_sql,
     meets_range,
-    with_fill,
-    without_blank_values,
+    with_told_values,
     yes_where,
 )
 from rulemine.sql.days import day_sql, days_before
@@ -180,8 +179,7 @@ class ColumnReader:
 
 
 def _compared(value: str, profile: Profile, dialect: Dialect) -> ComparedColumn:
-    known = without_blank_values(verbatim(value), profile.kind, profile.blank_values, dialect)
-    return ComparedColumn(render(with_fill(known, profile.kind, profile.fill, dialect), dialect))
+    return ComparedColumn(render(with_told_values(verbatim(value), profile, dialect), dialect))
 
 
 def listed(

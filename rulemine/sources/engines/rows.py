@@ -268,9 +268,11 @@ class EngineRows:
         column = self.table.columns[reading.name]
         day = column.days_before if isinstance(column, NumberColumn) else None
         spellings = spellings_of(column) if isinstance(column, NumberColumn) else reading.spellings
-        return structs.replace(
-            reading, blank_values=column.blank_values, fill=column.fill, spellings=spellings, days_before=day
+        codes = column.special_codes if isinstance(column, NumberColumn) else ()
+        told = structs.replace(
+            reading, blank_values=column.blank_values, fill=column.fill, special_codes=codes
         )
+        return structs.replace(told, spellings=spellings, days_before=day)
 
     @staticmethod
     def _filled(relation: Relation, name: str, column: EngineColumn) -> Relation:

@@ -13,6 +13,7 @@ from rulemine.core.model import Mark, Model, read_as
 from rulemine.core.settings import DatabaseSettings, PrepareSettings
 from rulemine.core.table import Table, TextColumn
 from rulemine.core.text import fold
+from rulemine.core.warnings import JobWarning
 from rulemine.prepare.outcome import MOST_CLASSES
 from rulemine.prepare.source import Rows, Source
 from rulemine.schema.as_of import AsOf, DayCounts, choose_as_of, count_back
@@ -131,12 +132,15 @@ class EngineSource:
         relation = self._relation.with_intervals_as_text(as_text)
         if self._is_small:
             return self._fetched(relation, settings).read_for(model, settings)
+        noted: list[JobWarning] = []
 
         def draw(sampler: HashSampler, kinds: Mapping[str, str]) -> tuple[EngineSample, Table]:
             nonlocal settings
             sample = sampler.draw(_ROWS_TO_SEE_CONVENTIONS)
-            settings = dated(settings, model.columns, [sample.grid], partial(self._count_dates, settings))
-            return sample, type_for_model(sample.grid, settings, model.required, model.comparable)
+            count = partial(self._count_dates, settings)
+            settings = dated(settings, model.columns, [sample.grid], count, noted.extend)
+            table = type_for_model(sample.grid, settings, model.required, model.comparable)
+            return sample, replace(table, warnings=(*table.warnings, *noted))
 
         # By its key where there is one, so that the sample shows whether customers repeat.
         key = next((name for name in self._relation.fields if fold(name) == fold(model.key or "")), None)
