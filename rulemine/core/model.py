@@ -50,6 +50,7 @@ Spelling = Literal[
     "worded date",
     "apostrophe",
     "duration",
+    "short month",
 ]
 FORMAT_2_SPELLINGS = frozenset(get_args(Spelling)[:8])
 # These two settle a column's unit. An interval is known by its database type: in a file, "2 years" is 2.

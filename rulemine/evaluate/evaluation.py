@@ -226,7 +226,8 @@ class Evaluator:
             if self._form.task.has_one_measure or isinstance(what, Band)
             else self._form.learned_overall(what)
         )
-        return Measured(what, Sums(saved.learned, own or self.before.record.overall.learned), sums[0], saved)
+        learned = Sums(saved.learned, own or self.before.record.overall.learned)
+        return Measured(what, learned, sums[0], saved, capped=[learned, sums[1]] if sums[1:] else ())
 
     def _judged(self, groups: list[Measured]) -> list[Measured]:
         return judge(groups, self._form.task) if self._has_outcome and self._is_random else groups

@@ -105,7 +105,7 @@ def _comparison(
     needs_part: bool = False,
 ) -> Evaluation:
     source, options, model = opened.source, opened.options, redacted_model(model)
-    table, tally, has_outcome, segments, filters, population = count_source(
+    table, tally, has_outcome, segments, filters, population, capped = count_source(
         source, model, options, needs_part
     )
     part = (model.part.column, model.part.value) if model.part else None
@@ -119,7 +119,12 @@ def _comparison(
     if model.stakes.value_column and has_outcome:
         by_worth = population.weighted_by(model.stakes.value_column).count(model.form)
     evaluator = Evaluator(
-        model, [tally], Before(record, history, fresh, has_outcome, sources), segments, by_worth
+        model,
+        [tally],
+        Before(record, history, fresh, has_outcome, sources),
+        segments,
+        by_worth,
+        capped=capped,
     )
     return with_outdated_segments(evaluator.evaluate(origin, options, table.warnings))
 

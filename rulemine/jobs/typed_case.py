@@ -31,9 +31,10 @@ class TypedCase:
             return printable(f"{column} = {read.labels[read.codes[0]]}")
         if column not in self.typed:
             return printable(f"{column} is not given, so it counts as blank")
+        shown = f"{column} = {self.typed[column]}"
         if self.is_blank(column):
-            return printable(f"{column} is blank")
-        read, shown = self.columns[column], f"{column} = {self.typed[column]}"
+            has_codes = isinstance(read, NumberColumn) and read.special_codes and self.typed[column]
+            return printable(f"{shown}, which lies in no range" if has_codes else f"{column} is blank")
         if isinstance(read, NumberColumn) and read.days_before is not None:
             days = int(read.values[0])
             unit, side = "day" if abs(days) == 1 else "days", "after" if days < 0 else "before"

@@ -101,6 +101,8 @@ class CountedData(NamedTuple):
     # Those of the model's filters that the rows passed.
     filters: list[Filter]
     population: Population
+    # `tally` with the outcome's outliers capped, if it has any.
+    capped: list[Tally]
 
 
 def profile_source(source: Source, settings: PrepareSettings) -> TableProfile:
@@ -277,6 +279,9 @@ def count_source(
     known = [each for each in model.columns if each.name in columns]
     census = rows.census((profile(columns[each.name], each.reason, each.cuts) for each in known), None)
     [tally] = population.count(model.form)
+    usual = usual_range(examples) if has_outcome else None
+    capped = population.capped(usual).count(model.form) if usual else []
+    noted += [usual.warning(examples)] if usual else []
     skipped = skipped_warnings(rows.size - tally.rows, rows.table, examples, model.weight)
     table = _described(rows, replace(census, rows=tally.rows), *skipped, *noted, *unbalanced)
     privacy = Privacy.of(rows.table, rows.table.columns.get(model.key or ""), is_private)
@@ -288,7 +293,9 @@ def count_source(
     )
     segments = {name: [each] for name, each in model.segments.items() if _can_test(each, rows.table)}
     counted = dict(zip(segments, population.count_by(list(segments.values())), strict=True))
-    return CountedData(_with_cases(table, customers, key), tally, has_outcome, counted, filters, population)
+    return CountedData(
+        _with_cases(table, customers, key), tally, has_outcome, counted, filters, population, capped
+    )
 
 
 def _with_shared_outcomes(
