@@ -172,7 +172,7 @@ def test_each_type_reads_alike_from_a_frame_and_from_parquet(read, name):
         (pd.arrays.SparseArray([0, 0, 2]), [0, 0, 2]),
         (pd.arrays.ArrowExtensionArray(pa.chunked_array([["1.5"], [], [None, "2"]])), [1.5, None, 2]),
         (pd.PeriodIndex(["2024-01", None, "2024-03"], freq="M"), ["2024-01-01", None, "2024-03-01"]),
-        (np.array([10**400, None, 1], object), [str(10**400), None, "1"]),
+        (pd.Series([10**400, None, 1], dtype=object), [str(10**400), None, "1"]),
     ],
 )
 def test_unusual_frame_columns(read, cells, expected):
