@@ -1,4 +1,4 @@
-"""Plain, checked rules from a customer table. Only `__all__` and the two estimators are public."""
+"""Plain, checked rules from a customer table. Only what `dir` lists is public."""
 
 from importlib import import_module
 from importlib.util import find_spec
@@ -40,6 +40,10 @@ _MODULES = {
 
 def __getattr__(name: str) -> object:
     # pandas loads on first use, so that `rulemine --help` answers at once.
+    from rulemine.questions import generated_questions
+
+    if question := generated_questions().get(name):
+        return import_module("rulemine.api.functions").function_of(question)
     if name not in _MODULES:
         raise AttributeError(f"module 'rulemine' has no attribute '{name}'")
     if name in _ESTIMATORS and not find_spec("sklearn"):
@@ -48,4 +52,6 @@ def __getattr__(name: str) -> object:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, *(_ESTIMATORS if find_spec("sklearn") else ()), "__version__"]
+    from rulemine.questions import generated_questions
+
+    return [*__all__, *generated_questions(), *(_ESTIMATORS if find_spec("sklearn") else ()), "__version__"]

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, Protocol
 from warnings import warn
@@ -11,8 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from rulemine.core import parsers
-from rulemine.core.errors import InputError, RulemineWarning, option, with_keywords
-from rulemine.core.options import DECLARATIONS, Options
+from rulemine.core.errors import InputError, RulemineWarning, with_keywords
 from rulemine.core.warnings import JobWarning
 from rulemine.schema.grid import arrow_frame, without_row_labels, without_views
 from rulemine.sources.address import check_source
@@ -29,12 +28,6 @@ Data = pd.DataFrame | ArrowStream | FilePath
 Names = str | Collection[str]
 Value = str | float | bool
 Values = Value | Collection[Value]
-
-
-def keywords(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """The options among a function's `locals()`, with any misspelt ones, which parsing will name."""
-    known = {name: value for name, value in arguments.items() if name in DECLARATIONS}
-    return {**known, **arguments["unknown"]}
 
 
 def as_path(name: str, given: object) -> Path:
@@ -88,11 +81,7 @@ def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column.cast(without_views(column.type))
 
 
-def give_warnings(warnings: Iterable[JobWarning], options: Options | None = None) -> None:
-    """Warn the caller of a public function, unless `quiet`. One that `fail_on` names is an InputError."""
-    options, warnings = options or Options(), list(warnings)
-    for warning in warnings:
-        if warning.code in options.fail_on:
-            raise InputError(f"{option('fail_on', warning.code)}: {warning.marked}")
-    for warning in () if options.quiet else warnings:
-        warn(f"{with_keywords(warning.marked)} ({warning.code})", RulemineWarning, stacklevel=3)
+def give_warnings(warnings: Iterable[JobWarning], quiet: bool = False, depth: int = 1) -> None:
+    """Warn the caller of the public function that is `depth` calls above this one."""
+    for warning in () if quiet else warnings:
+        warn(f"{with_keywords(warning.marked)} ({warning.code})", RulemineWarning, stacklevel=2 + depth)

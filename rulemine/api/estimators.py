@@ -1,6 +1,7 @@
 """`grow` and `Model.score` as scikit-learn estimators."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date
 from typing import Any, Literal, Self
 
@@ -25,59 +26,36 @@ from rulemine.core import model as core
 from rulemine.core.errors import InputError
 from rulemine.core.options import GROW_GROUPS, Options, parse_options
 from rulemine.forms import form_of
-from rulemine.jobs import mining
+from rulemine.jobs.growing import grow
 from rulemine.jobs.scoring import score_frame
 from rulemine.scoring.predictions import free_names
 from rulemine.wording.phrasebook import Phrasebook
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class RuleEstimator(BaseEstimator):  # type: ignore[misc]
     """What the classifier and the regressor share. The parameters are options of `grow`."""
 
-    def __init__(
-        self,
-        *,
-        algorithm: Literal["entropy", "id3", "c45", "cart", "chaid"] = "entropy",
-        form: Literal["tree", "scorecard"] = "tree",
-        max_rules: int | None = None,
-        max_conditions: int | None = None,
-        max_depth: int | None = None,
-        min_rows: int | None = None,
-        min_gain: float | None = None,
-        criterion: Literal["entropy", "gain-ratio", "gini", "variance"] | None = None,
-        missing: Literal["learn", "majority", "fractional"] | None = None,
-        prune: Literal["auto", "none", "error", "cost-complexity", "validation"] = "auto",
-        validation: float = 0.25,
-        split_first: Names | None = None,
-        bands: Mapping[str, Values] | Names | None = None,
-        exclude: Names | None = None,
-        include: Names | None = None,
-        weight: str | None = None,
-        kind: Mapping[str, str] | Names | None = None,
-        blank: Mapping[str, Values] | Names | None = None,
-        as_of: date | str | None = None,
-        seed: int = 0,
-    ) -> None:
-        self.algorithm = algorithm
-        self.form = form
-        self.max_rules = max_rules
-        self.max_conditions = max_conditions
-        self.max_depth = max_depth
-        self.min_rows = min_rows
-        self.min_gain = min_gain
-        self.criterion = criterion
-        self.missing = missing
-        self.prune = prune
-        self.validation = validation
-        self.split_first = split_first
-        self.bands = bands
-        self.exclude = exclude
-        self.include = include
-        self.weight = weight
-        self.kind = kind
-        self.blank = blank
-        self.as_of = as_of
-        self.seed = seed
+    algorithm: Literal["entropy", "id3", "c45", "cart", "chaid"] = "entropy"
+    form: Literal["tree", "scorecard"] = "tree"
+    max_rules: int | None = None
+    max_conditions: int | None = None
+    max_depth: int | None = None
+    min_rows: int | None = None
+    min_gain: float | None = None
+    criterion: Literal["entropy", "gain-ratio", "gini", "variance"] | None = None
+    missing: Literal["learn", "majority", "fractional"] | None = None
+    prune: Literal["auto", "none", "error", "cost-complexity", "validation"] = "auto"
+    validation: float = 0.25
+    split_first: Names | None = None
+    bands: Mapping[str, Values] | Names | None = None
+    exclude: Names | None = None
+    include: Names | None = None
+    weight: str | None = None
+    kind: Mapping[str, str] | Names | None = None
+    blank: Mapping[str, Values] | Names | None = None
+    as_of: date | str | None = None
+    seed: int = 0
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -120,7 +98,7 @@ class RuleEstimator(BaseEstimator):  # type: ignore[misc]
         options = parse_options({**given, "target": target, "kind": kinds, "positive": positive}, GROW_GROUPS)
         rows = frame.copy(deep=False)
         rows[target] = outcome
-        model, warnings = mining.grow(rows, options)
+        model, warnings = grow(rows, options)
         give_warnings(warnings)
         return model
 

@@ -22,18 +22,18 @@ from rulemine.app.questions import answered, questions_of
 from rulemine.app.results import Compared, Listed, Results, report_folder, write_files
 from rulemine.app.tree_view import TreeView
 from rulemine.core.clock import now
-from rulemine.core.doubts import settle as settle_doubts
 from rulemine.core.edits import Edit
 from rulemine.core.errors import InputError
 from rulemine.core.model import Model
-from rulemine.core.options import Options, changed_options
+from rulemine.core.options import Options, changed_options, own_declarations, taken
 from rulemine.core.progress import Progress
 from rulemine.core.warnings import translatable
-from rulemine.jobs.comparing import compare
+from rulemine.jobs.job import Job
+from rulemine.jobs.querying import query_of
+from rulemine.jobs.run import run
 from rulemine.jobs.scoring import score_to_file
-from rulemine.scoring.statements import scoring_query, sql_warnings
-from rulemine.sql.as_of import as_of_warnings
-from rulemine.sql.dialects import DIALECTS
+from rulemine.questions import Question, generated_questions, questions
+from rulemine.questions.comparison import ComparisonOptions
 from rulemine.sql.parsing import parse_condition
 from rulemine.wording.labels import Labels
 
@@ -64,12 +64,12 @@ def new() -> Answer:
 
 @actions.get("/p/<name>/status")
 def status(name: str) -> Answer:
-    run = workspace().desk(name).run
-    if run is None:
+    going = workspace().desk(name).run
+    if going is None:
         return {"go": url_for("pages.resume", name=name)}
-    if not run.ended.wait(_PATIENCE):
-        return {"step": translated(run.step, language())}
-    return failed(run.failure) if run.failure else {"go": run.then}
+    if not going.ended.wait(_PATIENCE):
+        return {"step": translated(going.step, language())}
+    return failed(going.failure) if going.failure else {"go": going.then}
 
 
 def failed(failure: Exception) -> Answer:
@@ -117,14 +117,11 @@ def settle(name: str) -> Answer:
 @actions.post("/p/<name>/ask")
 def ask(name: str) -> Answer:
     desk, state = _current(name)
-    changes = fields.from_form(request.form, fields.ASKING)
-    for option in ("logo", "join"):
-        if upload := _stored(desk, option):
-            changes[option] = upload
-        elif f"remove_{option}" in request.form:
-            changes[option] = None
-    new = state.changed(**changes)
-    if any(changes[each] != getattr(state.options, each) for each in fields.QUESTION):
+    question = generated_questions().get(request.form.get("question", ""))
+    new = replace(state, options=_asked(desk, state.options, question or questions()["outcome"]))
+    if question:
+        return _start(desk, state, new, Results.with_files, "take")
+    if any(getattr(new.options, each) != getattr(state.options, each) for each in fields.QUESTION):
         new = new.changed(edit=())
         if state.options.target:
             new = new.changed(accept=())  # What was accepted was about the earlier question.
@@ -137,6 +134,23 @@ def ask(name: str) -> Answer:
     if (new.options.edit or new.options.segment) and not desk.history.is_checked(state):
         return _start(desk, state, new, Results.with_tree, "explore")  # The user is still editing.
     return _check(desk, state, new)
+
+
+def _asked(desk: Desk, old: Options, question: Question) -> Options:
+    """Return the form's options for a question, with those of `old` for which the form has no field."""
+    own, offered = own_declarations(question.settings), taken(question.takes, question.settings)
+    shown = [name for name in (*fields.ASKING, "logo", "join", *own) if name in offered]
+    files = [name for name in shown if offered[name].metavar == "FILE"]
+    given = changed_options(
+        old, [name for name in offered if type(old) is question.settings or name not in own]
+    )
+    given |= fields.from_form(request.form, [name for name in shown if name not in files], question.settings)
+    for name in files:
+        if upload := _stored(desk, name):
+            given[name] = (upload,) if offered[name].repeats else upload
+        elif f"remove_{name}" in request.form:
+            given.pop(name, None)
+    return question.settings(**given)
 
 
 @actions.post("/p/<name>/check")
@@ -264,11 +278,12 @@ def comparison(name: str) -> Answer:
     if table is None:
         raise InputError(_NO_FILE)
     draft = Draft(desk.project, desk.project.free_path(COMPARED, table.name.partition(".")[0]))
-    options = _answered(replace(_for_table(state, table, join), formats=("html", "pdf")))
+    shared = replace(_for_table(state, table, join), formats=("html", "pdf"))
+    options = _answered(ComparisonOptions(**vars(shared)))
 
     def work(results: Results, state: ProjectState, progress: Progress) -> Results:
         results = results.with_report(state, progress)
-        compared = compare(_model(results), str(table), options, progress)
+        compared = run(Job(str(table), options, _model(results)), progress)
         write_files(compared, draft.path, progress)  # The page links to the PDF only if there is one.
         return replace(results, compared=Compared(state.revision, compared))
 
@@ -281,14 +296,9 @@ def sql(name: str) -> Answer:
     desk, state = _current(name)
     if desk.results.reported != state.revision:
         raise InputError(OUT_OF_DATE)
-    model, dialect = _model(desk.results), DIALECTS.get(request.form["dialect"]) or abort(400)
-    warnings = settle_doubts(
-        [*sql_warnings(model), *as_of_warnings(model, None)], _answered(Options()).accept
-    )
-    return {
-        "text": scoring_query(model, dialect, request.form["table"], None),
-        "notes": " ".join(warning_text(each, language()) for each in warnings),
-    }
+    options = _answered(Options(table=request.form["table"]))
+    text, warnings = query_of(_model(desk.results), request.form["dialect"], options)
+    return {"text": text, "notes": " ".join(warning_text(each, language()) for each in warnings)}
 
 
 def _check(desk: Desk, old: ProjectState, new: ProjectState) -> Answer:

@@ -94,7 +94,7 @@ class Desk:
                 raise InputError(OUT_OF_DATE)
             self.project.save(run.state)
             saved = self.project.load()
-            if not run.is_undo and old.options.target is not None:
+            if not run.is_undo and old.has_question:
                 self.history.add_change(job, old.labels, saved)
         if run.is_undo:
             self.history.drop_change()

@@ -7,8 +7,9 @@ from typing import Any
 from werkzeug.datastructures import MultiDict
 
 from rulemine.core.errors import InputError, option
-from rulemine.core.options import DECLARATIONS, parse_options
+from rulemine.core.options import DECLARATIONS, Options, declarations, own_declarations, parse_options
 from rulemine.core.warnings import translatable
+from rulemine.questions import generated_questions
 from rulemine.wording.language import Language
 
 LABELS = {
@@ -85,26 +86,36 @@ _NUMERIC = ("N", "DAYS", "SHARE", "MONEY", "MONEY|COLUMN")
 _TWO_READINGS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
-def parsed(given: dict[str, Any]) -> dict[str, Any]:
+def label_of(name: str) -> str | None:
+    """Return the name of an option's field, in English, if the page has one."""
+    for question in generated_questions().values():
+        if name not in LABELS and (declared := own_declarations(question.settings).get(name)):
+            return declared.label or name
+    return LABELS.get(name)
+
+
+def parsed(given: dict[str, Any], kind: type[Options] = Options) -> dict[str, Any]:
     """Each option's checked value. None gives its default."""
-    options = parse_options(given, _GROUPS)
+    options = parse_options(given, _GROUPS, kind)
     return {name: getattr(options, name) for name in given}
 
 
-def from_form(form: "MultiDict[str, str]", names: Iterable[str]) -> dict[str, Any]:
+def from_form(
+    form: "MultiDict[str, str]", names: Iterable[str], kind: type[Options] = Options
+) -> dict[str, Any]:
     """An empty or absent field gives its option's default. Numbers are in the form's `page_language`."""
 
     def given(name: str) -> Any:
         values = [value for value in form.getlist(name) if value.strip(" ")]
         if not values:
             return None
-        declared = DECLARATIONS[name]
+        declared = declarations(kind)[name]
         if declared.metavar in _NUMERIC:
             code = parsed({"lang": form.get("page_language")})["lang"]
             return _option_number(name, values[0], Language(code))
         return values if declared.repeats else values[0] if declared.metavar else True
 
-    return parsed({name: given(name) for name in names})
+    return parsed({name: given(name) for name in names}, kind)
 
 
 def as_typed(value: object, language: Language) -> str:

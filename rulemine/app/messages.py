@@ -1,13 +1,13 @@
 """Errors, warnings and progress as the page words them: with a field's name where a terminal has a flag."""
 
 import re
+from functools import partial
 
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
-from rulemine.app.fields import LABELS
-from rulemine.app.rewording import reworded
+from rulemine.app.fields import label_of
 from rulemine.core.doubts import DoubtError
-from rulemine.core.errors import RulemineError
+from rulemine.core.errors import Message, RulemineError, with_flags
 from rulemine.core.text import printable
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.io.limits import MOST_TEXT_BYTES
@@ -16,7 +16,6 @@ from rulemine.wording.language import Language
 _FLAG = re.compile(
     r"(?<![\w'-])--([a-z]+(?:-[a-z]+)*)(?: (?:COLUMN|FILE|N|MONEY|SHARE|VALUE|DATE)\b| (less|more)\b)?"
 )
-_AMBIGUOUS = re.compile(r"The column '(?P<column>.*)' is ambiguous: '(?P<cell>.*)' could be")
 # The jobs name their steps, and a file's conventions, in English. Listing them puts them in the catalogue.
 _FROM_THE_JOBS = (
     translatable("comma"),
@@ -43,8 +42,17 @@ KINDS = {
 
 
 def translated(text: str, language: Language) -> str:
-    """A finished sentence, in the language if the catalogue has it. It may hold a user's braces."""
+    """Return a Message in the language, and a finished sentence too if the catalogue has it."""
+    if isinstance(text, Message):
+        return with_flags(said(language, text.template, **text.values))
+    # It may hold a user's braces.
     return language.say(text.replace("{", "{{").replace("}", "}}"))
+
+
+def said(language: Language, template: str, /, **values: object) -> str:
+    """Return what `language.say` does, with the Messages among the values translated too."""
+    inner = {name: translated(each, language) for name, each in values.items() if isinstance(each, Message)}
+    return language.say(template, **values | inner)
 
 
 def failure_text(failure: BaseException, language: Language) -> str:
@@ -71,23 +79,20 @@ def failure_text(failure: BaseException, language: Language) -> str:
 
 def doubt_text(doubt: RulemineError, language: Language) -> str:
     """The evidence for an ambiguity, without the closing advice on flags."""
-    if found := _AMBIGUOUS.match(doubt.with_flags):
-        return language.say(
-            "In the column '{column}', '{cell}' can be read in two ways.", **found.groupdict()
-        )
-    return doubt.with_flags.rpartition(". ")[0] + "."
+    evidence = doubt.marked.values.get("evidence") if isinstance(doubt.marked, Message) else None
+    return translated(evidence, language) if isinstance(evidence, str) else failure_text(doubt, language)
 
 
 def warning_text(warning: JobWarning, language: Language) -> str:
-    return with_labels(warning.on_screen(language.say, str), language)
+    return with_labels(warning.on_screen(partial(said, language), str), language)
 
 
 def with_labels(text: str, language: Language) -> str:
     def label(flag: re.Match[str]) -> str:
         name = flag[1].replace("-", "_")
-        if name not in LABELS:
+        if not (field := label_of(name)):
             return flag[0]
-        words = [LABELS[name], *([_GOALS[flag[2]]] if flag[2] else [])]
+        words = [field, *([_GOALS[flag[2]]] if flag[2] else [])]
         return "“" + ": ".join(map(language.say, words)) + "”"
 
-    return printable(_FLAG.sub(label, reworded(text, language)))
+    return printable(_FLAG.sub(label, text))

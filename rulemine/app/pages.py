@@ -2,6 +2,7 @@
 
 import glob
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from flask import Blueprint, abort, redirect, render_template, request, send_file, url_for
@@ -11,7 +12,7 @@ from rulemine.app import fields, guesses
 from rulemine.app.context import language, workspace
 from rulemine.app.desk import BackgroundRun, Desk, Work
 from rulemine.app.guards import REPORT_POLICY
-from rulemine.app.messages import doubt_text, failure_text, warning_text, with_labels
+from rulemine.app.messages import doubt_text, failure_text, said, translated, warning_text, with_labels
 from rulemine.app.projects import COMPARED, LISTS, ProjectState, projects_in
 from rulemine.app.questions import questions_in, questions_of
 from rulemine.app.results import Results, report_folder
@@ -20,6 +21,7 @@ from rulemine.core.doubts import Doubt
 from rulemine.core.edits import edit_line
 from rulemine.core.warnings import translatable
 from rulemine.jobs.result import FinishedJob
+from rulemine.questions import generated_questions, question_of
 from rulemine.report.sections import Sections, build_sections
 from rulemine.report.summary import summarise
 from rulemine.report.vocabulary import Vocabulary
@@ -46,7 +48,7 @@ def home() -> str:
 
 @pages.get("/p/<name>/")
 def resume(name: str) -> ResponseReturnValue:
-    has_question = workspace().desk(name).project.load().options.target
+    has_question = workspace().desk(name).project.load().has_question
     return redirect(url_for(".explore" if has_question else ".table", name=name))
 
 
@@ -73,12 +75,14 @@ def ask(name: str) -> ResponseReturnValue:
     read = desk.results.preview and desk.results.preview.table
     if not read:
         return redirect(url_for(".table", name=name))
-    shown = tried.options if tried.options.target else guesses.guessed(read, state.options)
+    shown = tried.options if tried.has_question else guesses.guessed(read, state.options)
     return _page(
         "ask.html",
         desk,
         state,
         shown=shown,
+        asked=question_of(shown).name,
+        others=generated_questions(),
         log=shown if shown.order_date else guesses.order_columns(read, shown),
         outcome=guesses.likely_outcome(read.profiles) if shown.order_date else shown.target,
         columns=read.profiles,
@@ -89,8 +93,8 @@ def ask(name: str) -> ResponseReturnValue:
 @pages.get("/p/<name>/explore")
 def explore(name: str) -> ResponseReturnValue:
     desk, state = _opened(name)
-    if state.options.target is None:
-        return redirect(url_for(".ask", name=name))
+    if not (state.has_question and state.grows_tree):
+        return redirect(url_for(".take" if state.has_question else ".ask", name=name))
     if waiting := _waiting(desk, state, Results.has_tree, Results.with_tree):
         return waiting
     results = desk.results
@@ -110,7 +114,7 @@ def explore(name: str) -> ResponseReturnValue:
         view=view,
         node=node if view and 0 <= node < len(view.tree.nodes) else 0,
         unused=[
-            [with_labels(text, language()) for text in (edit_line(edit), why)]
+            [with_labels(translated(text, language()), language()) for text in (edit_line(edit), why)]
             for edit, why in view.session.unused
         ]
         if view
@@ -125,7 +129,7 @@ def explore(name: str) -> ResponseReturnValue:
 @pages.get("/p/<name>/take")
 def take(name: str) -> ResponseReturnValue:
     desk, state = _opened(name)
-    if state.options.target is None:
+    if not state.has_question:
         return redirect(url_for(".ask", name=name))
     if waiting := _waiting(desk, state, Results.has_files, Results.with_files):
         return waiting
@@ -182,7 +186,8 @@ def _finding(finished: FinishedJob, state: ProjectState) -> dict[str, Any]:
     sections: Sections = build_sections(finished.report, Phrasebook(language(), state.labels))
     words = sections.words
     names = {rule.id: f"“{words.name(rule)}”" for rule in finished.report.rules}
-    warnings = [each.on_screen(language().say, lambda id: names.get(id, id)) for each in finished.warnings]
+    say = partial(said, language())
+    warnings = [each.on_screen(say, lambda id: names.get(id, id)) for each in finished.warnings]
     return {"summary": summarise(sections), "warnings": [with_labels(each, language()) for each in warnings]}
 
 

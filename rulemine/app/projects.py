@@ -15,10 +15,12 @@ import msgspec
 import tomli_w
 
 from rulemine.core.errors import InputError
-from rulemine.core.options import Options, parse_options
+from rulemine.core.options import Options
 from rulemine.export.drafts import drafting
 from rulemine.export.publishing import replacing, safe_name, write_file
-from rulemine.jobs.job_file import FORMAT, Job, save_job
+from rulemine.jobs.job import Job
+from rulemine.jobs.job_file import FORMAT, save_job
+from rulemine.questions import question_named
 from rulemine.sources.address import DUCKDB_SUFFIXES, is_glob, scheme
 from rulemine.wording.labels import Labels, load_labels
 
@@ -39,6 +41,20 @@ class ProjectState:
 
     def changed(self, **options: Any) -> "ProjectState":
         return replace(self, options=replace(self.options, **options))
+
+    @property
+    def job(self) -> Job:
+        """The page shows each warning beside the finding, so none is to fail on."""
+        return Job(str(self.source), self.options).changed(fail_on=())
+
+    @property
+    def grows_tree(self) -> bool:
+        """Whether the question is one whose tree the page edits."""
+        return type(self.options) is Options
+
+    @property
+    def has_question(self) -> bool:
+        return self.options.target is not None or not self.grows_tree
 
     @property
     def table_version(self) -> tuple[object, ...]:
@@ -109,14 +125,20 @@ class Project:
             raise InputError(f"{self.job_file} cannot be read: {error}. Correct the file.") from None
         source, is_known = str(given.pop("source", "")), given.pop("format", FORMAT) == FORMAT
         is_file = source and not (scheme(source) or is_glob(source) or _is_database(source))
-        if not (is_known and is_file) or _NOT_FOR_THE_PAGE & set(given):
+        question = question_named(given.pop("question", "outcome"))
+        if not (is_known and is_file) or question.reads_model or _NOT_FOR_THE_PAGE & set(given):
             raise InputError(f"{self.job_file} is not a single report on a file. Run it with rulemine run.")
-        options = parse_options({"out": REPORT, **given})
-        paths = {name: self.inside(each) for name, each in vars(options).items() if isinstance(each, Path)}
-        options = replace(options, **paths)  # type: ignore[arg-type]
+        options = question.parse({"out": REPORT, **given})
+        options = replace(options, **{name: self._all_inside(each) for name, each in vars(options).items()})
         if (table := self.inside(source)).is_dir():
             raise InputError(f"{self.job_file} is not a single report on a file. Run it with rulemine run.")
         return ProjectState(table, options, load_labels(options.labels) if labels is None else labels)
+
+    def _all_inside(self, value: Any) -> Any:
+        """Return an option's value with each path in it made full."""
+        if isinstance(value, tuple):
+            return tuple(map(self._all_inside, value))
+        return self.inside(value) if isinstance(value, Path) else value
 
     def save(self, state: ProjectState) -> None:
         """Each file is replaced whole, and the labels first, since the job names them."""

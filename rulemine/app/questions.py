@@ -9,7 +9,7 @@ from flask import abort
 from rulemine.app.fields import parsed
 from rulemine.app.messages import warning_text
 from rulemine.core.doubts import Answer, Doubt, DoubtError
-from rulemine.core.options import DECLARATIONS, Options
+from rulemine.core.options import Options, declarations
 from rulemine.core.text import printable
 from rulemine.core.warnings import JobWarning
 from rulemine.wording.language import Language
@@ -53,11 +53,12 @@ def questions_of(failure: BaseException | None, language: Language) -> list[Ques
 def answered(options: Options, answers: Iterable[str]) -> Options:
     """Return the options with these answers. One that repeats keeps the values that it had."""
     for name, _, text in (answer.partition("=") for answer in answers):
-        declared = DECLARATIONS.get(name)
+        declared = declarations(type(options)).get(name)
         # A path could lead out of the project's folder, and a query could read any file.
         if declared is None or declared.metavar in ("FILE", "DIR", "SQL"):
             abort(400)
-        value, earlier = parsed({name: text if declared.metavar else True})[name], getattr(options, name)
+        value = parsed({name: text if declared.metavar else True}, type(options))[name]
+        earlier = getattr(options, name)
         if declared.repeats:
             value = earlier | value if isinstance(value, dict) else tuple(dict.fromkeys((*earlier, *value)))
         options = replace(options, **{name: value})

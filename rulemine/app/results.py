@@ -6,20 +6,20 @@ from pathlib import Path
 from rulemine.app.history import ListRequest
 from rulemine.app.projects import ProjectState
 from rulemine.core.edits import Edit
-from rulemine.core.errors import InputError, MachineError
+from rulemine.core.errors import InputError, MachineError, PartlyWrittenError
 from rulemine.core.options import GROW_GROUPS, Options, changed_options
 from rulemine.core.progress import Progress
 from rulemine.core.tree import Tree
 from rulemine.core.warnings import translatable
 from rulemine.export.publishing import dated
 from rulemine.io.reading import read_grid
-from rulemine.jobs.job_file import Job
-from rulemine.jobs.mining import data_for_report, default_algorithm, mine
 from rulemine.jobs.opening import open_for_mining
 from rulemine.jobs.result import FinishedJob
+from rulemine.jobs.run import run
 from rulemine.jobs.scoring import ScoringSummary
 from rulemine.learn.fitting import Fitted, fit
 from rulemine.learn.steering.editing import EditSession
+from rulemine.mining.rules import data_for_report, default_algorithm
 from rulemine.prepare.pipeline import SplitData, TableProfile, profile_source
 from rulemine.sources.address import is_engine_source
 from rulemine.sources.memory import MemorySource
@@ -148,7 +148,7 @@ class Results:
             if not (options.edit or self._bench_for(state)):
                 bench = Workbench(_key(state), data, options, fitted)
 
-        finished = mine(str(state.source), state.options, progress, keep)
+        finished = run(state.job, progress, keep)
         return replace(
             self, bench=bench, finished=finished, question=_question(state), reported=state.revision
         )
@@ -158,7 +158,6 @@ class Results:
             return self
         results, folder = self.with_report(state, progress), report_folder(state)
         assert results.finished
-        results.finished.inputs = Job(str(state.source), state.options).inputs
         failure = write_files(results.finished, folder, progress)
         return replace(results, written=(state.revision, folder), write_failure=failure)
 
@@ -175,9 +174,7 @@ def write_files(finished: FinishedJob, folder: Path, progress: Progress) -> Mach
     """A failure of the PDF alone is returned, not raised, since the other files are there."""
     try:
         finished.write(folder, progress)
-    except MachineError as error:
-        if "The other files are in" not in error.marked:
-            raise
+    except PartlyWrittenError as error:
         return error
     return None
 

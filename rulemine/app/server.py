@@ -22,7 +22,7 @@ from rulemine.app.context import LANGUAGE_COOKIE, LANGUAGES, Workspace, language
 from rulemine.app.guards import LOOPBACK, guard
 from rulemine.app.pages import pages
 from rulemine.core.errors import InputError, RulemineError
-from rulemine.core.options import DECLARATIONS, Options
+from rulemine.core.options import DECLARATIONS, Options, own_declarations, taken
 from rulemine.core.text import printable
 from rulemine.io.limits import MOST_COLUMNS, MOST_TEXT_BYTES
 from rulemine.render import look as colours
@@ -62,6 +62,8 @@ def create_app(folder: Path, port: int, token: str) -> Flask:
         as_typed=lambda value: fields.as_typed(value, language()),
         kinds=messages.KINDS,
         declarations=DECLARATIONS,
+        own_declarations=own_declarations,
+        taken=taken,
         summarise=summarise,
     )
     app.jinja_env.filters["convention"] = lambda word: messages.translated(word, language())

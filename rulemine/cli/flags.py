@@ -1,4 +1,4 @@
-"""Command-line flags, made from the declarations in core/settings.py."""
+"""Command-line flags, made from the declarations of the settings."""
 
 import copy
 import functools
@@ -8,9 +8,10 @@ from typing import Any
 import click
 
 from rulemine.core.errors import InputError, as_flag, quoted
-from rulemine.core.options import DECLARATIONS, parse_options
+from rulemine.core.options import DECLARATIONS, Options, own_declarations, parse_options, taken
 from rulemine.core.passwords import redact
 
+# A question's own group is named by its heading.
 HEADINGS = {
     "outcome": "The outcome and the columns",
     "experiment": "A randomised campaign",
@@ -25,7 +26,6 @@ HEADINGS = {
     "look": "The report's look",
     "output": "Output",
     "split": "Output",
-    "history": "Earlier runs",
     "reading": "Reading the table (detected unless given)",
     "database": "Databases and Parquet folders",
     "doubts": "When rulemine stops to ask",
@@ -78,33 +78,34 @@ def takes(
     helps: Mapping[str, str] = {},
     headings: Mapping[str, str] = {},
     required: Mapping[str, str] = {},
+    kind: type[Options] = Options,
 ) -> Callable[[Callback], Callback]:
     """Give a command these groups of options, or single ones by name, and pass it `options: Options`.
 
     `helps` and `headings` reword and move the options whose meaning differs in this command. `required`
-    gives the metavar of each that must be given.
+    gives the metavar of each that must be given. `kind` adds a question's own settings.
     """
     groups = {declaration.group for declaration in DECLARATIONS.values()}
     if unknown := set(wanted) - groups - set(DECLARATIONS):
         raise ValueError(f"no such option or group: {sorted(unknown)}")
-    names = [
-        name for each in wanted for name, declared in DECLARATIONS.items() if each in (name, declared.group)
-    ]
+    own = own_declarations(kind)
+    offered = own | {
+        name: each for group in wanted for name, each in taken([group]).items() if name not in own
+    }
 
     def decorate(callback: Callback) -> Callback:
         @functools.wraps(callback)
         def with_options(**arguments: Any) -> Any:
-            typed = {name: arguments.pop(name) for name in names}
+            typed = {name: arguments.pop(name) for name in offered}
             given = {name: value for name, value in typed.items() if value != ()}
-            return callback(options=parse_options(given, wanted), **arguments)
+            return callback(options=parse_options(given, wanted, kind), **arguments)
 
-        for name in reversed(names):
-            declared = DECLARATIONS[name]
+        for name, declared in reversed(offered.items()):
             click.option(
                 as_flag(name),
                 name,
                 cls=Flag,
-                heading=headings.get(name, HEADINGS[declared.group]),
+                heading=headings.get(name, HEADINGS.get(declared.group, declared.group)),
                 metavar=required.get(name, declared.metavar),
                 required=name in required,
                 # Not False, by which click would take the -1 of `--positive -1` for another flag.

@@ -14,29 +14,46 @@ from typing import Any, NoReturn
 import click
 
 from rulemine.cli import flags, terminal
+from rulemine.cli.commands.question import command_of
 from rulemine.core.errors import InputError, MachineError, RulemineError, suggest
 from rulemine.core.parsers import refuse_address
 from rulemine.core.version import VERSION
+from rulemine.questions import Question, questions
 from rulemine.sources.address import check_source, scrub
 
-COMMANDS = ("report", "app", "demo", "inspect", "explain", "score", "sql", "compare", "customers", "run")
+# Each is the `command` of the module of its name in cli/commands.
+_TOOLS = ("app", "demo", "inspect", "explain", "score", "sql", "customers", "run")
 
 MACHINE_FAILED = 1
 WRONG_CALL = 2
 INTERRUPTED = 130
 
 
+def _questions() -> dict[str, Question]:
+    """Return the questions that have a command, by its name."""
+    return {each.command or name: each for name, each in questions().items() if not each.picked_by}
+
+
+def commands() -> list[str]:
+    """Return the name of every command, with the main one first."""
+    return list(dict.fromkeys(["report", *_questions(), *_TOOLS]))
+
+
 class Commands(click.Group):
-    """Each command is the `command` of the module of its name in cli/commands."""
+    """The questions' commands and the tools, each made when it is asked for."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return commands()
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
-        if cmd_name not in COMMANDS:
+        if cmd_name not in commands():
             refuse_address("The command", cmd_name)
-            raise InputError(f"There is no command '{cmd_name}'. {suggest(cmd_name, COMMANDS)}")
-        command = importlib.import_module(f"rulemine.cli.commands.{cmd_name}").command
+            raise InputError(f"There is no command '{cmd_name}'. {suggest(cmd_name, commands())}")
+        command: Any = (
+            importlib.import_module(f"rulemine.cli.commands.{cmd_name}").command
+            if cmd_name in _TOOLS
+            else command_of(_questions()[cmd_name])
+        )
 
         def guarded(**given: Any) -> Any:
             for each in command.params:

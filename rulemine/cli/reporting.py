@@ -1,82 +1,40 @@
-"""What `report`, `demo`, `compare` and `run` share: do a job, say what it found, and raise the alert."""
+"""What the questions' commands, `demo` and `run` share: do a job, say what it found, and raise the alert."""
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from rulemine.cli import terminal
-from rulemine.core.options import Options
-from rulemine.core.progress import Progress
 from rulemine.core.warnings import JobWarning
 
 if TYPE_CHECKING:
-    from rulemine.jobs.job_file import Job
+    from rulemine.jobs.job import Job
     from rulemine.jobs.result import FinishedJob
-    from rulemine.render.press import Press
 
 ALERT = 3
 
 
 def deliver(job: "Job", save_as: Path | None = None, shown_from: Path = Path()) -> None:
     """Run a job. `shown_from` is the way from the user's folder to the working one, for printed paths."""
-    from rulemine.render.press import Press
+    from rulemine.jobs.run import run_and_write
 
-    with Press(job.options.formats, meanwhile=terminal.load_tables) as press:
-        _deliver(job, save_as, shown_from, press)
-
-
-def _deliver(job: "Job", save_as: Path | None, shown_from: Path, press: "Press") -> None:
-    from rulemine.export import publishing
-    from rulemine.jobs import job_file
-
-    today = job.for_today()
-    options = today.options
-    publishing.check_writable(options.out or Path("reports"))
-    if save_as:
-        job_file.check_savable(save_as)
-    today.check_loses_nothing(save_as)
-
-    with terminal.progress(options.quiet) as progress:
-        result = _measure(today, progress)
-    result.inputs = today.inputs
+    warnings: list[JobWarning] = []
     try:
-        with terminal.progress(options.quiet) as progress:
-            paths = result.write(options.out, progress, press)
+        with terminal.progress(job.options.quiet) as progress:
+            result, folder, paths, alerts = run_and_write(
+                job, progress, warnings.extend, save_as, terminal.load_tables
+            )
     finally:
-        # Writing can add a warning, and can fail at the PDF with the other files written.
-        terminal.warn(result.warnings)
-    folder = Path(os.path.commonpath([path.parent for path in paths]))
-    kept: list[JobWarning] = []
-    if save_as:
-        kept = job_file.save_job(
-            replace(job, options=replace(job.options, out=job.options.out or folder)), save_as
-        )
-        terminal.warn(kept)
-
-    if not options.quiet:
+        terminal.warn(warnings)
+    if not job.options.quiet:
         _show_findings(result)
         _show_files(Path(os.path.normpath(shown_from / folder)), [path.relative_to(folder) for path in paths])
         if save_as:
             terminal.out(f"Saved the job. To repeat it: rulemine run {save_as}")
-    raise_alert([*result.warnings, *kept], options)
-
-
-def _measure(job: "Job", progress: Progress) -> "FinishedJob":
-    if job.model:
-        from rulemine.core.model_file import load_models
-        from rulemine.jobs.comparing import compare, compare_parts
-
-        models = load_models(job.model)
-        if "" in models:
-            return compare(models[""], job.source, job.options, progress)
-        return compare_parts(models, job.source, job.options, progress)
-    from rulemine.jobs.mining import mine
-
-    return mine(job.source, job.options, progress)
+    raise_alert(alerts)
 
 
 def _show_findings(result: "FinishedJob") -> None:
@@ -105,8 +63,8 @@ def _show_files(folder: Path, names: Sequence[Path]) -> None:
         terminal.out(f"{'Also in' if to_read else 'Wrote to'} {folder}: {', '.join(others)}")
 
 
-def raise_alert(warnings: Sequence[JobWarning], options: Options) -> None:
-    """End with status 3 if --fail-on names one of these warnings."""
-    if fired := sorted({warning.code for warning in warnings} & set(options.fail_on)):
+def raise_alert(fired: Sequence[str]) -> None:
+    """End with status 3 if any code of --fail-on has fired."""
+    if fired:
         terminal.error(f"--fail-on {', '.join(fired)} fired. The files were written.", label="Alert:")
         raise click.exceptions.Exit(ALERT)

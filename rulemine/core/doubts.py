@@ -6,8 +6,8 @@ A doubt travels with a job's warnings, so that all of them are found before the 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, fields, replace
 
-from rulemine.core.errors import InputError, option
-from rulemine.core.warnings import JobWarning, in_english, translatable
+from rulemine.core.errors import InputError, in_english, option
+from rulemine.core.warnings import JobWarning, translatable
 
 _GO_ON = translatable("Go on in spite of this")
 _ACCEPTED = translatable("The analyst chose to go on in spite of this.")

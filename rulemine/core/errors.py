@@ -1,11 +1,12 @@
 """Failures that a user can act on. Each message is one line that names the cause and the fix.
 
 A message mentions an option through `option`, and each front end words it: Python says `max_rules` where
-the terminal says `--max-rules`.
+the terminal says `--max-rules`. One that is made by `say` keeps its template and values, so that the web
+page can translate it.
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 
 from rulemine.core.passwords import redact_words
@@ -14,6 +15,35 @@ from rulemine.core.text import fold, printable
 # Unicode keeps these three noncharacters for a program's own use, so they stand in no one's text.
 _OPEN, _NEXT, _CLOSE = "\ufdd0", "\ufdd1", "\ufdd2"
 _MENTION = re.compile(f"{_OPEN}(.*?){_CLOSE}", re.DOTALL)
+
+
+class Message(str):
+    """English text, with the template and the values from which the web page words it in any language."""
+
+    template: str
+    values: Mapping[str, object]
+
+
+def say(template: str, /, **values: object) -> Message:
+    """Return the template filled in, in English. A value may be a Message itself."""
+    message = Message(in_english(template, **values))
+    message.template, message.values = template, values
+    return message
+
+
+def on_page_as(text: str, other: str) -> str:
+    """Return the text, which the web page will word as it does `other`, if that is a Message."""
+    if not isinstance(other, Message):
+        return text
+    message = Message(text)
+    message.template, message.values = other.template, other.values
+    return message
+
+
+def in_english(template: str, /, **values: object) -> str:
+    """Return the template filled in, with commas between a number's thousands."""
+    numbers = {key: f"{value:,.15g}" for key, value in values.items() if isinstance(value, int | float)}
+    return template.format_map(values | numbers)
 
 
 def option(name: str, *value: object) -> str:
@@ -50,6 +80,11 @@ def with_keywords(marked: str) -> str:
     return _worded(marked, as_keyword)
 
 
+def with_flags(marked: str) -> str:
+    """A message with its options as a terminal takes them."""
+    return on_page_as(_worded(marked, as_flag), marked)
+
+
 def _worded(marked: str, word: Callable[..., str]) -> str:
     return _MENTION.sub(lambda mention: word(*mention[1].split(_NEXT)), marked)
 
@@ -60,6 +95,8 @@ class RulemineError(Exception):
     def __init__(self, message: object = "", *details: object) -> None:
         # With its options still unworded, to be quoted in another error.
         self.marked = redact_words(str(message))
+        if isinstance(message, Message) and message == self.marked:  # Else its values hold a password.
+            self.marked = message
         first = _MENTION.search(self.marked)
         self.option = first[1].split(_NEXT)[0] if first else None
         super().__init__(with_keywords(self.marked), *details)
@@ -67,7 +104,7 @@ class RulemineError(Exception):
     @property
     def with_flags(self) -> str:
         """The message for the terminal and for reports."""
-        return _worded(self.marked, as_flag)
+        return with_flags(self.marked)
 
 
 class InputError(RulemineError, ValueError):
@@ -76,6 +113,10 @@ class InputError(RulemineError, ValueError):
 
 class MachineError(RulemineError):
     """The disk, the PDF engine or a database failed: exit status 1."""
+
+
+class PartlyWrittenError(MachineError):
+    """The PDF failed, and the report's other files were written."""
 
 
 class RulemineWarning(UserWarning):
@@ -95,8 +136,21 @@ def suggest(typed: str, known: Iterable[str]) -> str:
     near = get_close_matches(fold(typed), by_key, n=3, cutoff=0.6)
     near = near or [key for key in by_key if fold(typed) in key][:3]
     if near:
-        return "Did you mean " + " or ".join(f"'{by_key[key]}'" for key in near) + "?"
-    return f"Choose from {quoted(by_key.values(), limit=12)}."
+        return say("Did you mean {name}?", name=" or ".join(f"'{by_key[key]}'" for key in near))
+    return say("Choose from {names}.", names=quoted(by_key.values(), limit=12))
+
+
+def about(subject: str, problem: str) -> str:
+    """Return a problem after what it concerns, which is mostly an `option`."""
+    return say("{subject}: {problem}", subject=subject, problem=problem)
+
+
+def no_column(typed: str, hint: str) -> str:
+    return say("the table has no column '{column}'. {hint}", column=typed, hint=hint)
+
+
+def no_value(column: str, typed: str, hint: str) -> str:
+    return say("'{column}' has no value '{text}'. {hint}", column=column, text=typed, hint=hint)
 
 
 def find_column(typed: str, names: Iterable[str], named_by: str) -> str:
@@ -108,5 +162,5 @@ def find_column(typed: str, names: Iterable[str], named_by: str) -> str:
     if len(matches) > 1:
         raise InputError(f"{named_by} '{typed}' could be {quoted(matches)}. Type one of them exactly.")
     if not matches:
-        raise InputError(f"{named_by}: the table has no column '{typed}'. {suggest(typed, known)}")
+        raise InputError(about(named_by, no_column(typed, suggest(typed, known))))
     return matches[0]

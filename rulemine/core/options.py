@@ -9,7 +9,7 @@ from rulemine.core import settings
 from rulemine.core.edits import edit_line
 from rulemine.core.errors import InputError, option, suggest
 from rulemine.core.parsers import parse_value
-from rulemine.core.settings import SourceSettings
+from rulemine.core.settings import Declaration, SourceSettings
 from rulemine.core.text import fold, printable
 
 
@@ -23,7 +23,7 @@ class Options(
     settings.OutputSettings,
     SourceSettings,
 ):
-    """Build from users' values with `parse_options`."""
+    """Build from users' values with `parse_options`. A question adds its own in a subclass."""
 
     @property
     def roles(self) -> tuple[str | None, ...]:
@@ -49,68 +49,51 @@ class Options(
             raise InputError(f"{option('table')} and {option('query')} both name the rows to read. Give one.")
 
 
-DECLARATIONS: dict[str, settings.Declaration] = {
-    each.name: each.metadata["declaration"]
-    for each in sorted(fields(Options), key=lambda each: each.metadata["declaration"].position)
-}
+def declarations(kind: type[Options]) -> dict[str, Declaration]:
+    """Return the declaration of each option by its name, in the order in which they were declared."""
+    declared = {each.name: each.metadata["declaration"] for each in fields(kind)}
+    return dict(sorted(declared.items(), key=lambda each: each[1].position))
 
-# The groups of options that each job takes.
-GROW_GROUPS = ("outcome", "experiment", "orders", "steer", "growth", "seed", "join", "reading", "doubts")
-REPORT_GROUPS = (
-    "outcome",
-    "experiment",
-    "orders",
-    "steer",
-    "growth",
-    "seed",
-    "check",
-    "money",
-    "look",
-    "output",
-    "split",
-    "join",
-    "reading",
-    "database",
-    "doubts",
-)
-COMPARE_GROUPS = ("look", "output", "history", "join", "reading", "database", "doubts")
-# Groups, and single options of other groups.
+
+DECLARATIONS = declarations(Options)
+
+# The options that each job takes: groups, and single options of other groups.
+TABLE_GROUPS = ("join", "reading", "database", "doubts")
+_LEARNING_GROUPS = ("outcome", "experiment", "orders", "steer", "growth", "seed")
+GROW_GROUPS = (*_LEARNING_GROUPS, "join", "reading", "doubts")
+REPORT_GROUPS = (*_LEARNING_GROUPS, "check", "money", "look", "output", "split", *TABLE_GROUPS)
 SCORE_OPTIONS = (
-    "list",
-    "where",
-    "seed",
-    "value",
-    "contact_cost",
-    "goal",
-    "lang",
-    "labels",
-    "out",
-    "fail_on",
-    "quiet",
-    "reading",
-    "join",
-    "table",
-    "query",
-    "doubts",
+    *("list", "where", "seed", "value", "contact_cost", "goal", "lang", "labels"),
+    *("out", "fail_on", "quiet", "reading", "join", "table", "query", "doubts"),
 )
 
 
-def changed_options(options: Options, groups: Collection[str]) -> dict[str, Any]:
-    """The options of these groups that differ from their defaults."""
-    given, defaults = vars(options), vars(Options())
+def own_declarations(kind: type[Options]) -> dict[str, Declaration]:
+    """Return the declarations that a question's settings add to the shared ones, or put in their place."""
+    return {name: each for name, each in declarations(kind).items() if each is not DECLARATIONS.get(name)}
+
+
+def taken(wanted: Collection[str], kind: type[Options] = Options) -> dict[str, Declaration]:
+    """Return the declarations of the `wanted` groups and single options, and of a question's own."""
+    shared = {name: each for name, each in DECLARATIONS.items() if name in wanted or each.group in wanted}
+    return shared | own_declarations(kind)
+
+
+def changed_options(options: Options, wanted: Collection[str]) -> dict[str, Any]:
+    """Return those of the `wanted` groups and single options that differ from their defaults."""
+    given, defaults = vars(options), vars(type(options)())
     return {
         name: given[name]
-        for name, declaration in DECLARATIONS.items()
-        if declaration.group in groups and given[name] != defaults[name]
+        for name, each in declarations(type(options)).items()
+        if (name in wanted or each.group in wanted) and given[name] != defaults[name]
     }
 
 
-def parse_options(given: Mapping[str, Any], wanted: Collection[str] = REPORT_GROUPS) -> Options:
-    """Check users' values, by their names with underscores. None stands for a value not given.
-
-    `wanted` holds the groups that the job takes, and the names of any single options beside them.
-    """
-    allowed = [name for name, each in DECLARATIONS.items() if name in wanted or each.group in wanted]
+def parse_options(
+    given: Mapping[str, Any], wanted: Collection[str] = REPORT_GROUPS, kind: type[Options] = Options
+) -> Options:
+    """Return users' values as checked options. Names have underscores, and None is a value not given."""
+    allowed = taken(wanted, kind)
     for name in given:
         if name in DECLARATIONS and name not in allowed:
             raise InputError(
@@ -119,11 +102,12 @@ def parse_options(given: Mapping[str, Any], wanted: Collection[str] = REPORT_GRO
             )
         if name not in allowed:
             raise InputError(f"There is no option '{name}'. {suggest(name, allowed)}")
-    return Options(**{name: _parsed(name, value) for name, value in given.items() if value is not None})
+    return kind(
+        **{name: _parsed(name, value, allowed[name]) for name, value in given.items() if value is not None}
+    )
 
 
-def _parsed(name: str, value: Any) -> Any:
-    declared = DECLARATIONS[name]
+def _parsed(name: str, value: Any, declared: Declaration) -> Any:
     parsed = parse_value(name, value, declared.parse)
     if declared.metavar != "COLUMN":
         return parsed

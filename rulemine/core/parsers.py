@@ -8,7 +8,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from rulemine.core.errors import InputError, option, suggest
+from rulemine.core.errors import InputError, about, option, say, suggest
 from rulemine.core.passwords import is_secret_address
 from rulemine.core.text import fold, printable
 
@@ -17,7 +17,7 @@ KINDS = ("number", "category", "date", "id", "tags", "nps")
 # Within these sizes, products and ratios of options stay finite, and none rounds to 0.
 _TINY, _MOST_MONEY = 1e-5, 1e15
 
-# Returns the value to use. A ValueError says what was expected.
+# Returns the value to use. A ValueError says what was expected, and an InputError is a whole sentence.
 Parser = Callable[[Any], Any]
 
 
@@ -60,7 +60,7 @@ def number(expected: str, allowed: Callable[[float], bool], kind: type = float) 
         if isinstance(value, bool) or not (
             math.isfinite(parsed) and allowed(parsed) and kind(parsed) == parsed
         ):
-            raise ValueError(f"expected {expected}")
+            raise ValueError(say("expected {what}", what=expected))
         if 0 < parsed < _TINY and not allowed(0):
             raise ValueError(f"expected a number of at least {_TINY:.5f}")
         return kind(parsed)
@@ -69,7 +69,7 @@ def number(expected: str, allowed: Callable[[float], bool], kind: type = float) 
 
 
 def at_least(lowest: int) -> Parser:
-    return number(f"a whole number, {lowest} or more", lambda n: n >= lowest, int)
+    return number(say("a whole number, {n} or more", n=lowest), lambda n: n >= lowest, int)
 
 
 def one_of(*choices: str) -> Parser:
@@ -77,9 +77,13 @@ def one_of(*choices: str) -> Parser:
         for choice in choices:
             if choice.lower() == str(value).strip().lower():
                 return choice
-        raise ValueError(f"'{value}' is not known. {suggest(str(value), choices).removesuffix('.')}")
+        raise unknown(str(value), choices)
 
     return parse
+
+
+def unknown(typed: str, known: Collection[str]) -> InputError:
+    return InputError(say("'{text}' is not known. {hint}", text=typed, hint=suggest(typed, known)))
 
 
 def many(parse: Parser, commas: bool = False) -> Parser:
@@ -147,7 +151,7 @@ def colour(value: Any) -> str:
     return "#" + (digits[1] if len(digits[1]) == 6 else "".join(digit * 2 for digit in digits[1]))
 
 
-share = number("a share from 0 to below 1, such as 0.3", lambda n: 0 <= n < 1)
+share = number(say("a share from 0 to below 1, such as 0.3"), lambda n: 0 <= n < 1)
 
 
 def money(expected: str, allowed: Callable[[float], bool]) -> Parser:
@@ -162,8 +166,8 @@ def money(expected: str, allowed: Callable[[float], bool]) -> Parser:
     return parse
 
 
-amount = money("an amount of 0 or more, such as 2.50", lambda n: n >= 0)
-positive_amount = money("an amount above 0, such as 120", lambda n: n > 0)
+amount = money(say("an amount of 0 or more, such as 2.50"), lambda n: n >= 0)
+positive_amount = money(say("an amount above 0, such as 120"), lambda n: n > 0)
 
 
 def refuse_address(named_by: str, value: object) -> None:
@@ -179,9 +183,11 @@ def parse_value(name: str, value: Any, parse: Parser) -> Any:
     refuse_address(option(name), value)
     try:
         return parse(value)
+    except InputError as error:
+        problem = error.marked
     except ValueError as error:
-        problem = str(error) if "not known" in str(error) else f"{error}, not {_shown(value)}"
-        raise InputError(f"{option(name)}: {problem}{'' if problem.endswith('?') else '.'}") from None
+        problem = say("{expected}, not {given}.", expected=error.args[0], given=_shown(value))
+    raise InputError(about(option(name), problem))
 
 
 def _shown(value: object) -> str:

@@ -1,4 +1,4 @@
-"""Every option, declared once, in the settings of the layer that uses it.
+"""Every shared option, declared once, in the settings of the layer that uses it.
 
 A layer takes only its own settings. `Options` joins them all for the jobs and the front ends. None means
 that the algorithm or the data decides. Nothing heavy is imported, so that `--help` answers at once.
@@ -12,6 +12,7 @@ from typing import Any
 
 from rulemine.core import parsers
 from rulemine.core.edits import Edit, parse_bands, parse_edits
+from rulemine.core.errors import say
 from rulemine.core.parsers import Parser, amount, at_least, many, number, one_of, path, share, switch, text
 from rulemine.core.text import fold
 from rulemine.core.warnings import CODES
@@ -29,44 +30,50 @@ class Declaration:
     parse: Parser
     help: str
     repeats: bool
+    # Its field's name on the web page, if a question declares it.
+    label: str
     position: int = field(default_factory=lambda: next(_positions))
 
 
-def _option(group: str, metavar: str | None, parse: Parser, help: str, default: Any = None) -> Any:
+def setting(
+    group: str, metavar: str | None, parse: Parser, help: str, default: Any = None, label: str = ""
+) -> Any:
+    """Return a dataclass field that is also a flag, a job file's key and a Python keyword."""
     repeats = default in ((), {})
-    metadata = {"declaration": Declaration(group, metavar, parse, help, repeats)}
+    metadata = {"declaration": Declaration(group, metavar, parse, help, repeats, label)}
     return field(default_factory=lambda: default, metadata=metadata)
 
 
-def _choice(group: str, choices: str, help: str, default: str | None = None) -> Any:
-    return _option(group, choices, one_of(*choices.split("|")), help, default)
+def choice(group: str, choices: str, help: str, default: str | None = None, label: str = "") -> Any:
+    """Return a `setting` that takes one of `choices`, which are written a|b|c."""
+    return setting(group, choices, one_of(*choices.split("|")), help, default, label)
 
 
 @dataclass(frozen=True)
 class OutcomeSettings:
     """The outcome, and the part that other columns play."""
 
-    target: str | None = _option("outcome", "COLUMN", text, "The outcome to explain.")
-    positive: tuple[str, ...] = _option(
+    target: str | None = setting("outcome", "COLUMN", text, "The outcome to explain.")
+    positive: tuple[str, ...] = setting(
         "outcome",
         "VALUE",
         many(text),
         "The value of interest; several count as one. Default: the yes-like one of two, else the rarer.",
         (),
     )
-    exclude: tuple[str, ...] = _option("outcome", "COLUMN", many(text), "Leave a column out. Repeatable.", ())
-    include: tuple[str, ...] = _option(
+    exclude: tuple[str, ...] = setting("outcome", "COLUMN", many(text), "Leave a column out. Repeatable.", ())
+    include: tuple[str, ...] = setting(
         "outcome",
         "COLUMN",
         many(text),
         "Use a column that would be left out as an id or a leak. Repeatable.",
         (),
     )
-    weight: str | None = _option("outcome", "COLUMN", text, "A column of row weights.")
-    count: str | None = _option(
+    weight: str | None = setting("outcome", "COLUMN", text, "A column of row weights.")
+    count: str | None = setting(
         "outcome", "COLUMN", text, "Each row stands for this many customers, in every count and test."
     )
-    costs: Path | None = _option(
+    costs: Path | None = setting(
         "outcome",
         "FILE",
         path,
@@ -78,21 +85,21 @@ class OutcomeSettings:
 class ExperimentSettings:
     """A randomised campaign, whose effects the rules are to be about."""
 
-    treatment: str | None = _option(
+    treatment: str | None = setting(
         "experiment", "COLUMN", text, "The arm of a randomised campaign that each customer was in."
     )
-    untreated: str | None = _option(
+    untreated: str | None = setting(
         "experiment",
         "VALUE",
         text,
         "The arm that got nothing. Default: the one named like control, none, no or 0.",
     )
-    goal: str | None = _choice(
+    goal: str | None = choice(
         "experiment",
         "more|less",
         "Whether the campaign should raise the outcome or prevent it. Default: as its name tells.",
     )
-    strata: tuple[str, ...] = _option(
+    strata: tuple[str, ...] = setting(
         "experiment",
         "COLUMN",
         many(text),
@@ -105,31 +112,31 @@ class ExperimentSettings:
 class OrderSettings:
     """An order log, whose lines are summed up into customers."""
 
-    order_date: str | None = _option(
+    order_date: str | None = setting(
         "orders",
         "COLUMN",
         text,
         "The table is an order log with this date. The target: bought, lapsed or spend.",
     )
-    horizon: int = _option("orders", "DAYS", at_least(1), "How far ahead the outcome looks. Default: 90.", 90)
-    amount: str | None = _option("orders", "COLUMN", text, "A line's amount. A negative one is a return.")
-    quantity: str | None = _option(
+    horizon: int = setting("orders", "DAYS", at_least(1), "How far ahead the outcome looks. Default: 90.", 90)
+    amount: str | None = setting("orders", "COLUMN", text, "A line's amount. A negative one is a return.")
+    quantity: str | None = setting(
         "orders", "COLUMN", text, "A line's quantity, if its amount is a unit price."
     )
-    product: str | None = _option("orders", "COLUMN", text, "A line's product or category.")
-    next_product: str | None = _option(
+    product: str | None = setting("orders", "COLUMN", text, "A line's product or category.")
+    next_product: str | None = setting(
         "orders", "VALUE", text, "Make the outcome about this product, for cross-selling."
     )
-    order_id: str | None = _option(
+    order_id: str | None = setting(
         "orders", "COLUMN", text, "The order to which a line belongs. Default: found from names and values."
     )
-    lines: str | None = _option(
+    lines: str | None = setting(
         "orders",
         "CONDITION",
         text,
         "Count only these lines, such as \"status = 'paid'\". Default: all but cancelled and failed ones.",
     )
-    refunds: str | None = _option(
+    refunds: str | None = setting(
         "orders",
         "COLUMN|none",
         text,
@@ -141,10 +148,10 @@ class OrderSettings:
 class RowSettings:
     """Which rows are worked on, and which groups of them the analyst wants measured."""
 
-    where: str | None = _option(
+    where: str | None = setting(
         "steer", "CONDITION", text, "Only these rows, such as \"tenure <= 12 AND plan = 'Basic'\"."
     )
-    segment: Mapping[str, str] = _option(
+    segment: Mapping[str, str] = setting(
         "steer",
         '"NAME: CONDITION"',
         parsers.segments,
@@ -157,60 +164,60 @@ class RowSettings:
 class SeedSettings:
     """The one seed of every random choice."""
 
-    seed: int = _option("seed", "N", at_least(0), "Picks another hold-out, and other folds. Default: 0.", 0)
+    seed: int = setting("seed", "N", at_least(0), "Picks another hold-out, and other folds. Default: 0.", 0)
 
 
 @dataclass(frozen=True)
 class GrowthSettings(SeedSettings):
     """How rules are learned."""
 
-    algorithm: str = _choice(
+    algorithm: str = choice(
         "growth",
         "entropy|id3|c45|cart|chaid|all",
         "How to grow the tree; `all` adds a comparison of the five. Default: entropy.",
         "entropy",
     )
-    form: str = _choice("growth", "tree|scorecard", "One tree, or short rules with points to add up.", "tree")
-    max_rules: int | None = _option(
+    form: str = choice("growth", "tree|scorecard", "One tree, or short rules with points to add up.", "tree")
+    max_rules: int | None = setting(
         "growth", "N", at_least(1), "At most this many rules. Default for entropy: 12."
     )
-    max_conditions: int | None = _option(
+    max_conditions: int | None = setting(
         "growth", "N", at_least(1), "At most this many conditions in a rule. Default for entropy: 4."
     )
-    max_depth: int | None = _option("growth", "N", at_least(1), "At most this many splits from root to leaf.")
-    min_rows: int | None = _option("growth", "N", at_least(1), "At least this many learning rows in a rule.")
-    min_gain: float | None = _option(
+    max_depth: int | None = setting("growth", "N", at_least(1), "At most this many splits from root to leaf.")
+    min_rows: int | None = setting("growth", "N", at_least(1), "At least this many learning rows in a rule.")
+    min_gain: float | None = setting(
         "growth",
         "GAIN",
         number("a gain of 0 or more", lambda n: n >= 0),
         "Make no split that gains less than this.",
     )
-    criterion: str | None = _choice("growth", "entropy|gain-ratio|gini|variance", "How splits are scored.")
-    missing: str | None = _choice("growth", "learn|majority|fractional", "Where blanks go at a split.")
-    prune: str = _choice(
+    criterion: str | None = choice("growth", "entropy|gain-ratio|gini|variance", "How splits are scored.")
+    missing: str | None = choice("growth", "learn|majority|fractional", "Where blanks go at a split.")
+    prune: str = choice(
         "growth",
         "auto|none|error|cost-complexity|validation",
         "How the tree is cut back. Default: the algorithm's own way.",
         "auto",
     )
-    validation: float = _option(
+    validation: float = setting(
         "growth",
         "SHARE",
         number("a share between 0 and 1", lambda n: 0 < n < 1),
         "The share of learning rows that `--prune validation` prunes against. Default: 0.25.",
         0.25,
     )
-    split_first: tuple[str, ...] = _option(
+    split_first: tuple[str, ...] = setting(
         "steer", "COLUMN", many(text), "Start the tree on this column. Repeatable, in order.", ()
     )
-    bands: Mapping[str, tuple[str, ...]] = _option(
+    bands: Mapping[str, tuple[str, ...]] = setting(
         "steer",
         "COLUMN=25,35,50",
         parse_bands,
         "Cut this column only here. For a category, the list gives its order. Repeatable.",
         {},
     )
-    edit: tuple[Edit, ...] = _option(
+    edit: tuple[Edit, ...] = setting(
         "steer",
         '"ACTION: CONDITION"',
         parse_edits,
@@ -223,10 +230,10 @@ class GrowthSettings(SeedSettings):
 class HoldoutSettings(SeedSettings):
     """Which rows are kept from learning."""
 
-    holdout: float = _option(
+    holdout: float = setting(
         "check", "SHARE", share, "The share of rows set aside as a check. Default: 0.3.", 0.3
     )
-    holdout_by: str | None = _option(
+    holdout_by: str | None = setting(
         "check", "COLUMN", text, "Hold out the latest rows by this date, not random ones."
     )
 
@@ -235,53 +242,53 @@ class HoldoutSettings(SeedSettings):
 class MoneySettings:
     """What a campaign is worth and costs."""
 
-    value: float | str | None = _option(
+    value: float | str | None = setting(
         "money",
         "MONEY|COLUMN",
         parsers.amount_or_column,
         "What one outcome won or prevented is worth, or a column of each customer's worth.",
     )
-    contact_cost: float | None = _option("money", "MONEY", amount, "What one contact costs.")
-    effect: float | None = _option(
+    contact_cost: float | None = setting("money", "MONEY", amount, "What one contact costs.")
+    effect: float | None = setting(
         "money",
         "SHARE",
-        number("a share above 0, up to 1, such as 0.2", lambda n: 0 < n <= 1),
+        number(say("a share above 0, up to 1, such as 0.2"), lambda n: 0 < n <= 1),
         "The share of outcomes that a contact really wins or prevents. "
         "Without it, the report gives the share needed to break even.",
     )
-    currency: str | None = _option("money", "CODE", text, "A code such as USD or BRL, or a symbol.")
+    currency: str | None = setting("money", "CODE", text, "A code such as USD or BRL, or a symbol.")
 
 
 @dataclass(frozen=True)
 class ListSettings(MoneySettings, SeedSettings):
     """What `score` is asked for beyond a score on every row."""
 
-    top: int | None = _option(
+    top: int | None = setting(
         "list", "N", at_least(1), "List the N rows with the highest scores, control rows included."
     )
-    budget: float | None = _option(
+    budget: float | None = setting(
         "list", "MONEY", amount, "List as many contacts as this pays for. Control rows come on top."
     )
-    control: float | None = _option(
+    control: float | None = setting(
         "list", "SHARE", share, "Hold back this share of the list at random, such as 0.1."
     )
-    drop_known: bool = _option(
+    drop_known: bool = setting(
         "list",
         None,
         switch,
         "Leave out the rows that already have the outcome, such as those who have left.",
         False,
     )
-    opt_out: str | None = _option(
+    opt_out: str | None = setting(
         "list",
         "CONDITION|none",
         text,
         "Who must never be on a list. Default: found from names and values.",
     )
-    skip_rule: tuple[str, ...] = _option(
+    skip_rule: tuple[str, ...] = setting(
         "list", "ID", many(text, commas=True), "Keep this rule's customers off the list. Repeatable.", ()
     )
-    rank_by: str = _choice(
+    rank_by: str = choice(
         "list",
         "rules|ensemble",
         "What the score holds and a list is ranked by. The ensemble is a black box. Default: rules.",
@@ -297,50 +304,43 @@ class ListSettings(MoneySettings, SeedSettings):
 class LookSettings:
     """A report's language and branding."""
 
-    lang: str = _option("look", "en|pt-BR", text, "The report's language. Default: en.", "en")
-    title: str | None = _option("look", "TEXT", text, "The report's title.")
-    logo: Path | None = _option("look", "FILE", path, "A PNG, JPEG or SVG for the first page.")
-    colour: str = _option("look", "#RRGGBB", parsers.colour, "The accent colour.", "#14629c")
-    paper: str = _choice("look", "A4|Letter", "The PDF's paper size. Default: A4.", "A4")
-    labels: Path | None = _option("look", "FILE", path, "A TOML file that names columns, values and groups.")
-    template_dir: Path | None = _option("look", "DIR", path, "Templates that replace those of the same name.")
+    lang: str = setting("look", "en|pt-BR", text, "The report's language. Default: en.", "en")
+    title: str | None = setting("look", "TEXT", text, "The report's title.")
+    logo: Path | None = setting("look", "FILE", path, "A PNG, JPEG or SVG for the first page.")
+    colour: str = setting("look", "#RRGGBB", parsers.colour, "The accent colour.", "#14629c")
+    paper: str = choice("look", "A4|Letter", "The PDF's paper size. Default: A4.", "A4")
+    labels: Path | None = setting("look", "FILE", path, "A TOML file that names columns, values and groups.")
+    template_dir: Path | None = setting("look", "DIR", path, "Templates that replace those of the same name.")
 
 
 @dataclass(frozen=True)
 class OutputSettings:
     """Which reports and files are written, and where."""
 
-    out: Path | None = _option("output", "DIR", path, "Where to write. Default: reports/<the table's name>.")
-    formats: tuple[str, ...] = _option(
+    out: Path | None = setting("output", "DIR", path, "Where to write. Default: reports/<the table's name>.")
+    formats: tuple[str, ...] = setting(
         "output",
         "LIST",
         many(one_of(*FORMATS), commas=True),
         "From html, pdf, csv, svg, dot, xlsx and pptx. Default: the first four.",
         FORMATS[:4],
     )
-    fail_on: tuple[str, ...] = _option(
+    fail_on: tuple[str, ...] = setting(
         "output",
         "CODE",
         many(one_of(*CODES), commas=True),
         "Write the files but exit with status 3 on this warning, such as leak or change. Repeatable.",
         (),
     )
-    quiet: bool = _option("output", None, switch, "Print only warnings and errors.", False)
-    by: str | None = _option("split", "COLUMN", text, "A report for each value of this column, and an index.")
-    history: tuple[Path, ...] = _option(
-        "history",
-        "FILE",
-        many(path),
-        "An earlier report.json, to chart each group over time. Repeatable.",
-        (),
-    )
+    quiet: bool = setting("output", None, switch, "Print only warnings and errors.", False)
+    by: str | None = setting("split", "COLUMN", text, "A report for each value of this column, and an index.")
 
 
 @dataclass(frozen=True)
 class DoubtSettings:
     """The doubts at which a job is not to stop."""
 
-    accept: tuple[str, ...] = _option(
+    accept: tuple[str, ...] = setting(
         "doubts",
         "CODE",
         many(one_of(*CODES), commas=True),
@@ -353,51 +353,51 @@ class DoubtSettings:
 class ReadingSettings:
     """How a file's cells are found and typed, where that is not to be detected."""
 
-    sheet: str | None = _option(
+    sheet: str | None = setting(
         "reading", "NAME", text, "The sheet or table, or all. Default: the one with the target."
     )
-    separator: str | None = _option("reading", "CHAR", parsers.separator, "What separates the cells.")
-    decimal: str | None = _choice("reading", ".|,", "The decimal mark.")
-    encoding: str | None = _option("reading", "NAME", text, "The text's encoding, such as cp1252.")
-    day_first: bool = _option("reading", None, switch, "Read 01/02/2024 as 1 February.", False)
-    month_first: bool = _option("reading", None, switch, "Read 01/02/2024 as January 2.", False)
-    kind: Mapping[str, str] = _option(
+    separator: str | None = setting("reading", "CHAR", parsers.separator, "What separates the cells.")
+    decimal: str | None = choice("reading", ".|,", "The decimal mark.")
+    encoding: str | None = setting("reading", "NAME", text, "The text's encoding, such as cp1252.")
+    day_first: bool = setting("reading", None, switch, "Read 01/02/2024 as 1 February.", False)
+    month_first: bool = setting("reading", None, switch, "Read 01/02/2024 as January 2.", False)
+    kind: Mapping[str, str] = setting(
         "reading",
         "COLUMN=KIND",
         parsers.kinds,
         "Read a column as number, category, date, id or tags, or the target as nps. Repeatable.",
         {},
     )
-    blank: tuple[tuple[str, str], ...] = _option(
+    blank: tuple[tuple[str, str], ...] = setting(
         "reading", "COLUMN=VALUE", parsers.blanks, 'This value means "not known". Repeatable.', ()
     )
-    fill: tuple[tuple[str, str], ...] = _option(
+    fill: tuple[tuple[str, str], ...] = setting(
         "reading", "COLUMN=VALUE", parsers.blanks, "A blank means this value. Repeatable.", ()
     )
-    as_of: str | None = _option(
+    as_of: str | None = setting(
         "reading",
         "DATE|latest",
         parsers.day_or_text,
         "Read dates as days before this one. `latest` is the table's last date. For an order log, the "
         "cut-off.",
     )
-    id: str | None = _option("reading", "COLUMN", text, "The column that identifies a customer.")
+    id: str | None = setting("reading", "COLUMN", text, "The column that identifies a customer.")
 
 
 @dataclass(frozen=True)
 class JoinSettings:
     """A second table that adds columns."""
 
-    join: Path | None = _option("join", "FILE", path, "Add the columns of a second table, matched on --id.")
+    join: Path | None = setting("join", "FILE", path, "Add the columns of a second table, matched on --id.")
 
 
 @dataclass(frozen=True)
 class DatabaseSettings:
     """Which rows of an engine are read."""
 
-    table: str | None = _option("database", "NAME", text, "The table to read from a database.")
-    query: str | None = _option("database", "SQL", text, "A SELECT to read in place of a table.")
-    sample: int = _option(
+    table: str | None = setting("database", "NAME", text, "The table to read from a database.")
+    query: str | None = setting("database", "SQL", text, "A SELECT to read in place of a table.")
+    sample: int = setting(
         "database",
         "N",
         at_least(200),

@@ -2,32 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from rulemine.core.errors import InputError, option
 from rulemine.core.model import Model
 from rulemine.core.options import Options, changed_options
-from rulemine.core.orders import LogSpan, OrderRecipe
-from rulemine.prepare.source import Source
+from rulemine.mining.opened import Opened
 from rulemine.schema.grid import Grid
 from rulemine.sources.opening import TableLike, open_source
-
-
-@dataclass(frozen=True)
-class Opened:
-    """`options` are the user's, as they apply to `source`."""
-
-    source: Source
-    options: Options
-    # Where the customers were made from an order log: how, and over which days.
-    recipe: OrderRecipe | None = None
-    span: LogSpan | None = None
-    # Whether the source is one part of a table that is too large to be a teaching one.
-    is_excerpt: bool = False
-
-    def part(self, source: Source, options: Options, is_excerpt: bool) -> "Opened":
-        return replace(self, source=source, options=options, is_excerpt=is_excerpt)
 
 
 class ToScore(NamedTuple):
@@ -40,9 +23,11 @@ class ToScore(NamedTuple):
 
 
 @contextmanager
-def open_for_mining(table: TableLike, options: Options, once: bool = False) -> Iterator[Opened]:
+def open_for_mining(
+    table: TableLike, options: Options, once: bool = False, sums_logs: bool = True
+) -> Iterator[Opened]:
     """With `once`, the source answers a single read, and takes less memory."""
-    if not is_log(options):
+    if not (sums_logs and is_log(options)):
         with open_source(table, options, wanted=[options.target or ""], once=once) as source:
             yield Opened(source, options)
         return

@@ -10,8 +10,8 @@ import pytest
 
 from rulemine.app import actions, results
 from rulemine.core.clock import now
-from rulemine.jobs import mining
 from rulemine.learn.fitting import fit
+from rulemine.mining import rules
 from tests.app.test_server import TABLE, User
 
 JOB = 'source = "tables/t.csv"\ntarget = "left"\nformats = ["html"]\n'
@@ -52,7 +52,7 @@ def test_a_job_with_sql_is_not_opened(user, line):
 
 def test_the_first_run_fits_once_and_its_tree_can_be_edited(user, monkeypatch):
     fits = []
-    for module in (mining, results):
+    for module in (rules, results):
         monkeypatch.setattr(module, "fit", lambda *given: fits.append(given) or fit(*given))
     user.do("ask", target="left")
     assert "verdicts" in user.page("explore")

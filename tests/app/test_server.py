@@ -151,8 +151,8 @@ def test_an_error_names_fields_and_leaves_the_job_alone(user):
 
 
 def test_cancelled_work_is_thrown_away(user, monkeypatch):
-    go_on, mine = Event(), results.mine
-    monkeypatch.setattr(results, "mine", lambda *given: go_on.wait() and mine(*given))
+    go_on, run_job = Event(), results.run
+    monkeypatch.setattr(results, "run", lambda *given: go_on.wait() and run_job(*given))
     assert "step" in user.start("ask", target="left", max_rules="3")
     assert "still at work" in user.start("ask", target="plan")["error"]
     user.post("/p/t/cancel")

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from rulemine.cli import main
-from rulemine.cli.commands import report
+from rulemine.cli.commands import question
 from rulemine.core.errors import InputError, MachineError
 from rulemine.core.version import VERSION
 
@@ -19,11 +19,11 @@ def test_version(capsys):
 def test_no_arguments_lists_the_commands(capsys):
     assert main.run([]) == 0
     listed = capsys.readouterr().out.partition("Commands:")[2]
-    assert [line.split()[0] for line in listed.strip().splitlines()] == list(main.COMMANDS)
+    assert [line.split()[0] for line in listed.strip().splitlines()] == main.commands()
     assert "..." not in listed
 
 
-@pytest.mark.parametrize("command", main.COMMANDS)
+@pytest.mark.parametrize("command", main.commands())
 def test_each_commands_help_has_examples(command, capsys):
     assert main.run([command, "--help"]) == 0
     assert f"rulemine {command}" in capsys.readouterr().out.partition("Example")[2]
@@ -70,7 +70,7 @@ def test_each_kind_of_failure_has_its_status(failure, status, words, monkeypatch
     def fail(*arguments, **keywords):
         raise failure
 
-    monkeypatch.setattr(report, "deliver", fail)
+    monkeypatch.setattr(question, "deliver", fail)
     assert main.run(["report", "a.csv", "--target", "y"]) == status
     (line,) = capsys.readouterr().err.splitlines()
     assert words in line

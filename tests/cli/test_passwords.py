@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 import rulemine
 from rulemine.cli.main import run
 from rulemine.core.options import DECLARATIONS, REPORT_GROUPS, Options
-from rulemine.jobs.job_file import Job, save_job
+from rulemine.jobs.job import Job
+from rulemine.jobs.job_file import save_job
 
 # Each password has these two halves. Nothing listens on port 1.
 HALVES = ("Zq7x", "Kw9v")

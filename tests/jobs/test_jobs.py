@@ -6,7 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rulemine.core.options import Options, parse_options
-from rulemine.jobs.job_file import Job, check_inputs, check_savable, load_job, save_job
+from rulemine.jobs.job import Job
+from rulemine.jobs.job_file import check_inputs, check_savable, load_job, save_job
+from rulemine.questions.comparison import ComparisonOptions
 from tests.errors import refused
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
@@ -99,11 +101,11 @@ def test_a_missing_table_is_looked_for_beside_the_job():
 
 def test_saving_replaces_a_job_but_no_other_file():
     saved(Job("a.csv", Options(target="y")))
-    check_savable(Path("job.toml"))
+    check_savable(Job("b.csv", Options()), Path("job.toml"))
     for name, text in {"a.csv": "x,y\n1,2\n", "labels.toml": 'rows = "customers"'}.items():
         Path(name).write_text(text)
         with refused("is not a job file"):
-            check_savable(Path(name))
+            check_savable(Job("b.csv", Options()), Path(name))
 
 
 @pytest.mark.parametrize(
@@ -114,6 +116,10 @@ def test_saving_replaces_a_job_but_no_other_file():
         (b'target = "y"', "names no table"),
         (b'source = ["a.csv"]', "names no table"),
         (b'source = "a.csv"', "needs target"),
+        (b'source = "a.csv"\nquestion = "campain"', "Did you mean 'campaign'"),
+        (b'source = "a.csv"\nquestion = "campaign"\ntarget = "y"', "needs --treatment"),
+        (b'source = "a.csv"\nquestion = "outcome"\ntreatment = "t"', "takes no --treatment"),
+        (b'source = "a.csv"\nquestion = "comparison"', "needs a `model`"),
         (b'source = "a.csv"\nmodel = 3', "path of a saved model"),
         (b'source = "a.csv"\nmodel = "m.json"\nmax_rules = 3', "'max_rules' does not apply"),
         (b'source = "a.csv"\ntarget = "y"\nholdout = 30', "expected a share"),
@@ -144,7 +150,7 @@ def test_a_comparison_does_not_replace_the_report_it_starts_from():
 
 
 def test_a_history_pattern_finds_earlier_runs_but_not_todays():
-    options = Options(out=Path("r/{date}"), history=(Path("first.json"), Path("r/*/report.json")))
+    options = ComparisonOptions(out=Path("r/{date}"), history=(Path("first.json"), Path("r/*/report.json")))
     job = Job("a.csv", options, Path("model.json"))
     assert job.for_today().options.history == (Path("first.json"),)
     for day in ("2025-06-01", "2025-07-01", "2025-05-01"):

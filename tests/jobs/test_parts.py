@@ -3,21 +3,22 @@
 import numpy as np
 import pytest
 
-from rulemine.core.options import parse_options
-from rulemine.jobs.comparing import compare_parts
-from tests.reports import PLAIN, codes, mined, shoppers
+import rulemine
+from tests.reports import PLAIN, mined, shoppers
 
 
 @pytest.mark.parametrize("engine", [False, True])
 def test_a_new_value_of_the_parts_column_is_named(engine, tmp_path):
     frame = shoppers()
     before = frame[frame["region"] != "west"]
-    models = {part.folder: part.report.model for part in mined(before, by="region", **PLAIN).parts}
-    frame.to_parquet(tmp_path / "all.parquet")
-    later = compare_parts(models, str(tmp_path) if engine else frame, parse_options({"sample": 1_000}))
-    [warning] = [each for each in later.warnings if each.code == "new_category"]
-    assert (warning.column, warning.examples) == ("region", ("west",))
-    assert "new_category" not in codes(compare_parts(models, before, parse_options({})))
+    mined(before, by="region", formats="csv", **PLAIN).write(tmp_path / "june")
+    (tmp_path / "later").mkdir()
+    frame.to_parquet(tmp_path / "later" / "all.parquet")
+    with pytest.warns(rulemine.RulemineWarning, match="no part's rules cover.*For example: 'west'\\."):
+        later = rulemine.compare(tmp_path / "june", tmp_path / "later" if engine else frame, sample=1_000)
+    assert [each["column"] for each in later.warnings if each["code"] == "new_category"] == ["region"]
+    same = rulemine.compare(tmp_path / "june", before, quiet=True)
+    assert "new_category" not in {each["code"] for each in same.warnings}
 
 
 def test_every_part_has_the_same_baseline_arm():

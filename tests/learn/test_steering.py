@@ -16,7 +16,8 @@ from rulemine.core.table import NumberColumn, TextColumn
 from rulemine.core.target import Examples, Target
 from rulemine.forms import form_of
 from rulemine.forms.tree import node_conditions
-from rulemine.jobs.job_file import Job, load_job, save_job
+from rulemine.jobs.job import Job
+from rulemine.jobs.job_file import load_job, save_job
 from rulemine.learn.fitting import fit
 from tests.planted import YES_NO, added_up, examples_of, flat, one_rule
 

@@ -25,7 +25,7 @@ def command(options: Options) -> None:
     """
     from importlib import resources
 
-    from rulemine.jobs.job_file import Job
+    from rulemine.jobs.job import Job
     from rulemine.wording.language import Language
 
     sample = resources.files("rulemine_samples") / "customers.csv"

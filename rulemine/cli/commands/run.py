@@ -1,7 +1,6 @@
 """`rulemine run`: a saved job."""
 
 from contextlib import chdir
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +12,7 @@ from rulemine.cli.reporting import deliver
 from rulemine.core.options import Options
 
 if TYPE_CHECKING:
-    from rulemine.jobs.job_file import Job
+    from rulemine.jobs.job import Job
 
 
 @click.command()
@@ -41,21 +40,20 @@ def command(path: Path, options: Options) -> None:
 
     job = load_job(path)
     check_inputs(job, path)
-    combined = replace(
-        job.options,
+    job = job.changed(
         quiet=job.options.quiet or options.quiet,
         fail_on=job.options.fail_on + options.fail_on,
         accept=job.options.accept + options.accept,
     )
     # Changing folder also covers the default `out`, and paths inside an address or a query.
     with chdir(path.parent):
-        (_deliver_list if job.scores else deliver)(replace(job, options=combined), shown_from=path.parent)
+        (_deliver_list if job.scores else deliver)(job, shown_from=path.parent)
 
 
 def _deliver_list(job: "Job", shown_from: Path) -> None:
     from rulemine.jobs.safeguards import check_file
 
     options = job.for_today().options
-    assert job.model and options.out
+    assert job.model_path and options.out
     check_file(options.out, job.inputs)
-    deliver_scores(job.model, job.source, options, shown_from)
+    deliver_scores(job.model_path, job.address, options, shown_from)

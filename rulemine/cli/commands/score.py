@@ -68,6 +68,7 @@ def command(model: Path, source: str, options: Options) -> None:
 
 def deliver_scores(model: Path, source: str, options: Options, shown_from: Path = Path()) -> None:
     """`shown_from` is the way from the user's folder to the working one, for the printed path."""
+    from rulemine.jobs.run import alerts
     from rulemine.jobs.scoring import score_to_file
 
     assert options.out is not None
@@ -76,7 +77,7 @@ def deliver_scores(model: Path, source: str, options: Options, shown_from: Path 
     terminal.warn(scored.warnings)
     if not options.quiet:
         _show(scored, shown_from / options.out, options)
-    raise_alert(scored.warnings, options)
+    raise_alert(alerts(scored.warnings, options))
 
 
 def _show(scored: "ScoringSummary", out: Path, options: Options) -> None:

@@ -5,10 +5,8 @@ from pathlib import Path
 import click
 
 from rulemine.cli import terminal
-from rulemine.core.doubts import settle
-from rulemine.core.errors import InputError
 from rulemine.core.options import Options, parse_options
-from rulemine.core.parsers import one_of, parse_value, path
+from rulemine.core.parsers import parse_value, path
 
 
 @click.command()
@@ -27,16 +25,7 @@ from rulemine.core.parsers import one_of, parse_value, path
 @click.option("--accept", metavar="CODE", multiple=True, help="Go on in spite of this doubt. Repeatable.")
 @click.option("--rank-by", default="rules", hidden=True)
 @click.option("--out", metavar="FILE", help="Write to this file, in UTF-8, in place of printing.")
-def command(
-    model: Path,
-    dialect: str,
-    table: str | None,
-    rule: str | None,
-    as_of: str | None,
-    out: str | None,
-    accept: tuple[str, ...],
-    rank_by: str,
-) -> None:
+def command(model: Path, dialect: str, rule: str | None, out: str | None, **given: object) -> None:
     """Print a query that scores a database table.
 
     The query returns the table's columns, plus the `rule` and `score` that `rulemine score` gives.
@@ -48,23 +37,9 @@ def command(
       rulemine sql reports/customers/model.json --dialect bigquery --rule k7mq2
     """
     from rulemine.core.model_file import load_model
-    from rulemine.scoring.ensembles import refuse_in_sql
-    from rulemine.scoring.statements import scoring_query, sql_warnings, where_clause
-    from rulemine.sql.as_of import as_of_warnings
-    from rulemine.sql.dialects import DIALECTS, dialect_name
+    from rulemine.jobs.querying import query_of
 
-    refuse_in_sql(parse_value("rank_by", rank_by, one_of("rules", "ensemble")))
-    chosen = DIALECTS[parse_value("dialect", dialect_name(dialect), one_of(*DIALECTS))]
-    if rule is None and table is None:
-        raise InputError("Give --table NAME for the whole query, or --rule ID for one rule's WHERE clause.")
-    saved = load_model(model)
-    text = (
-        scoring_query(saved, chosen, table or "", as_of)
-        if rule is None
-        else where_clause(saved, chosen, rule, table, as_of)
-    )
-    accept = parse_options({"accept": accept}, ["accept"]).accept
-    warnings = settle([*sql_warnings(saved), *as_of_warnings(saved, as_of)], accept)
+    text, warnings = query_of(load_model(model), dialect, parse_options(given, given), rule)
     if out is None:
         terminal.document(text)
     else:

@@ -7,7 +7,7 @@ import numpy as np
 
 from rulemine.core.conditions import AllOf, Blank, Condition, Predicate, Range
 from rulemine.core.edits import Edit, edit_line
-from rulemine.core.errors import InputError, option
+from rulemine.core.errors import InputError, on_page_as, option, say
 from rulemine.core.table import Mask, NumberColumn, TextColumn
 from rulemine.core.tree import Tree
 from rulemine.core.warnings import JobWarning, translatable
@@ -21,6 +21,9 @@ from rulemine.learn.steering.scales import Bands, column_named, cuts_named, labe
 # How far `grow` may pass the algorithm's own limits: in rules, and in conditions or levels.
 _MORE_RULES, _MORE_LEVELS = 3, 2
 _UNUSED = translatable("This edit of the tree does not apply, and was passed over: {edit}.")
+_ONE_SIDE_ON_PAGE = translatable("All of this group's rows fall on one side of that split of '{column}'.")
+_SPLIT = on_page_as("Its split", say("This split"))
+_CONDITION = on_page_as("Its condition", say("This group"))
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,7 @@ class EditSession:
 
         columns = self._regrower.examples.by_name
         return parse_condition(
-            edit["at"], columns, columns.__getitem__, "Its condition", names_node=True
+            edit["at"], columns, columns.__getitem__, _CONDITION, names_node=True
         ).predicate
 
     def _reach(self, address: Predicate) -> tuple[Self, int]:
@@ -99,7 +102,7 @@ class EditSession:
         regrower, session = self._regrower, self
         wanted = regrower.matcher.holds(address)
         if not wanted.any():
-            raise InputError("No learning row meets its condition.")
+            raise InputError(say("No learning row meets its condition."))
         while True:
             node, place = session._smallest_holding(wanted)
             if len(place.rows) == np.count_nonzero(wanted):
@@ -161,7 +164,7 @@ class EditSession:
         return replace(self, _applied=kept), [edit for edit, _ in below]
 
     def _branches(self, edit: Edit, place: Place) -> Branches:
-        regrower, named_by = self._regrower, "Its split"
+        regrower, named_by = self._regrower, _SPLIT
         column = column_named(edit["split"], regrower.examples, named_by)
         groups = edit.get("groups") or [(value,) for value in edit.get("cuts", ())]
         if not groups:
@@ -176,7 +179,8 @@ class EditSession:
             labels = iter(labels_named([value for group in groups for value in group], column, named_by))
             branches = regrower.group(place, column, [[next(labels) for _ in group] for group in groups])
         if not branches:
-            raise InputError(f"All of the node's rows fall on one side of that split of '{column.name}'.")
+            message = f"All of the node's rows fall on one side of that split of '{column.name}'."
+            raise InputError(on_page_as(message, say(_ONE_SIDE_ON_PAGE, column=column.name)))
         return branches
 
     def _check_bands(self, name: str, cuts: list[float | None]) -> None:
@@ -191,7 +195,7 @@ class EditSession:
 
     def _split(self, node: int, place: Place, branches: Branches) -> Self:
         regrower = self._regrower
-        regrower.check_limits(parts := regrower.divide(place, branches), "Its split")
+        regrower.check_limits(parts := regrower.divide(place, branches), _SPLIT)
         below = regrower.grow_all(parts, max(self._room(node), len(parts)))
         tree = graft(self.tree, node, forced_split(self.tree.nodes[node], branches, below))
         return replace(self, tree=_within(tree, regrower.settings.max_rules))
@@ -208,8 +212,11 @@ class EditSession:
         subtree = self._regrower.grow(place, looser)
         if len(subtree.nodes) == 1:
             stop = subtree.nodes[0].stop or ""
-            why = f"{option(stop)} allows" if stop.startswith("max_") else "The learning rows support"
-            raise InputError(f"{why} no further split there. To force one, name its column with split.")
+            why = say("The learning rows support no further split there.")
+            if stop.startswith("max_"):
+                why = say("{field} allows no further split there.", field=option(stop))
+            advice = say("{why} To force one, press Split beside a column.", why=why)
+            raise InputError(on_page_as(f"{why} To force one, name its column with split.", advice))
         return replace(self, tree=graft(self.tree, node, subtree))
 
 
@@ -224,9 +231,8 @@ def _within(tree: Tree, most: int | None) -> Tree:
             if not any(nodes[child].children or nodes[child].forced for child in node.children)
         ]
         if not twigs:
-            raise InputError(
-                f"It needs {len(tree.leaves):,} rules. Raise {option('max_rules')}, or remove it."
-            )
+            rules, field = len(tree.leaves), option("max_rules")
+            raise InputError(say("It needs {n} rules. Raise {field}, or remove it.", n=rules, field=field))
         _, weakest = min((worth(tree, number), number) for number in twigs)
         tree = cut_back(tree, weakest, "max_rules")
     return tree

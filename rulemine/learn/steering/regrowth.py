@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import structs
 
 from rulemine.core.conditions import Blank, Condition, Range, Values
-from rulemine.core.errors import InputError, option
+from rulemine.core.errors import InputError, about, option, say
 from rulemine.core.matching import Matcher
 from rulemine.core.settings import GrowthSettings
 from rulemine.core.table import RARE, Ints, NumberColumn, TextColumn
@@ -129,10 +129,13 @@ class Regrower:
             ("min_rows", smallest < (settings.min_rows or 0), smallest),
         ):
             if is_passed:
-                raise InputError(
-                    f"{named_by}: the split on '{column}' does not fit {option(name)}. Make that "
-                    f"{needed:,}, or remove it."
+                problem = say(
+                    "the split on '{column}' does not fit {field}. Make that {n}, or remove it.",
+                    column=column,
+                    field=option(name),
+                    n=needed,
                 )
+                raise InputError(about(named_by, problem))
 
     def first_splits(self) -> Tree:
         """The tree that starts on the `split_first` columns, in their order."""

@@ -12,7 +12,17 @@ import numpy as np
 from msgspec import structs
 
 from rulemine.core.conditions import Blank, Condition, Range, Values
-from rulemine.core.errors import InputError, find_column, option, quoted, suggest
+from rulemine.core.errors import (
+    InputError,
+    about,
+    find_column,
+    no_value,
+    on_page_as,
+    option,
+    quoted,
+    say,
+    suggest,
+)
 from rulemine.core.model import StoredForm
 from rulemine.core.ordinal import natural_order
 from rulemine.core.settings import GrowthSettings
@@ -153,10 +163,11 @@ def column_named(name: str, examples: Examples, named_by: str) -> Column:
     if fold(name) == fold(examples.target.column):
         raise InputError(f"{named_by}: '{name}' is the outcome. Name a column that explains it.")
     if fold(name) not in map(fold, columns):
-        raise InputError(
+        message = (
             f"{named_by}: '{name}' is not a column that is learned from. {suggest(name, columns)} "
             f"A column that was left out may need {option('include')}."
         )
+        raise InputError(on_page_as(message, say("The column '{column}' is no longer used.", column=name)))
     return columns[find_column(name, columns, named_by)]
 
 
@@ -164,10 +175,12 @@ def cuts_named(values: Sequence[str], column: NumberColumn, named_by: str) -> tu
     """Rising numbers or days, from their texts."""
     cuts = tuple(_number(value, column, named_by) for value in values)
     if any(low >= high for low, high in pairwise(cuts)):
-        raise InputError(
+        message = (
             f"{named_by}: the cuts of '{column.name}' must rise, and {', '.join(values)} do not. "
             "List them from lowest to highest, with nothing between thousands."
         )
+        advice = say("List the cuts of '{column}' from lowest to highest.", column=column.name)
+        raise InputError(on_page_as(message, advice))
     return cuts
 
 
@@ -186,7 +199,7 @@ def labels_named(values: Sequence[str], column: TextColumn, named_by: str) -> tu
     for value, place in zip(values, match_labels(values, column.labels), strict=True):
         if place is None:
             hint = suggest(value, (label for label in column.labels if label != RARE))
-            raise InputError(f"{named_by}: '{column.name}' has no value '{value}'. {hint}")
+            raise InputError(about(named_by, no_value(column.name, value, hint)))
         if column.labels[place] in labels:
             raise InputError(f"{named_by}: '{value}' is listed twice for '{column.name}'. List it once.")
         labels.append(column.labels[place])
@@ -213,7 +226,10 @@ def _number(text: str, column: NumberColumn, named_by: str) -> float:
             return float((date.fromisoformat(text) - day_to_date(0)).days)
         if math.isfinite(number := float(text)):
             return number
-    form = "a date such as 2024-01-31" if column.kind == "date" else "a number such as 1500.5"
+    form = say("a date such as 2024-01-31") if column.kind == "date" else say("a number such as 1500.5")
     if column.days_before is not None:
-        form = f"a number of days before {day_to_date(column.days_before)}, such as 30"
-    raise InputError(f"{named_by}: '{text}' is no cut for '{column.name}'. Write {form}.")
+        form = say("a number of days before {day}, such as 30", day=day_to_date(column.days_before))
+    problem = say(
+        "'{text}' is no cut for '{column}'. Write {form}.", text=text, column=column.name, form=form
+    )
+    raise InputError(about(named_by, problem))

@@ -82,7 +82,9 @@ function offerValues(box) {
 
 function refreshForm() {
   const question = one("[name=question]:checked")?.value;
-  for (const part of all("[data-for]")) part.hidden = part.disabled = !part.dataset.for.includes(question);
+  for (const part of all("[data-for]")) {
+    part.hidden = part.disabled = !part.dataset.for.split(" ").includes(question);
+  }
   all("[data-values-of]").forEach(offerValues);
 }
 

@@ -1,92 +1,31 @@
 """Measure a saved model's rules, unchanged, on a later table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from rulemine.core.doubts import DoubtError
 from rulemine.core.errors import InputError
 from rulemine.core.model import Filter, Model, Record
 from rulemine.core.options import Options, changed_options, parse_options
-from rulemine.core.progress import Progress, no_progress
+from rulemine.core.progress import Progress
 from rulemine.core.table import day_to_date
-from rulemine.core.text import fold
-from rulemine.core.warnings import JobWarning, translatable
 from rulemine.evaluate.comparison import Before, with_outdated_segments
 from rulemine.evaluate.evaluation import Evaluator
 from rulemine.evaluate.history import read_history
-from rulemine.evaluate.results import Evaluation, Origin, Part
+from rulemine.evaluate.results import Evaluation, Origin
 from rulemine.evaluate.sources_of_change import find_sources
 from rulemine.forms import form_of
-from rulemine.jobs.mining import origin_of
-from rulemine.jobs.opening import Opened, open_for_comparing
-from rulemine.jobs.result import FinishedJob, Presentation
 from rulemine.learn.fitting import fit
+from rulemine.mining.opened import Opened
+from rulemine.mining.rules import origin_of
 from rulemine.prepare.pipeline import count_source, split_source
 from rulemine.prepare.privacy import redacted_model
 from rulemine.prepare.source import Source
+from rulemine.questions import Analysis
+from rulemine.questions.comparison import ComparisonOptions
 from rulemine.schema.as_of import as_of_in, as_stored
-from rulemine.sources.opening import TableLike
 from rulemine.tasks.performance import Performance
 from rulemine.tasks.tally import Tally
-
-_NO_PART = translatable(
-    "'{column}' has values that no part's rules cover, so their rows were not compared: {count}."
-)
-_RUN_AGAIN = translatable("Run `rulemine report` on it.")
-
-
-def compare(
-    model: Model, table: TableLike, options: Options, progress: Progress = no_progress
-) -> FinishedJob:
-    record = _record_of(model)
-    presentation = Presentation.from_options(options)
-    progress("Reading the table")
-    with open_for_comparing(table, [model], options) as opened:
-        return presentation.of(_comparison(model, record, opened, progress))
-
-
-def compare_parts(
-    models: Mapping[str, Model], table: TableLike, options: Options, progress: Progress = no_progress
-) -> FinishedJob:
-    """Each part's model, by the name of its folder, on that part's rows of a later table."""
-    presentation, parts = Presentation.from_options(options), []
-    progress("Reading the table")
-    with open_for_comparing(table, list(models.values()), options) as opened:
-        for folder, model in models.items():
-            if model.part is None:
-                raise InputError(
-                    f"The model in '{folder}' does not say which rows it is for. Run its report again."
-                )
-            part = Part(model.part.column, model.part.value, folder)
-            progress(f"Comparing {part.column} = {part.value or 'blank'}")
-            try:
-                own = replace(opened.options, history=_of_part(options.history, folder))
-                report = _comparison(
-                    model, _record_of(model), replace(opened, options=own), progress, needs_part=True
-                )
-            except DoubtError:
-                raise
-            except InputError as refusal:
-                parts.append(replace(part, refusal=refusal.with_flags))
-            else:
-                parts.append(replace(part, report=report))
-        if all(part.report is None for part in parts):
-            raise InputError(f"No part could be compared. {parts[0].refusal}")
-        return presentation.of_parts(opened.source.name, parts, _uncovered(parts, opened))
-
-
-def _uncovered(parts: Sequence[Part], opened: Opened) -> list[JobWarning]:
-    """The warning about values of the parts' column that have no model, and so were not compared."""
-    column, known = parts[0].column, {fold(part.value or "") for part in parts}
-    values = [
-        value for value, _ in opened.source.parts(column, opened.options) if fold(value or "") not in known
-    ]
-    names = tuple(value or "blank" for value in values)
-    warning = JobWarning(
-        "new_category", _NO_PART, {"count": len(names)}, column, advice=_RUN_AGAIN, examples=names
-    )
-    return [warning] if names else []
 
 
 def _record_of(model: Model) -> Record:
@@ -97,21 +36,18 @@ def _record_of(model: Model) -> Record:
     return record
 
 
-def _comparison(
-    model: Model,
-    record: Record,
-    opened: Opened,
-    progress: Progress,
-    needs_part: bool = False,
-) -> Evaluation:
-    source, options, model = opened.source, opened.options, redacted_model(model)
+def _compare(opened: Opened, progress: Progress) -> Evaluation:
+    source, options = opened.source, opened.options
+    assert opened.model and isinstance(options, ComparisonOptions)
+    record, model = _record_of(opened.model), redacted_model(opened.model)
     table, tally, has_outcome, segments, filters, population = count_source(
-        source, model, options, needs_part
+        source, model, options, needs_part=opened.part is not None
     )
     part = (model.part.column, model.part.value) if model.part else None
     origin = replace(origin_of(table), part=part, span=opened.span)
     direction = model.target.experiment.direction if model.target.experiment else 1
-    history = read_history(options.history, record, table.fingerprint, direction)
+    earlier = _of_part(options.history, opened.part.folder) if opened.part else options.history
+    history = read_history(earlier, record, table.fingerprint, direction)
     progress("Trying fresh rules")
     fresh = _fresh_performance(model, source, options, origin, filters) if has_outcome else None
     sources = find_sources(model, table.profiles, population.count_by) if has_outcome else ()
@@ -168,3 +104,6 @@ def _of_part(history: Sequence[Path], folder: str) -> tuple[Path, ...]:
     """One part's earlier reports, among files and whole folders of parts."""
     inside = (path / folder if (path / folder).is_dir() else path for path in history)
     return tuple(path for path in inside if folder in (path.name, path.parent.name))
+
+
+ANALYSIS = Analysis(_compare)

@@ -1,0 +1,36 @@
+"""Rules for an outcome, and what may make them mislead."""
+
+from functools import partial
+
+from rulemine.core.errors import InputError, option
+from rulemine.core.options import Options
+from rulemine.core.warnings import JobWarning
+from rulemine.evaluate.results import Origin
+from rulemine.mining.rules import check_call, report_on, settled_for_parts
+from rulemine.prepare.arms import experiment_hints
+from rulemine.prepare.leaks import dominant_columns
+from rulemine.prepare.pipeline import SplitData
+from rulemine.prepare.sampling import FEWEST_ROWS_TO_CHECK
+from rulemine.questions import Analysis
+
+
+def _check(options: Options) -> None:
+    check_call(options)
+    if options.untreated is not None:
+        raise InputError(
+            f"{option('untreated')} names an arm. Name the arms' column with {option('treatment')}."
+        )
+    if options.algorithm == "all" and options.form != "tree":
+        raise InputError(
+            f"{option('algorithm', 'all')} compares trees. Remove it, or remove "
+            f"{option('form', 'scorecard')}."
+        )
+
+
+def _screen(data: SplitData, origin: Origin) -> list[JobWarning]:
+    """Return warnings about columns that explain nearly everything, or that look like a campaign's arms."""
+    dominant = dominant_columns(data.learning) if origin.rows >= FEWEST_ROWS_TO_CHECK else ()
+    return [*dominant, *experiment_hints(data.table.profiles)]
+
+
+ANALYSIS = Analysis(partial(report_on, screen=_screen), _check, settled_for_parts)
