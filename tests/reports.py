@@ -5,8 +5,10 @@ import json
 import numpy as np
 import pandas as pd
 
-from rulemine.core.options import COMPARE_GROUPS, parse_options
-from rulemine.jobs import comparing, mining
+from rulemine.core.options import parse_options
+from rulemine.jobs.job import Job
+from rulemine.jobs.run import run
+from rulemine.questions import comparison
 from rulemine.render.report_json import report_json
 
 # A plain greedy tree, for tests that are not about how strong the rules are.
@@ -30,11 +32,11 @@ def shoppers(rows=2_000, seed=0, rates=TRUE_RATES):
 
 
 def mined(frame, target="bought", **options):
-    return mining.mine(frame, parse_options({"target": target, **options}))
+    return run(Job(frame, parse_options({"target": target, **options})))
 
 
 def compared(result, frame, **options):
-    return comparing.compare(result.report.model, frame, parse_options(options, COMPARE_GROUPS))
+    return run(Job(frame, comparison.QUESTION.parse(options), result.report.model))
 
 
 def document(result):

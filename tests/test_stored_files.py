@@ -9,10 +9,10 @@ import pytest
 
 import rulemine
 from rulemine.cli.main import run
-from rulemine.core.model_file import load_model
-from rulemine.core.options import Options
-from rulemine.jobs.comparing import compare
+from rulemine.jobs.job import Job
 from rulemine.jobs.job_file import load_job
+from rulemine.jobs.run import run as run_job
+from rulemine.questions.comparison import ComparisonOptions
 from sample_data.generate import customers
 from tests.reports import codes, document
 
@@ -73,9 +73,8 @@ def test_a_model_loses_nothing_when_saved_again(kind, tmp_path):
 
 def test_a_comparison_takes_the_stored_model_reports_and_labels(later):
     history = (FORMAT_1 / "tree" / "report.json", FORMAT_1 / "tree" / "compared.json")
-    result = compare(
-        load_model(FORMAT_1 / "tree"), later, Options(history=history, labels=FORMAT_1 / "labels.toml")
-    )
+    options = ComparisonOptions(history=history, labels=FORMAT_1 / "labels.toml")
+    result = run_job(Job(later, options, FORMAT_1 / "tree"))
     report, first, second = document(result), stored("tree/report.json"), stored("tree/compared.json")
 
     top = report["rules"][0]
@@ -111,8 +110,8 @@ def test_a_format_2_model_loses_nothing_when_saved_again(kind, tmp_path):
 
 
 def test_a_comparison_takes_a_format_2_model_and_its_report(later):
-    options = Options(history=(FORMAT_2 / "steered" / "report.json",))
-    report = document(compare(load_model(FORMAT_2 / "steered"), later, options))
+    options = ComparisonOptions(history=(FORMAT_2 / "steered" / "report.json",))
+    report = document(run_job(Job(later, options, FORMAT_2 / "steered")))
     top = stored("steered/report.json", FORMAT_2)["rules"][0]
     (again,) = (each for each in report["rules"] if each["id"] == top["id"])
     assert again["change"]["history"][0]["rate"] == top["holdout"]["confidence"]

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Any, TypedDict
 
-from rulemine.core.errors import suggest
-from rulemine.core.parsers import many, switch, text
+from rulemine.core.errors import about, on_page_as, say
+from rulemine.core.parsers import many, switch, text, unknown
 
 _ACTIONS = ("split", "stop", "grow")
 _LINE = 'expected "split COLUMN: CONDITION", "stop: CONDITION" or "grow: CONDITION"'
@@ -49,7 +49,7 @@ def parse_edit(value: Any) -> Edit:
     given = value if isinstance(value, Mapping) else _from_line(text(value))
     for key in given:
         if key not in Edit.__annotations__:
-            raise ValueError(f"'{key}' is not known. {suggest(str(key), Edit.__annotations__).rstrip('.')}")
+            raise unknown(str(key), Edit.__annotations__)
     actions = [action for action in _ACTIONS if given.get(action) not in (None, False, "")]
     if len(actions) != 1:
         raise ValueError("expected each edit to have one of split = COLUMN, stop = true and grow = true")
@@ -74,7 +74,11 @@ def edit_line(edit: Edit) -> str:
     action = f"split {edit['split']}" if "split" in edit else "stop" if edit.get("stop") else "grow"
     if parts := edit.get("cuts") or ["|".join(group) for group in edit.get("groups", ())]:
         action += "=" + ",".join(f'"{part}"' if "," in part else part for part in parts)
-    return f"{action}: {edit['at']}" if edit.get("at") else action
+    if "split" in edit:
+        column, shown = edit["split"], "; ".join(parts).replace("|", ", ")
+        at_parts = say("split '{column}' at {parts}", column=column, parts=shown)
+        action = on_page_as(action, at_parts if parts else say("split '{column}'", column=column))
+    return about(action, edit["at"]) if edit.get("at") else action
 
 
 def _from_line(line: str) -> dict[str, Any]:

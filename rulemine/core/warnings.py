@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
-from rulemine.core.errors import option, quoted
+from rulemine.core.errors import in_english, option, quoted
 
 _MOST_GROUPS_NAMED = 8
 _LONGEST_EXAMPLE = 60
@@ -166,9 +166,3 @@ class JobWarning:
 
 def _marked(text: str) -> str:
     return _FLAG.sub(lambda flag: option(flag[1].replace("-", "_"), *filter(None, flag.groups()[1:])), text)
-
-
-def in_english(template: str, /, **values: object) -> str:
-    """Return the template filled in, with commas between a number's thousands."""
-    numbers = {key: f"{value:,.15g}" for key, value in values.items() if isinstance(value, int | float)}
-    return template.format_map(values | numbers)

@@ -20,8 +20,9 @@ from rulemine.core.warnings import JobWarning, translatable
 from rulemine.export.formatting import arrow_table
 from rulemine.export.publishing import writing
 from rulemine.export.table_files import TableStyle, check_format, write_table
-from rulemine.jobs.opening import Opened, ToScore
+from rulemine.jobs.opening import ToScore
 from rulemine.jobs.safeguards import check_file, files_read
+from rulemine.mining.opened import Opened
 from rulemine.orders.log import OrderLog, open_log
 from rulemine.orders.summary import column_names
 from rulemine.orders.two_periods import refuse_outcomes

@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from rulemine.core.doubts import settle
-from rulemine.core.errors import MachineError, quoted
+from rulemine.core.errors import PartlyWrittenError, quoted
 from rulemine.core.options import Options
 from rulemine.core.progress import Progress, no_progress
 from rulemine.core.warnings import JobWarning, translatable
@@ -87,7 +87,7 @@ class FinishedJob:
             made[0].contents if self.report else self._with_index(made),
         )
         if failure := next((files.failure for files in made if files.failure), None):
-            raise MachineError(f"{failure} The other files are in {paths[0].parent}.")
+            raise PartlyWrittenError(f"{failure} The other files are in {paths[0].parent}.")
         return paths
 
     def rules(self) -> pd.DataFrame:

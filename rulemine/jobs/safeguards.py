@@ -57,7 +57,6 @@ def files_read(source: object, model: Path | None, options: Options, job: Path |
         "table": tables,
         "model": model_files(model).values() if model else (),
         "joined table": [options.join],
-        "earlier report": [report for path in options.history for report in reports_at(path)],
         "labels file": [options.labels],
         "costs file": [options.costs],
         "logo": [options.logo],

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
-from rulemine.core.errors import InputError, option, quoted, suggest
+from rulemine.core.errors import InputError, about, no_value, option, quoted, suggest
 from rulemine.core.model import Profile
 from rulemine.core.settings import ExperimentSettings
 from rulemine.core.table import Column, Ints
@@ -162,9 +162,7 @@ def _check_arms(column: str, names: Sequence[str], sizes: Ints) -> None:
 def _untreated(column: str, names: Sequence[str], given: str | None) -> int | None:
     if given is not None:
         if (place := match_labels([given], names)[0]) is None:
-            raise InputError(
-                f"{option('untreated')}: '{column}' has no value '{given}'. {suggest(given, names)}"
-            )
+            raise InputError(about(option("untreated"), no_value(column, given, suggest(given, names))))
         return place
     for pattern in (_CONTROL, _NOTHING):
         found = [place for place, name in enumerate(names) if pattern.fullmatch(_spaced(name))]

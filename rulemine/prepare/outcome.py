@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import structs
 
 from rulemine.core.doubts import Answer, Doubt
-from rulemine.core.errors import InputError, option, quoted, suggest
+from rulemine.core.errors import InputError, about, no_value, on_page_as, option, quoted, say, suggest
 from rulemine.core.settings import TableSettings
 from rulemine.core.table import Column, Floats, Ints, NumberColumn, TextColumn
 from rulemine.core.target import Target
@@ -35,19 +35,31 @@ _UNDECIDED = translatable(
     "Rows whose '{column}' is neither won nor lost, but would count as decided: {count}."
 )
 _NOT_YET = translatable("They have no outcome yet")
+_ID_ON_PAGE = translatable(
+    "'{column}' looks like an id or free text. Choose another outcome, or change its kind under Open."
+)
+_ONE_VALUE_ON_PAGE = translatable(
+    "'{column}' has only one value, '{text}'. Include rows with the other outcome, and fill in any blank "
+    "that means no."
+)
 
 
 def resolve_target(column: Column, settings: TableSettings) -> tuple[Target, Ints | Floats, list[JobWarning]]:
     """The target, and each row's outcome. The column has no blanks."""
     name = column.name
     if column.kind == "date":
-        raise InputError(f"The target '{name}' holds dates. Make a yes/no column from it, and name that.")
+        raise InputError(
+            say(
+                "The target '{column}' holds dates. Make a yes/no column from it, and name that.", column=name
+            )
+        )
     if column.kind == "id":
         kind = "number" if isinstance(column, NumberColumn) else "category"
-        raise InputError(
+        message = (
             f"The target '{name}' looks like an id or free text: nearly every row differs. "
             f"Name the outcome's column, or give {option('kind', name, kind)}."
         )
+        raise InputError(on_page_as(message, say(_ID_ON_PAGE, column=name)))
     warnings: list[JobWarning] = []
     if isinstance(column, NumberColumn):
         distinct = count_distinct(column)
@@ -68,11 +80,12 @@ def resolve_target(column: Column, settings: TableSettings) -> tuple[Target, Int
             warnings.append(JobWarning("target_kind", template, {"count": distinct}, name))
     classes, outcome = classes_of(column)
     if len(classes) == 1:
-        raise InputError(
+        message = (
             f"The target '{name}' has only one value, '{classes[0]}', so there is nothing to tell apart. "
             f"Include rows with the other outcome, and fill in any blank that means 'no' with "
             f"{option('fill', name, '0' if isinstance(column, NumberColumn) else 'no')}."
         )
+        raise InputError(on_page_as(message, say(_ONE_VALUE_ON_PAGE, column=name, text=classes[0])))
     if len(classes) > MOST_CLASSES:
         raise InputError(
             f"The target '{name}' has {len(classes):,} different values, and the limit is {MOST_CLASSES}. "
@@ -162,17 +175,19 @@ def _with_positive(target: Target, outcome: Ints, given: Sequence[str]) -> Targe
     name, classes, places = target.column, target.classes, match_labels(given, target.classes)
     for typed, place in zip(given, places, strict=True):
         if place is None:
-            raise InputError(
-                f"{option('positive')}: the target '{name}' has no value '{typed}'. {suggest(typed, classes)}"
-            )
+            problem = no_value(name, typed, suggest(typed, classes))
+            raise InputError(about(option("positive"), on_page_as(f"the target {problem}", problem)))
     if len(set(places)) < 2:
         return Target(name, classes, places[0] if places else _usual_positive(classes, outcome))
     chosen = tuple(each for place, each in enumerate(classes) if place in places)
     others = tuple(each for each in classes if each not in chosen)
     if not others:
         raise InputError(
-            f"{option('positive')} names every value of '{name}', "
-            "so there is nothing to tell apart. Name fewer."
+            say(
+                "{field} names every value of '{column}', so there is nothing to tell apart. Name fewer.",
+                field=option("positive"),
+                column=name,
+            )
         )
     return Target(name, ("other", " or ".join(chosen)), 1, members=(others, chosen))
 

@@ -2,7 +2,7 @@
 
 import re
 
-from rulemine.core.errors import InputError, option
+from rulemine.core.errors import InputError, on_page_as, option, say
 from rulemine.core.settings import ReadingSettings
 from rulemine.core.table import day_to_date
 from rulemine.schema.cells import Cells, stored_days, stored_numbers
@@ -110,7 +110,10 @@ def _ambiguous(parsed: Parse, name: str) -> InputError:
         f"{day.day} {day:%B %Y}" if parsed.kind == "date" and (day := day_to_date(value)) else f"{value:.10g}"
         for value in (values[place] for values in parsed.values.values())
     )
-    return InputError(
+    message = (
         f"The column '{name}' is ambiguous: '{text}' could be {first} or {second}, "
         f"and the rest of the table does not settle it. Give {_OPTIONS[parsed.kind]} to say which."
     )
+    evidence = say("In the column '{column}', '{cell}' can be read in two ways.", column=name, cell=text)
+    advice = say("{evidence} Give {options} to say which.", evidence=evidence, options=_OPTIONS[parsed.kind])
+    return InputError(on_page_as(message, advice))

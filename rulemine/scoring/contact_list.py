@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import structs
 
-from rulemine.core.errors import InputError, option
+from rulemine.core.errors import InputError, option, say
 from rulemine.core.model import Model
 from rulemine.core.settings import ListSettings
 from rulemine.core.table import Floats, Ints, Mask
@@ -294,11 +294,15 @@ def _affordable(budget: float | None, contact_cost: float | None, control_share:
         return None
     if not contact_cost:
         raise InputError(
-            f"{option('budget')} needs the cost of one contact, above 0. Add "
-            f"{option('contact_cost', 'MONEY')}."
+            say(
+                "{budget} needs the cost of one contact, above 0. Add {cost}.",
+                budget=option("budget"),
+                cost=option("contact_cost", "MONEY"),
+            )
         )
     if not (rows := affordable_rows(budget, contact_cost, control_share)):
+        given, cost = f"{option('budget')} {budget:g}", f"{contact_cost:g}"
         raise InputError(
-            f"{option('budget')} {budget:g} does not pay for one contact at {contact_cost:g}. Raise it."
+            say("{budget} does not pay for one contact at {cost}. Raise it.", budget=given, cost=cost)
         )
     return rows

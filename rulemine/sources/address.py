@@ -9,7 +9,6 @@ from urllib.parse import unquote
 
 from rulemine.core.errors import InputError
 from rulemine.core.parsers import refuse_address
-from rulemine.core.passwords import redact as redact
 from rulemine.core.passwords import split_secrets
 from rulemine.io.lakes import is_leftover, refuse_versioned
 from rulemine.io.patterns import matching_files

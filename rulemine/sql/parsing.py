@@ -23,7 +23,7 @@ from msgspec import structs
 from sqlglot.errors import TokenError
 
 from rulemine.core.conditions import AllOf, AnyOf, Blank, Predicate, Values, conditions_in
-from rulemine.core.errors import InputError, find_column, suggest
+from rulemine.core.errors import InputError, find_column, no_column, no_value, on_page_as, say, suggest
 from rulemine.core.model import FORMAT_2_SPELLINGS, Filter, Mark, Profile, read_as
 from rulemine.core.table import Column, NumberColumn, TextColumn, day_to_date
 from rulemine.core.text import BLANK_WORDS, fold, printable
@@ -288,7 +288,7 @@ class _Parser:
 
     def _column(self, name: Token) -> Column:
         if fold(name.text) not in self._keys:
-            self._refuse(name.start, f"the table has no column '{name.text[:60]}'. {self._near(name)}")
+            self._refuse(name.start, no_column(name.text[:60], self._near(name)))
         try:
             found = find_column(name.text, self._names, "the name")
         except InputError as error:
@@ -326,7 +326,7 @@ class _Parser:
             self._refuse_name(column, value, place)
             if place is None:
                 hint = _nearest_label(column, value.text)
-                self._refuse(value.start, f"'{column.name}' has no value '{value.text[:60]}'. {hint}")
+                self._refuse(value.start, no_value(column.name, value.text[:60], hint))
             labels.add(column.labels[place])
         return Values(column.name, tuple(sorted(labels)), negated, missing=False)
 
@@ -398,8 +398,9 @@ class _Parser:
         self._refuse_unquoted_name()
         rest = self._text[start:]
         shown = rest if len(rest) <= 24 else rest[:24] + "..."
-        place = f"at character {start + 1:,} ({shown})" if rest else "at the end"
-        raise InputError(printable(f"{self._named_by}, {place}: {reason}")) from None
+        place = say("at character {n} ({text})", n=start + 1, text=shown) if rest else "at the end"
+        message = say("{subject}, {place}: {problem}", subject=self._named_by, place=place, problem=reason)
+        raise InputError(on_page_as(printable(message), message)) from None
 
 
 def _takes_days(name: str, day: int) -> str:

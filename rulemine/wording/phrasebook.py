@@ -16,8 +16,6 @@ from rulemine.wording.labels import load_labels
 from rulemine.wording.language import Language
 from rulemine.wording.ranges import strict_bound
 
-__all__ = ["ALL_VALUES", "MOST_VALUES", "Phrasebook"]
-
 
 class Phrasebook(Clauses):
     """Words for several conditions together."""

@@ -13,7 +13,8 @@ from sklearn.metrics import roc_auc_score
 import rulemine
 from rulemine.cli import main
 from rulemine.core.options import parse_options
-from rulemine.jobs.mining import mine
+from rulemine.jobs.job import Job
+from rulemine.jobs.run import run as run_job
 from tests.engine_sources import ENGINES, stored
 from tests.errors import refused
 
@@ -40,7 +41,7 @@ def lapsed(lines=LINES, cutoff=CUTOFF, within=90):
 
 
 def report_of(source=LINES, target="lapsed", **options):
-    return mine(source, parse_options({"target": target, **ROLES, **options})).report
+    return run_job(Job(source, parse_options({"target": target, **ROLES, **options}))).report
 
 
 @pytest.fixture(scope="module")
@@ -179,7 +180,7 @@ def test_a_customer_file_is_joined_and_parts_are_made_by_a_constant(tmp_path):
         "by": "channel",
         "where": "club = 'yes'",
     }
-    parts = mine(LINES, parse_options(options)).parts
+    parts = run_job(Job(LINES, parse_options(options))).parts
     members = LINES[
         LINES["customer"].isin(lapsed(within=999).index) & (LINES["customer"].astype(int) % 2 == 1)
     ]
@@ -236,14 +237,14 @@ def test_events_after_the_as_of_date_of_a_customer_table_are_named():
         {"last_order": LINES.groupby("customer")["date"].max(), "lapsed": lapsed(within=999)}
     ).dropna()
     for day, expected in (("2025-04-01", ["last_order"]), ("2025-06-30", [])):
-        warnings = mine(
-            table, parse_options({"target": "lapsed", "as_of": day, "include": "last_order"})
+        warnings = run_job(
+            Job(table, parse_options({"target": "lapsed", "as_of": day, "include": "last_order"}))
         ).warnings
         assert [each.column for each in warnings if each.code == "after_cutoff"] == expected
 
 
 def test_a_plain_report_on_a_log_points_to_the_option():
-    warnings = mine(LINES, parse_options({"target": "channel"})).report.warnings
+    warnings = run_job(Job(LINES, parse_options({"target": "channel"}))).report.warnings
     assert "looks_like_log" in {each.code for each in warnings}
 
 

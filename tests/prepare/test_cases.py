@@ -11,8 +11,8 @@ from rulemine.core.options import parse_options
 from rulemine.core.scorecard import Item, Scorecard
 from rulemine.evaluate.evaluation import Evaluator
 from rulemine.io.reading import read_grid
-from rulemine.jobs.models import model_of
 from rulemine.learn.fitting import fit
+from rulemine.mining.models import model_of
 from rulemine.prepare.pipeline import count_source, profile_source, split_source
 from rulemine.sources.memory import MemorySource
 from rulemine.tasks import task_of

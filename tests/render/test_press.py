@@ -27,7 +27,7 @@ def test_formats_without_a_picture_start_no_child():
 
 
 def test_the_children_can_start_before_the_slow_libraries_load():
-    modules = "rulemine.cli.commands.report, rulemine.jobs.job_file, rulemine.render.press"
+    modules = "rulemine.cli.main, rulemine.jobs.run"
     script = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert {"numpy", "pandas", "pyarrow"}.isdisjoint(loaded.stdout.split())

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rulemine.jobs import comparing
+from rulemine.questions.comparison import analysis
 from tests.errors import refused
 from tests.reports import TRUE_RATES, codes, compared, document, matching, mined, shoppers
 
@@ -19,7 +19,7 @@ def statuses(result, key=lambda change: change["status"]):
 
 def test_random_halves_raise_change_in_at_most_1_run_of_20(monkeypatch):
     # Growing fresh rules has no part in this warning, and would take most of the time.
-    monkeypatch.setattr(comparing, "_fresh_performance", lambda *arguments: None)
+    monkeypatch.setattr(analysis, "_fresh_performance", lambda *arguments: None)
     frame, alarms = shoppers(3_000), 0
     for seed in range(20):
         half = np.random.default_rng(seed).random(len(frame)) < 0.5

@@ -24,7 +24,7 @@ from rulemine.core.text import BLANK_WORDS, fold
 from rulemine.core.tree import Node, Tree
 from rulemine.forms import form_of
 from rulemine.forms.tree_routing import rule_leaves
-from rulemine.jobs.mining import grow
+from rulemine.jobs.growing import grow
 from rulemine.jobs.scoring import score_frame
 from rulemine.prepare.pipeline import split_source
 from rulemine.scoring.statements import scoring_query, where_clause

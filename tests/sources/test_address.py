@@ -1,8 +1,9 @@
 import pandas as pd
 import pytest
 
+from rulemine.core.passwords import redact
 from rulemine.sources import address
-from rulemine.sources.address import is_engine_source, redact, scrub
+from rulemine.sources.address import is_engine_source, scrub
 
 
 @pytest.mark.parametrize(

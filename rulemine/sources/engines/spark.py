@@ -8,8 +8,8 @@ from typing import Any
 import pyarrow as pa
 
 from rulemine.core.errors import InputError, MachineError
+from rulemine.core.passwords import redact
 from rulemine.core.settings import DatabaseSettings
-from rulemine.sources.address import redact
 from rulemine.sources.engines.engine import (
     Engine,
     Storage,
