@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from rulemine.core.options import COMPARE_GROUPS, parse_options
+from rulemine.document.blocks import Bars, walk
 from rulemine.jobs import comparing, mining
-from rulemine.render.report_json import report_json
 
 # A plain greedy tree, for tests that are not about how strong the rules are.
 PLAIN = {"prune": "none", "max_rules": 4}
@@ -38,7 +38,24 @@ def compared(result, frame, **options):
 
 
 def document(result):
-    return json.loads(report_json(result.sections[0]))
+    return json.loads(result.reports[0].json())
+
+
+def opening(result):
+    return result.document().opening
+
+
+def sections(result):
+    return {each.name: each for each in result.document().sections}
+
+
+def blocks_of(part, kind):
+    return [each for each in walk(part.blocks) if isinstance(each, kind)]
+
+
+def first_chart(result):
+    """The first page's chart of groups."""
+    return blocks_of(opening(result), Bars)[-1]
 
 
 def codes(result):

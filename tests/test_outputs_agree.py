@@ -1,4 +1,4 @@
-"""The PDF, rules.csv, the workbook, the scored table, the contact list and the SQL give the same counts."""
+"""The PDF, slides, workbook, rules.csv, scored table, contact list and SQL give the same figures."""
 
 import json
 import re
@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pypdf
 import pytest
+from pptx import Presentation
 
 from rulemine.cli.main import run
 from tests.real_tables import MARKETING, real_table
@@ -33,6 +34,18 @@ def in_pdf(path):
     return {id: (int(rows.replace(",", "")), int(hits.replace(",", ""))) for id, hits, rows in found}
 
 
+def on_slides(path, heading):
+    """By the rule's number, the shares under a heading in any of the deck's tables."""
+    shapes = [shape for slide in Presentation(path).slides for shape in slide.shapes]
+    found = {}
+    for table in (shape.table for shape in shapes if getattr(shape, "has_table", False)):
+        header, *rows = ([cell.text for cell in row.cells] for row in table.rows)
+        for row in rows if heading in header else ():
+            if number := re.match(r"(\d+)\. ", row[0]):
+                found[int(number[1])] = float(row[header.index(heading)].removesuffix("%")) / 100
+    return found
+
+
 def from_sqlite(path, query, target):
     """The table is loaded by pandas, as a warehouse would hold it: typed, and with ISO dates."""
     with path.open(encoding="utf-8") as file:
@@ -53,7 +66,8 @@ def test_every_output_gives_the_same_rows_and_hits_for_every_rule(name, tmp_path
     target, excluded = job["target"], [f"--exclude={column}" for column in job.get("exclude", ())]
     monkeypatch.chdir(tmp_path)
     assert (
-        run(["report", str(table), "--target", target, *excluded, "--formats=pdf,csv,xlsx", "--out=r"]) == 0
+        run(["report", str(table), "--target", target, *excluded, "--formats=pdf,csv,xlsx,pptx", "--out=r"])
+        == 0
     )
     assert run(["score", "r", str(table), "--out=scored.csv"]) == 0
     assert (
@@ -71,6 +85,16 @@ def test_every_output_gives_the_same_rows_and_hits_for_every_rule(name, tmp_path
     assert (
         listed(pd.read_excel("r/report.xlsx", "Rules", engine="openpyxl"), "Id", "Rows", "Hits") == expected
     )
+    by_number = {rule["number"]: rule for rule in report["rules"]}
+    for heading, part, figure in (
+        ("Size", "all", "coverage"),
+        ("Rate", "holdout", "confidence"),
+        ("Learn", "learning", "confidence"),
+    ):
+        shown = on_slides("r/report.pptx", heading)
+        assert len(shown) > 1
+        assert shown == pytest.approx({each: by_number[each][part][figure] for each in shown}, abs=0.00501)
+    assert Presentation("r/report.pptx").slides[0].shapes.title.text.removesuffix("…") in report["headline"]
     scored = pd.read_csv("scored.csv", dtype={target: str})
     for frame in (scored, pd.read_parquet("list.parquet"), queried):
         assert counted(frame, target, report["target"]["positive"]) == expected

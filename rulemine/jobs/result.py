@@ -11,21 +11,23 @@ import pandas as pd
 
 from rulemine.core.doubts import settle
 from rulemine.core.errors import MachineError, quoted
+from rulemine.core.model_file import encode_model
 from rulemine.core.options import Options
 from rulemine.core.progress import Progress, no_progress
 from rulemine.core.warnings import JobWarning, translatable
+from rulemine.document.blocks import Document
+from rulemine.document.rendering import Files, render
+from rulemine.document.subprocesses import Subprocesses
+from rulemine.document.terminal import TerminalSummary, summarise
+from rulemine.document.theme import Theme
 from rulemine.evaluate.results import Evaluation, Part
 from rulemine.export.publishing import COMPARED, check_writable, dated, default_folder, publish
+from rulemine.export.spreadsheets import csv_bytes
 from rulemine.jobs.safeguards import Inputs, another_jobs_files, check_folder
-from rulemine.render.diagrams import draw
-from rulemine.render.files import Files, report_files
-from rulemine.render.look import Look
-from rulemine.render.page import index_page, report_page
-from rulemine.render.press import Press
-from rulemine.render.report_tables import rules_frame
-from rulemine.report.sections import Sections, build_sections
-from rulemine.report.summary import PartEntry, TerminalSummary, summarise, summarise_parts
-from rulemine.report.typeface import with_fonts
+from rulemine.report.assembly import Report
+from rulemine.report.compose import compose
+from rulemine.report.index import index_document
+from rulemine.report.stored.rules_table import rules_frame
 from rulemine.report.vocabulary import Vocabulary
 from rulemine.wording.phrasebook import Phrasebook
 
@@ -42,7 +44,7 @@ class FinishedJob:
     """Either one report or, with `--by`, the parts. Writing can add to `warnings`."""
 
     phrasebook: Phrasebook
-    look: Look
+    theme: Theme
     options: Options
     name: str
     report: Evaluation | None = None
@@ -52,25 +54,30 @@ class FinishedJob:
     inputs: Inputs = field(default_factory=Inputs)
 
     @cached_property
-    def sections(self) -> list[Sections]:
-        """Those of each report."""
-        if self.report:
-            return [build_sections(self.report, self.phrasebook, self.options)]
-        return [entry.sections for entry in self._entries if entry.sections]
-
-    @cached_property
-    def _entries(self) -> list[PartEntry]:
-        return [PartEntry.of(part, self.phrasebook, self.options) for part in self.parts]
+    def reports(self) -> list[Report]:
+        """The one report, or that of each part that has one."""
+        evaluations = [self.report] if self.report else [part.report for part in self.parts if part.report]
+        return [compose(each, self.phrasebook, self.options, self.options.formats) for each in evaluations]
 
     @property
     def words(self) -> list[Vocabulary]:
-        return [each.words for each in self.sections]
+        return [each.words for each in self.reports]
+
+    def document(self, formats: Sequence[str] = ()) -> Document:
+        """Return the report, or the index of the parts, with all that these formats show."""
+        if not self.report:
+            return index_document(self.name, self.parts, self.reports)
+        return (
+            compose(self.report, self.phrasebook, self.options, formats).document
+            if formats
+            else self.reports[0].document
+        )
 
     def summary(self) -> TerminalSummary:
-        return summarise(self.sections[0]) if self.report else summarise_parts(self._entries, self.phrasebook)
+        return summarise(self.document())
 
     def write(
-        self, folder: Path | None = None, progress: Progress = no_progress, press: Press | None = None
+        self, folder: Path | None = None, progress: Progress = no_progress, press: Subprocesses | None = None
     ) -> list[Path]:
         """If only the PDF fails, the other files are written before the failure is raised.
 
@@ -78,9 +85,7 @@ class FinishedJob:
         """
         progress("Writing the report")
         with ThreadPoolExecutor(_PARTS_AT_ONCE) as pool:
-            made = list(
-                pool.map(report_files, self.sections, repeat(self.look), chain([press], repeat(None)))
-            )
+            made = list(pool.map(self._files, self.reports, chain([press], repeat(None))))
         self.warnings = distinct([*self.warnings, *(warning for files in made for warning in files.warnings)])
         paths = self._publish(
             dated(folder or self.options.out or default_folder(self.name)),
@@ -100,10 +105,16 @@ class FinishedJob:
         )
 
     def page(self) -> str:
-        if not self.report:
-            return self._index(())
-        [only] = self.sections
-        return with_fonts(report_page(only, self.look, draw(only.words, self.look)))
+        [page] = render(self.document(["html"]), self.theme, ["html"]).contents.values()
+        return page.decode()
+
+    def _files(self, report: Report, press: Subprocesses | None) -> Files:
+        files = render(report.document, self.theme, self.options.formats, press)
+        if "csv" in self.options.formats:
+            files.contents["rules.csv"] = csv_bytes(rules_frame(report.words))
+        files.contents["report.json"] = report.json(files.warnings)
+        files.contents["model.json"] = encode_model(report.words.report.model)
+        return files
 
     def _publish(self, folder: Path, files: dict[str, bytes]) -> list[Path]:
         check_writable(folder)
@@ -124,12 +135,10 @@ class FinishedJob:
         self.warnings = distinct(warnings)
         return paths
 
-    def _index(self, linked: Sequence[str]) -> str:
-        return index_page(self.name, self._entries, linked, self.look)
-
     def _with_index(self, made: list[Files]) -> dict[str, bytes]:
         folders = [part.folder for part in self.parts if part.report]
-        contents = {"index.html": self._index(list(made[0].contents)).encode()}
+        index = index_document(self.name, self.parts, self.reports, list(made[0].contents))
+        contents = render(index, self.theme, ["html"]).contents
         for folder, files in zip(folders, made, strict=True):
             contents |= {f"{folder}/{name}": content for name, content in files.contents.items()}
         return contents
@@ -140,17 +149,17 @@ class Presentation:
     """The language, labels and branding, read before the slow work so that a wrong file fails at once."""
 
     phrasebook: Phrasebook
-    look: Look
+    theme: Theme
     options: Options
 
     @classmethod
     def from_options(cls, options: Options) -> "Presentation":
-        return cls(Phrasebook.from_settings(options), Look.from_settings(options), options)
+        return cls(Phrasebook.from_settings(options), Theme.from_settings(options), options)
 
     def of(self, report: Evaluation) -> FinishedJob:
         report = self._finished(report, ())
         return FinishedJob(
-            self.phrasebook, self.look, self.options, report.origin.name, report, warnings=report.warnings
+            self.phrasebook, self.theme, self.options, report.origin.name, report, warnings=report.warnings
         )
 
     def of_parts(self, name: str, parts: Sequence[Part], shared: Sequence[JobWarning]) -> FinishedJob:
@@ -170,7 +179,7 @@ class Presentation:
             if part.refusal
         ]
         return FinishedJob(
-            self.phrasebook, self.look, self.options, name, parts=parts, warnings=distinct(warnings)
+            self.phrasebook, self.theme, self.options, name, parts=parts, warnings=distinct(warnings)
         )
 
     def _finished(self, report: Evaluation, shared: Sequence[JobWarning]) -> Evaluation:

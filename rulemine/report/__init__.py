@@ -1,1 +1,1 @@
-"""An evaluation in words: typed sections that every renderer draws."""
+"""An evaluation to its document. Every finding is decided here, so renderers cannot disagree."""

@@ -1,20 +1,29 @@
 """The appendix: every rule, the root's splits, columns left out, warnings, settings and a glossary."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import PurePath
-from typing import Generic, TypeVar
 
 from rulemine.core.errors import as_flag
 from rulemine.core.options import changed_options
 from rulemine.core.orders import OrderRecipe
 from rulemine.core.table import day_to_date
 from rulemine.core.tree import Tree
+from rulemine.core.version import VERSION
 from rulemine.core.warnings import translatable
+from rulemine.document.blocks import (
+    Cell,
+    Diagram,
+    Entry,
+    Panel,
+    Section,
+    Table,
+    Text,
+)
 from rulemine.evaluate.results import Evaluation, Group, Origin
 from rulemine.report.bars import VALUES_ON_FIRST_PAGE
-from rulemine.report.blocks import Sentences, TextTable, capitalised, decimals_for, paragraph
-from rulemine.report.page_fit import most_telling
+from rulemine.report.ranking import most_telling
+from rulemine.report.sentences import Sentences, capitalised, decimals_for, paragraph, prose
 from rulemine.report.vocabulary import Vocabulary
 from rulemine.schema.as_of import as_of_in
 from rulemine.tasks.base import Figures
@@ -26,7 +35,7 @@ _RECIPE = ("id", "amount", "quantity", "product", "next_product", "horizon", "li
 _SHAPING_GROUPS = ("outcome", "growth", "check", "money", "reading")
 # Of more rules than the first number, the appendix lists only the second.
 _MOST_LISTED, _LISTED_OF_MORE = 300, 100
-_MOST_NAMED, _MOST_SPLITS = 40, 8
+_MOST_NAMED, _MOST_SPLITS, _MOST_VALUES = 40, 8, 20
 _REASONS = {
     "weight": translatable("used as the weight"),
     "excluded": translatable("excluded on request"),
@@ -42,84 +51,85 @@ _REASONS = {
     "holdout": translatable("used to set the latest rows aside"),
     "leak": translatable("gives the outcome away"),
 }
-_Entry = TypeVar("_Entry")
 
 
-@dataclass(frozen=True)
-class RuleEntry:
-    group: Group
-    # What follows THEN, if anything is known.
-    consequence: str
-    # One for each of the section's `headings`.
-    figures: Sequence[str]
-    small_print: Sequence[str]
-
-
-@dataclass(frozen=True)
-class Excerpt(Generic[_Entry]):
-    """The start of a long list, and how many more there are."""
-
-    shown: Sequence[_Entry]
-    more: int
-
-
-@dataclass(frozen=True)
-class AppendixSection:
-    rules: Sequence[RuleEntry]
-    rules_caption: Sentences
-    headings: Sequence[str]
-    # The one place for the figures of the other rows. None where all the rows are one set.
-    other_rows: TextTable | None
-    root_splits: TextTable | None
-    # The columns' names, by the reason for leaving them out.
-    left_out: dict[str, Excerpt[str]]
-    # Each warning's text and code.
-    warnings: Excerpt[tuple[str, str]]
-    rows: Sentences
-    settings: dict[str, str]
-    glossary: dict[str, str]
-    verdicts: str
-    explains_stability: bool
-
-
-def appendix_section(words: Vocabulary, splits: TextTable | None) -> AppendixSection:
+def appendix_section(
+    words: Vocabulary, diagram: Diagram | None, splits: Sequence[Panel], has_rules: bool
+) -> Section:
     say, report, count = words.language.say, words.report, len(words.report.rules)
-    listed = most_telling(report, report.rules, count if count <= _MOST_LISTED else _LISTED_OF_MORE)
-    # A campaign's one rule is everyone, whom the first page has measured on all the rows.
-    has_rules = count > 1 or not words.effects
-    listed = listed if has_rules else []
-    is_split = bool(report.learning and report.holdout)
+    most = count if count <= _MOST_LISTED else _LISTED_OF_MORE
+    listed = most_telling(report, report.rules, most) if has_rules else []
+    blocks = [
+        Panel("", _every_rule(words, listed) if listed else [], "rules"),
+        Panel("", [replace(diagram, start=1)] if diagram else [], "tree_parts"),
+        Panel("", splits, "candidates"),
+        Panel("", [*_left_out(words), *_warnings(words), _settings(words)], "table"),
+        Panel(say("Glossary"), [_terms(_glossary(words, listed, has_rules))], "glossary"),
+    ]
+    return Section("appendix", say("Appendix"), "", blocks, "follows", on_slides=False)
+
+
+def _every_rule(words: Vocabulary, listed: Sequence[Group]) -> list[Panel]:
+    say, report = words.language.say, words.report
+    is_split, count = bool(report.learning and report.holdout), len(report.rules)
     checked = say("Rows count the whole table. The other figures come from the rows set aside.")
-    if words.is_log:
-        checked = say("All the figures come from the later period.")
     partly = say(
         "These are the {shown} weightiest of {n} rules; rules.csv has them all.", shown=len(listed), n=count
     )
-    left_out = {
-        say(text): [each.name for each in report.origin.profiles if each.reason == reason]
-        for reason, text in sorted(_REASONS.items())
-    }
-    return AppendixSection(
-        rules=[_entry(words, group) for group in listed],
-        rules_caption=paragraph(
-            checked if is_split and not words.is_log else None, partly if 0 < len(listed) < count else None
-        ),
-        headings=list(_figures(words, listed[0])) if listed else [],
-        other_rows=TextTable.of([_other_rows(words, each) for each in listed])
-        if is_split and listed
-        else None,
-        root_splits=splits,
-        left_out={reason: _excerpt(names) for reason, names in left_out.items() if names},
-        warnings=_excerpt([(words.warning(each), each.code) for each in report.warnings]),
-        rows=_rows(words, report.origin),
-        settings={as_flag(name): _as_typed(value) for name, value in chosen_settings(report).items()},
-        glossary=_glossary(words, has_rules),
-        verdicts=say(words.kind.verdicts) if has_rules else "",
-        explains_stability=any(group.stability is not None for group in listed),
+    caption = prose(
+        checked if is_split and not words.is_log else None,
+        partly if len(listed) < count else None,
+        role="caption",
     )
+    rows: list[dict[str, Entry]] = [
+        {say("Rule"): _rule(words, group), **_figures(words, group)} for group in listed
+    ]
+    panels = [Panel(say("Every rule"), [*caption, Table.of(rows, badges=list(map(words.badge, listed)))])]
+    if is_split:
+        flatter = say(
+            "The rows that a rule was learned from flatter it, "
+            "so the report gives those that it was checked on."
+        )
+        others = Table.of([_other_rows(words, each) for each in listed])
+        panels.append(Panel(say("The same rules on the other rows"), [Text(flatter, "caption"), others]))
+    return panels
 
 
-def _glossary(words: Vocabulary, has_rules: bool) -> dict[str, str]:
+def _left_out(words: Vocabulary) -> list[Panel]:
+    say, items = words.language.say, []
+    for reason, text in sorted(_REASONS.items()):
+        if names := [each.name for each in words.report.origin.profiles if each.reason == reason]:
+            more = ", " + say("{n} others", n=len(names) - _MOST_NAMED) if len(names) > _MOST_NAMED else ""
+            items.append(Text(f"{more}: {say(text)}", "item", ", ".join(names[:_MOST_NAMED])))
+    return [Panel(say("Columns left out"), items)] if items else []
+
+
+def _warnings(words: Vocabulary) -> list[Panel]:
+    say, warnings = words.language.say, words.report.warnings
+    items = [Text(f"{words.warning(each)} ({each.code})", "item") for each in warnings[:_MOST_NAMED]]
+    if more := len(warnings[_MOST_NAMED:]):
+        items.append(Text(say("{n} others", n=more) + ": report.json", "item"))
+    return [Panel(say("Warnings"), items)] if items else []
+
+
+def _settings(words: Vocabulary) -> Panel:
+    say, origin = words.language.say, words.report.origin
+    typed = [f"{as_flag(name)} {_as_typed(value)}" for name, value in chosen_settings(words.report).items()]
+    terms = {
+        say("Table"): origin.name,
+        say("Rows"): " ".join(_rows(words, origin)),
+        say("Fingerprint"): origin.fingerprint,
+        say("Settings"): "\N{EN SPACE} ".join(typed),
+        say("Made with"): f"rulemine {VERSION}",
+    }
+    return Panel(say("The table and the settings"), [_terms(terms)])
+
+
+def _terms(meanings: dict[str, str]) -> Table:
+    return Table([], [[term, meaning] for term, meaning in meanings.items() if meaning], words=(0, 1))
+
+
+def _glossary(words: Vocabulary, listed: Sequence[Group], has_rules: bool) -> dict[str, str]:
     say, report = words.language.say, words.report
     terms = {
         capitalised(say(term)): say(meaning)
@@ -131,21 +141,31 @@ def _glossary(words: Vocabulary, has_rules: bool) -> dict[str, str]:
         terms[say("Black box")] = say(
             "“rulemine score --rank-by ensemble” ranks customers by its many trees, in place of the rules."
         )
+    terms[say("Likely range")] = say(
+        "A 95% interval: ranges made this way hold the true figure 19 times in 20."
+    )
+    if has_rules:
+        terms[say("Verdict")] = say(words.kind.verdicts)
+    if any(group.stability is not None for group in listed):
+        terms[say("Stability")] = say(
+            "How often nearly the same rows formed a group when the rules were grown again on resamples. "
+            "A solid group with low stability is real, but its borders could be drawn in other ways."
+        )
     return terms
 
 
-def _excerpt(entries: Sequence[_Entry]) -> Excerpt[_Entry]:
-    return Excerpt(entries[:_MOST_NAMED], len(entries[_MOST_NAMED:]))
-
-
-def _entry(words: Vocabulary, group: Group) -> RuleEntry:
+def _rule(words: Vocabulary, group: Group) -> Cell:
     language, points, then = words.language, group.points, ""
     if points is not None:
         signed = words.figure(points, signed=True)
         then = language.plural("{signed} point", "{signed} points", points, signed=signed)
     elif (rate := group.shown.rate) is not None:
         then = language.say("{subject} is {rate}", subject=words.kind.subject(group), rate=words.rate(rate))
-    return RuleEntry(group, then, list(_figures(words, group).values()), _small_print(words, group))
+    return Cell(
+        text=language.say("IF") + f" {words.who(group, _MOST_VALUES)}",
+        sequel=then and language.say("THEN") + f" {then}",
+        note=" · ".join(_small_print(words, group)),
+    )
 
 
 def _figures(words: Vocabulary, group: Group) -> dict[str, str]:
@@ -187,7 +207,7 @@ def _small_print(words: Vocabulary, group: Group) -> list[str]:
     say, notes = words.language.say, [words.name(group), f"id {group.id}"]
     if group.holdout and group.holdout.interval:
         notes.append(say("likely {range}", range=words.span(group.holdout.interval)))
-    says_class = group.points is not None or words.kind.counted_class(group) or words.effects
+    says_class = group.points is not None or words.kind.counted_class(group) or words.kind.sides
     if not says_class and (assigned := words.assigned(group)):
         notes.append(say("classed as {value}", value=assigned))
     if group.expected_cost is not None:
@@ -228,8 +248,8 @@ def _rows(words: Vocabulary, origin: Origin) -> Sentences:
     )
 
 
-def root_splits(words: Vocabulary, tree: Tree) -> TextTable | None:
-    """The splits that competed at a tree's root, with the winner chosen."""
+def root_splits(words: Vocabulary, tree: Tree) -> list[Panel]:
+    """Return the splits that competed at a tree's root, with the winner chosen."""
     say, root, rows = words.language.say, tree.nodes[0], []
     candidates = root.candidates[:_MOST_SPLITS]
     decimals = decimals_for(max((each.gain for each in candidates), default=0))
@@ -246,7 +266,8 @@ def root_splits(words: Vocabulary, tree: Tree) -> TextTable | None:
         rows.append(row if candidates[0].log_p is None else row | {"χ²": words.figure(each.chi_square, 1)})
     winner = tree.split_column(root) if root.children else None
     chosen = [at for at, each in enumerate(candidates) if each.column == winner]
-    return TextTable.of(rows, chosen) if rows else None
+    table = Table.of(rows, chosen=chosen, words=(0, 1))
+    return [Panel(say("The splits that competed at the root"), [table])] if rows else []
 
 
 def chosen_settings(report: Evaluation) -> dict[str, object]:

@@ -5,11 +5,15 @@ from dataclasses import replace
 from itertools import takewhile
 
 from rulemine.core.conditions import Condition
-from rulemine.evaluate.change import GroupChange
+from rulemine.document.axis import Axis, axis
+from rulemine.document.blocks import (
+    Bar,
+    Bars,
+    Cell,
+)
 from rulemine.evaluate.results import Group, Standing
-from rulemine.evaluate.sources_of_change import ChangeSource
-from rulemine.report.blocks import Datum, capitalised
-from rulemine.report.charts import Axis, Bar, BarChart, axis, share_axis
+from rulemine.report.curves import share_axis
+from rulemine.report.sentences import capitalised
 from rulemine.report.vocabulary import Vocabulary
 from rulemine.tasks.base import Figures
 
@@ -22,7 +26,7 @@ _Entry = tuple[Bar, tuple[Condition, ...]]
 
 
 def pooled(parts: Sequence[Figures]) -> Figures:
-    """Groups that do not overlap, taken as one. It has no range, since nothing is claimed for it."""
+    """Return groups that do not overlap as one. It has no range, since nothing is claimed for it."""
     known = [each for each in parts if each.rate is not None]
     rows, coverage = sum(each.rows for each in parts), sum(each.coverage for each in known)
     if not coverage:
@@ -52,11 +56,12 @@ def pooled(parts: Sequence[Figures]) -> Figures:
     )
 
 
-class Bars:
+class BarMaker:
     """Makes one report's bars and charts."""
 
     def __init__(self, words: Vocabulary) -> None:
         self._words = words
+        self._has_buyers = any(group.all.buyers is not None for group in words.report.groups)
         overall = pooled([group.all for group in words.report.groups]).mix or ()
         commonest = sorted(range(len(overall)), key=lambda each: -overall[each])
         kept = commonest if len(overall) <= _MOST_STACKED else commonest[: _MOST_STACKED - 1]
@@ -67,96 +72,74 @@ class Bars:
             self._stacks.append(others)
             self.legend.append(words.language.say("{n} others", n=len(others)))
 
-    def mix(self, figures: Figures) -> list[Datum]:
+    def mix(self, figures: Figures) -> list[Cell]:
         if not (shares := figures.mix):
             return []
-        return [Datum.of(sum(shares[each] for each in stack), self._words.share) for stack in self._stacks]
+        return [Cell.of(sum(shares[each] for each in stack), self._words.share) for stack in self._stacks]
 
     def of(self, name: str, figures: Figures, standing: Standing, size: float | None = None) -> Bar:
         words = self._words
-        buying = (
-            Datum(figures.buyers, words.share(figures.buyers, 1)),
-            Datum.of(figures.mean_of_buyers, words.rate),
-        )
-        arms = None
-        if effects := words.effects:
-            first, treated = (each.rate for each in figures.arms) if figures.arms else (None, None)
-            arms = Datum.of(first, effects.own), Datum.of(treated, effects.own)
+        cells = [
+            Cell.of(figures.coverage if size is None else size, words.share),
+            *words.kind.side_cells(figures),
+        ]
+        if self._has_buyers:
+            cells += [
+                Cell(figures.buyers, words.share(figures.buyers, 1)),
+                Cell.of(figures.mean_of_buyers, words.rate),
+            ]
         return Bar(
             name,
-            Datum.of(figures.rate, words.rate),
-            arms=arms,
-            size=Datum.of(figures.coverage if size is None else size, words.share),
+            Cell.of(figures.rate, words.rate),
             interval=figures.interval if words.kind.ranks_groups else None,
             mix=() if words.kind.ranks_groups else self.mix(figures),
-            buying=None if figures.buyers is None else buying,
+            cells=cells,
             tone=words.tone(standing),
         )
 
-    def of_change(self, name: str, figures: Figures, change: GroupChange, by_size: bool) -> Bar:
-        """A move that is within noise has a range to draw in its place."""
-        shift, worded = (change.size, self._words.share) if by_size else (change.rate, self._words.rate)
-        return Bar(
-            name,
-            Datum.of(shift.after, worded),
-            Datum.of(shift.before, worded),
-            size=Datum.of(figures.coverage, self._words.share),
-            interval=None if shift.moved or by_size else figures.interval,
-            tone="moved" if shift.moved else "unclear",
-        )
-
-    def of_source(self, source: ChangeSource) -> Bar:
-        words, before, after = self._words, source.before.group, source.after.group
-        text = words.phrasebook.conditions([source.condition], words.report.model_profiles)
-        return Bar(
-            capitalised(text),
-            Datum.of(after.mean, words.rate),
-            Datum.of(before.mean, words.rate),
-            size=Datum.of(source.after.coverage, words.share),
-            tone="moved",
-            text=text,
-        )
-
-    def chart(self, bars: Sequence[Bar], average: float | None, scale: Axis | None = None) -> BarChart:
-        words = self._words
+    def chart(
+        self, bars: Sequence[Bar], heading: str, average: float | None, scale: Axis | None = None
+    ) -> Bars:
+        words, say = self._words, self._words.language.say
+        columns = [
+            say("Size"),
+            *words.kind.sides,
+            *([say("Buy"), say("Per buyer")] if self._has_buyers else []),
+        ]
         if not words.kind.ranks_groups:
-            return BarChart(share_axis(words, [1.0]), bars, words.kind.column, legend=self.legend)
-        line = Datum(average, words.language.say("average, {rate}", rate=words.rate(average)))
-        ends = [end for bar in bars if bar.tone != "unclear" for end in bar.interval or ()]
-        scale = scale or axis([average, *ends, *(bar.now.value for bar in bars)], words.kind.tick)
-        if effects := words.effects:
-            title = words.language.say(effects.heading)
-            if effects.direction < 0:
-                title = words.language.say("{heading} (right is better)", heading=title)
-            return BarChart(scale, bars, title, line, sides=effects.sides)
-        return BarChart(scale, bars, words.rate_title, line)
-
-    def change_chart(self, bars: Sequence[Bar], by_size: bool) -> BarChart:
-        words = self._words
-        values = [each.value for bar in bars for each in (bar.before, bar.now) if each]
-        if by_size:
-            return BarChart(
-                share_axis(words, values), bars, words.language.say("Share of {rows}", rows=words.rows)
+            return Bars(
+                share_axis(words, [1.0]), bars, words.kind.column, heading, columns, legend=self.legend
             )
-        ends = (
-            [end for bar in bars for end in bar.interval or ()]
-            if words.kind.has_hits or words.effects
-            else []
+        ends = [end for bar in bars if bar.tone != "unclear" for end in bar.interval or ()]
+        return Bars(
+            scale or axis([average, *ends, *(bar.now.value for bar in bars)], words.kind.tick),
+            bars,
+            words.kind.chart_title,
+            heading,
+            columns,
+            say(words.kind.heading),
+            average=Cell(average, say("average, {rate}", rate=words.rate(average))),
+            marks=[("range", say("likely range"))] if any(bar.interval for bar in bars) else [],
         )
-        return BarChart(axis([*values, *ends], words.kind.tick), bars, words.rate_title)
 
 
-def nested(words: Vocabulary, bars: Sequence[Bar]) -> list[Bar]:
-    """The leading groups and then the others, each in their order. Neighbours say shared conditions once."""
-    entries = [(bar, words.phrasebook.possible(bar.group.conditions if bar.group else ())) for bar in bars]
+def nested(words: Vocabulary, bars: Sequence[tuple[Group, Bar]]) -> list[Bar]:
+    """Return the groups' bars, the leading ones first. Neighbours say the conditions that they share once."""
+    entries = [
+        (_as_group(words, bar, group), words.phrasebook.possible(group.conditions)) for group, bar in bars
+    ]
     leading = [entry for entry in entries if entry[0].tone in ("high", "moved")]
     others = [entry for entry in entries if entry not in leading]
-    return [*_nested(words, leading, ()), *_nested(words, others, ())]
+    # The analyst's label says more than the conditions that are left.
+    labelled = {group.number for group, _ in bars if words.label(group)}
+    rows = [*_nested(words, leading, ()), *_nested(words, others, ())]
+    return [replace(bar, own="") if bar.number in labelled else bar for bar in rows]
 
 
 def _nested(words: Vocabulary, left: Sequence[_Entry], shared: tuple[str, ...]) -> Iterator[Bar]:
     def worded(conditions: Sequence[Condition]) -> str:
-        return words.phrasebook.conditions(conditions, words.report.model_profiles, VALUES_ON_FIRST_PAGE)
+        text = words.phrasebook.conditions(conditions, words.report.model_profiles, VALUES_ON_FIRST_PAGE)
+        return words.language.say("and") + f" {text}" if shared else capitalised(text)
 
     while left:
         bar, conditions = left[0]
@@ -173,12 +156,12 @@ def _nested(words: Vocabulary, left: Sequence[_Entry], shared: tuple[str, ...]) 
 
 
 def _sharing(condition: Condition, entries: Sequence[_Entry]) -> list[_Entry]:
-    """Those at the start that have the condition. Gathering those further down would upset the order."""
+    """Return the first entries that have the condition. Gathering later ones would upset the order."""
     return list(takewhile(lambda entry: condition in entry[1][:-1], entries))
 
 
-def as_group(words: Vocabulary, bar: Bar, group: Group) -> Bar:
-    """The bar with its group's number and conditions. A band's name says all there is to say."""
+def _as_group(words: Vocabulary, bar: Bar, group: Group) -> Bar:
+    """Return the bar with its group's number and conditions. A band's name says all there is to say."""
     if not group.conditions:
-        return replace(bar, group=group)
-    return replace(bar, group=group, number=group.number, text=words.who(group, VALUES_ON_FIRST_PAGE))
+        return bar
+    return replace(bar, number=group.number, text=words.who(group, VALUES_ON_FIRST_PAGE))

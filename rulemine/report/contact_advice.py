@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from rulemine.evaluate.money import ContactPlan, Money
 from rulemine.evaluate.results import Group
-from rulemine.report.blocks import Sentences, paragraph
 from rulemine.report.forms import FormWording
+from rulemine.report.sentences import Sentences, paragraph
 from rulemine.report.vocabulary import Vocabulary
 
 

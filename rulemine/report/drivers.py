@@ -1,13 +1,19 @@
 """The "What drives it" page: the outcome by each of the strongest columns, one at a time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from rulemine.document.axis import axis
+from rulemine.document.blocks import (
+    Bar,
+    Bars,
+    Panel,
+    Section,
+)
 from rulemine.evaluate.drivers import Driver, DriverBand
 from rulemine.evaluate.results import Standing
-from rulemine.report.bars import Bars
-from rulemine.report.blocks import Sentences, capitalised, in_sentence, paragraph
-from rulemine.report.charts import Axis, BarChart, axis
+from rulemine.report.bars import BarMaker
+from rulemine.report.sentences import capitalised, in_sentence, prose
 from rulemine.report.vocabulary import Vocabulary
 
 _MOST_CHARTS = 6
@@ -15,36 +21,28 @@ _MOST_CHARTS = 6
 _FEWEST_ROWS = 30
 
 
-@dataclass(frozen=True)
-class DriverChart:
-    """The chart's title is the column's name."""
-
-    chart: BarChart
-    # Such as "from 3% (Two year) to 43% (Month-to-month)". Empty for a mix of classes.
-    spread: str
-    # Set where no rule tests the column.
-    note: str
+def solid_drivers(words: Vocabulary) -> list[Driver]:
+    """Return the columns that get a chart, the strongest first."""
+    return [each for each in words.report.drivers if each.verdict == "solid"][:_MOST_CHARTS]
 
 
-@dataclass(frozen=True)
-class DriversSection:
-    title: str
-    headline: str
-    intro: Sentences
-    # The strongest first, all on one scale.
-    charts: Sequence[DriverChart]
-
-
-def drivers_section(words: Vocabulary) -> DriversSection | None:
-    say, report = words.language.say, words.report
-    if not (solid := [each for each in report.drivers if each.verdict == "solid"][:_MOST_CHARTS]):
+def drivers_section(words: Vocabulary, title: str) -> Section | None:
+    say = words.language.say
+    if not (solid := solid_drivers(words)):
         return None
-    rates = [band.figures.rate for each in solid for band in _telling(each)]
-    scale, bars = axis([report.baseline, *rates], words.kind.tick), Bars(words)
-    charts = [_chart(words, bars, each, scale) for each in solid]
-    names = words.language.all_of([in_sentence(each.chart.title) for each in charts[:3]])
+    tested, charts = {profile.name for profile in words.report.model.needed}, driver_charts(words)
+    panels = [
+        Panel(
+            chart.heading,
+            [_small(chart)],
+            note="" if driver.column in tested else say("in no rule"),
+            width="half",
+        )
+        for driver, chart in zip(solid, charts, strict=True)
+    ]
+    names = words.language.all_of([in_sentence(each.heading) for each in charts[:3]])
     headline = say("{subject} differs most by {columns}.", subject=capitalised(subject(words)), columns=names)
-    intro = paragraph(
+    intro = prose(
         say(
             "Each chart takes one column alone, on all {n} {rows}. Each difference is more than chance, "
             "even allowing for the number of columns.",
@@ -52,9 +50,15 @@ def drivers_section(words: Vocabulary) -> DriversSection | None:
             rows=words.rows,
         ),
         say("Columns overlap, so their differences do not add up.") if len(charts) > 1 else None,
+        role="caption",
     )
-    title = say("Where the result differs") if words.effects else say("What drives it")
-    return DriversSection(title, headline, intro, charts)
+    return Section("drivers", title, headline, [*intro, replace(charts[0], marks=()).key, *panels])
+
+
+def _small(chart: Bars) -> Bars:
+    """Return the chart with only each band's size and figure."""
+    bars = [replace(bar, cells=bar.cells[:1], interval=None) for bar in chart.bars]
+    return replace(chart, bars=bars, title="", heading="", columns=chart.columns[:1], has_key=False)
 
 
 def subject(words: Vocabulary) -> str:
@@ -75,22 +79,31 @@ def _telling(driver: Driver) -> Sequence[DriverBand]:
     return large if len(large) > 1 else driver.bands
 
 
-def _chart(words: Vocabulary, bars: Bars, driver: Driver, scale: Axis) -> DriverChart:
-    say, average, telling = words.language.say, words.report.baseline or 0.0, _telling(driver)
-
-    def tone(band: DriverBand) -> Standing:
-        return "unclear" if band not in telling else "high" if (band.figures.rate or 0) > average else "low"
-
-    def worded(band: DriverBand) -> str:
-        return f"{words.rate(band.figures.rate)} ({band_name(words, band)})"
-
-    drawn = [bars.of(band_name(words, band), band.figures, tone(band)) for band in driver.bands]
-    lowest, *_, highest = sorted([*telling, telling[0]], key=lambda band: band.figures.rate or 0.0)
-    is_tested = any(profile.name == driver.column for profile in words.report.model.needed)
-    return DriverChart(
-        replace(bars.chart(drawn, average, scale), title=words.phrasebook.column(driver.column)),
-        say("from {lowest} to {highest}", lowest=worded(lowest), highest=worded(highest))
-        if words.kind.ranks_groups
-        else "",
-        "" if is_tested else say("in no rule"),
+def driver_charts(words: Vocabulary) -> list[Bars]:
+    """Return a chart of each solid driver's bands, all on one scale."""
+    solid, bars, average = solid_drivers(words), BarMaker(words), words.report.baseline or 0.0
+    scale = axis(
+        [average, *(band.figures.rate for each in solid for band in _telling(each))], words.kind.tick
     )
+
+    def bar(driver: Driver, band: DriverBand) -> Bar:
+        side: Standing = "high" if (band.figures.rate or 0) > average else "low"
+        return bars.of(band_name(words, band), band.figures, side if band in _telling(driver) else "unclear")
+
+    return [
+        bars.chart(
+            [bar(each, band) for band in each.bands], words.phrasebook.column(each.column), average, scale
+        )
+        for each in solid
+    ]
+
+
+def spread(words: Vocabulary, driver: Driver) -> str | None:
+    """Return such as "from 3% (Two year) to 43% (Month-to-month)", unless the outcome is a mix of classes."""
+    telling = _telling(driver)
+    first, *_, last = sorted([*telling, telling[0]], key=lambda band: band.figures.rate or 0.0)
+    lowest, highest = (
+        f"{words.rate(each.figures.rate)} ({band_name(words, each)})" for each in (first, last)
+    )
+    text = words.language.say("from {lowest} to {highest}", lowest=lowest, highest=highest)
+    return text if words.kind.ranks_groups else None

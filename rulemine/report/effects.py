@@ -8,8 +8,10 @@ from functools import cached_property
 from typing import ClassVar
 
 from rulemine.core.warnings import translatable
+from rulemine.document.blocks import Cell
 from rulemine.evaluate.results import Evaluation, Group
 from rulemine.report.outcomes import WORDINGS, OutcomeWording
+from rulemine.tasks.base import Figures
 from rulemine.tasks.inference import Interval
 from rulemine.tasks.uplift import Uplift
 from rulemine.wording.phrasebook import Phrasebook
@@ -74,6 +76,16 @@ class EffectWording(OutcomeWording):
         if self.experiment.has_untreated:
             return say("Untreated"), say("Treated")
         return self.arm(0), say("Other version") if self.has_versions else self.arm(1)
+
+    def side_cells(self, figures: Figures | None) -> list[Cell]:
+        rates = [each.rate for each in figures.arms] if figures and figures.arms else [None, None]
+        return [Cell(rate, self.own(rate), self.cell_style) for rate in rates]
+
+    @property
+    def chart_title(self) -> str:
+        say = self.language.say
+        title = say(self.heading)
+        return say("{heading} (right is better)", heading=title) if self.direction < 0 else title
 
     def class_name(self, position: int) -> str:
         return self.arm(position)

@@ -1,13 +1,27 @@
 """The "How sure" page: the rules' strength, the diagram's key, gains, the hold-out check and the calls."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 
-from rulemine.report.blocks import Datum, Sentences, TextTable, paragraph
-from rulemine.report.charts import Bar, BarChart, Line, Plot, axis, captured, groups_axis, share_axis
-from rulemine.report.effects import PER_ROWS, EffectWording
-from rulemine.report.forms import FormWording
-from rulemine.report.page_fit import MOST_IN_A_CHART, most_telling
+from rulemine.document.axis import Axis, axis
+from rulemine.document.blocks import (
+    Bar,
+    Bars,
+    Block,
+    Cell,
+    Diagram,
+    Entry,
+    Line,
+    Mark,
+    Panel,
+    Plot,
+    Section,
+    Table,
+    Text,
+)
+from rulemine.report.curves import captured, share_axis
+from rulemine.report.ranking import MOST_IN_A_CHART, most_telling
+from rulemine.report.sentences import Sentences, paragraph, prose
 from rulemine.report.vocabulary import Vocabulary
 from rulemine.tasks.performance import Curve, Performance
 
@@ -17,58 +31,40 @@ _SLIGHT_LEAD = 0.02
 _ALL_OF_THE_EDGE = 0.995
 
 
-@dataclass(frozen=True)
-class StrengthText:
-    reached: Sentences
-    chance: str
-    black_box: str
-    kept_edge: str
-    error: str
+def evidence_section(words: Vocabulary, curve: Panel | None, diagram: Diagram | None) -> Section:
+    """Return the page. The headline of the `curve`, of gains or the like, is the page's."""
+    say, report, shown = words.language.say, words.report, words.report.shown
+    checks = [replace(curve, headline="")] if curve else []
+    if report.learning and report.holdout:
+        checks.append(_held_up(words))
+    if report.finding.kind != "none" and len(report.importance) > 1:
+        checks.append(_importance(words))
+    if shown and _makes_calls(shown):
+        checks.append(_confusion(words, shown))
+    strength = _strength(words, shown) if shown else ()
+    headline, *intro = paragraph(curve.headline if curve else None, *strength) or [""]
+    blocks: list[Block] = [Panel("", prose(*intro), "strength")]
+    if diagram:
+        blocks.append(replace(diagram, stop=1))
+    if shown:
+        blocks.append(Panel("", checks, "checks"))
+    if report.contenders:
+        blocks.append(
+            Panel(
+                say("Five algorithms on the same rows"), [_algorithms(words)], "algorithms", on_slides=False
+            )
+        )
+    return Section("evidence", say("How sure"), headline, blocks, on_slides=shown is not None)
 
 
-@dataclass(frozen=True)
-class Confusion:
-    caption: Sentences
-    # None when there are too many classes.
-    table: TextTable | None
-    is_small: bool
-    caveat: str
-
-
-@dataclass(frozen=True)
-class EvidenceSection:
-    title: str
-    diagram_key: Sentences
-    # None for a table without the outcome, which leaves only the diagram.
-    strength: StrengthText | None
-    # The gains curve or, for a campaign, the Qini curve.
-    gains_title: str
-    gains: Plot | None
-    held_up: BarChart | None
-    importance: BarChart | None
-    confusion: Confusion | None
-    algorithms: TextTable | None
-
-
-def evidence_section(form: FormWording) -> EvidenceSection:
-    words, report, shown = form.words, form.report, form.report.shown
-    is_found = report.finding.kind != "none"
-    curve = None
-    if shown and words.effects:
-        curve = _qini(words, words.effects, shown) if shown.qini else None
-    elif is_found and shown and shown.gains and words.kind.total:
-        curve = _gains(words, shown)
-    return EvidenceSection(
-        title=words.language.say("How sure"),
-        diagram_key=form.diagram_key,
-        strength=_strength(words, shown) if shown else None,
-        gains_title=words.language.say("Qini curve") if words.effects else words.language.say("Gains"),
-        gains=curve,
-        held_up=_held_up(words) if report.learning and report.holdout else None,
-        importance=_importance(words) if is_found and len(report.importance) > 1 else None,
-        confusion=_confusion(words, shown) if shown and _makes_calls(shown) else None,
-        algorithms=_algorithms(words) if report.contenders else None,
-    )
+def ranking_plot(words: Vocabulary, rules: Curve, black_box: Curve, height: Axis, description: str) -> Plot:
+    """Return cumulative curves of the rules and of the black box, against the straight line of chance."""
+    say = words.language.say
+    lines = [Line(rules, "main", say("The rules")), Line([(0, 0), rules[-1]], "guide", say("Chance"))]
+    if black_box:
+        lines.insert(1, Line(black_box, "second", say("Black box")))
+    across = say("Share of {rows}, top-ranked first", rows=words.rows)
+    return Plot(share_axis(words, [1.0]), height, lines, description, across)
 
 
 def _makes_calls(shown: Performance) -> bool:
@@ -77,7 +73,7 @@ def _makes_calls(shown: Performance) -> bool:
     return called > 1 or shown.total_cost is not None
 
 
-def _strength(words: Vocabulary, shown: Performance) -> StrengthText:
+def _strength(words: Vocabulary, shown: Performance) -> Sentences:
     say, report, kept = words.language.say, words.report, words.report.kept_edge
     chance = words.language.exact(report.form.task.chance_strength)
     ensemble = report.ensemble.strength if report.ensemble else None
@@ -91,16 +87,18 @@ def _strength(words: Vocabulary, shown: Performance) -> StrengthText:
     if kept is not None:
         black_box = " ".join([black_box, *_for_a_list(words)])
     error = say("The typical error (root mean square) is {figure}.", figure=words.rate(shown.rmse))
-    return StrengthText(
-        reached=[] if shown.strength is None else _reached(words, shown.strength),
-        chance=say(
+    by_chance = (
+        say("Chance gives {chance}, and perfection 1.", chance=chance)
+        if shown.qini_error is None
+        else say(
             "A random order gives 0, give or take {margin}.", margin=words.kind.score(2 * shown.qini_error)
         )
-        if shown.qini_error is not None
-        else say("Chance gives {chance}, and perfection 1.", chance=chance),
-        black_box="" if ensemble is None else black_box,
-        kept_edge="" if kept is None else edge,
-        error="" if shown.rmse is None or not words.kind.has_lift else error,
+    )
+    return paragraph(
+        *(() if shown.strength is None else (*_reached(words, shown.strength), by_chance)),
+        None if ensemble is None else black_box,
+        None if kept is None else edge,
+        error if shown.rmse is not None and words.kind.has_lift else None,
     )
 
 
@@ -147,83 +145,34 @@ def _reached(words: Vocabulary, strength: float) -> Sentences:
     return [both]
 
 
-def _gains(words: Vocabulary, shown: Performance) -> Plot:
-    say, ensemble = partial(words.language.say, rows=words.rows), words.report.ensemble
-    lines = [Line(shown.gains, "main", say("The rules")), Line([(0, 0), (1, 1)], "guide", say("Chance"))]
-    if ensemble and ensemble.gains:
-        lines.insert(1, Line(ensemble.gains, "second", say("Black box")))
-    capture = words.share(captured(shown.gains, 0.25))
-    caption = say(
-        "The top-ranked quarter of {rows} account for {capture} of {total}.",
-        capture=capture,
-        total=words.kind.total,
-    )
-    whole = share_axis(words, [1.0])
-    return Plot(whole, whole, lines, caption, say("Share of {rows}, top-ranked first"))
-
-
-def _qini(words: Vocabulary, kind: EffectWording, shown: Performance) -> Plot:
-    say, ensemble = partial(words.language.say, rows=words.rows), words.report.ensemble
-
-    def scaled(curve: Curve) -> list[tuple[float, float]]:
-        return [(share, extra * PER_ROWS) for share, extra in curve]
-
-    points = scaled(shown.qini)
-    lines = [Line(points, "main", say("The rules")), Line([(0, 0), points[-1]], "guide", say("Chance"))]
-    if ensemble and ensemble.qini:
-        lines.insert(1, Line(scaled(ensemble.qini), "second", say("Black box")))
-    if not kind.is_effect:
-        what = say("The treated arm's lead")
-    elif kind.plain.has_hits:
-        what = say("Extra cases") if kind.direction > 0 else say("Cases prevented")
-    else:
-        what = (
-            say("Extra {outcome}", outcome=kind.noun)
-            if kind.direction > 0
-            else say("Less {outcome}", outcome=kind.noun)
-        )
-    caption = say(
-        "{what}, in a base of {n} {rows}: {half} from the top-ranked half, and {whole} from everyone.",
-        what=what,
-        n=PER_ROWS,
-        half=kind.score(captured(shown.qini, 0.5)),
-        whole=kind.score(shown.qini[-1][1]),
-    )
-    caption = " ".join([caption, *kind.on_all_rows()])
-    height = axis((y for line in lines for _, y in line.points), words.language.number_tick)
-    return Plot(
-        share_axis(words, [1.0]),
-        height,
-        lines,
-        caption,
-        say("Share of {rows}, top-ranked first"),
-        labels_below=True,
-    )
-
-
-def _held_up(words: Vocabulary) -> BarChart:
+def _held_up(words: Vocabulary) -> Panel:
+    say = words.language.say
     groups = words.report.bands or most_telling(words.report, words.report.rules, MOST_IN_A_CHART)
     bars = [
         Bar(
             words.numbered_name(each),
-            Datum.of(each.shown.rate, words.rate),
-            Datum.of(each.learning.rate, words.rate),
+            Cell.of(each.shown.rate, words.rate),
+            Cell.of(each.learning.rate, words.rate),
+            tone="moved",
         )
         for each in groups
         if each.learning
     ]
-    return BarChart(groups_axis(words, groups), bars)
+    marks: list[tuple[Mark, str]] = [("before", say("when learned")), ("moved", say("when checked"))]
+    scale = axis([each.value for bar in bars for each in (bar.now, bar.before) if each], words.kind.tick, 5)
+    chart = Bars(scale, bars, now=say("Check"), before=say("Learn"), marks=marks, has_ticks=True)
+    return Panel(say("Did the groups hold up?"), [chart], width="half")
 
 
-def _importance(words: Vocabulary) -> BarChart:
-    shares = words.report.importance
-    bars = [
-        Bar(words.phrasebook.column(name), Datum.of(share, words.share)) for name, share in shares.items()
-    ]
-    return BarChart(share_axis(words, shares.values()), bars[:_MOST_COLUMNS])
+def _importance(words: Vocabulary) -> Panel:
+    say, shares = words.language.say, words.report.importance
+    bars = [Bar(words.phrasebook.column(name), Cell.of(share, words.share)) for name, share in shares.items()]
+    caption = Text(say("Each column's share of what the rules explain."), "caption")
+    chart = Bars(share_axis(words, shares.values()), bars[:_MOST_COLUMNS])
+    return Panel(say("Which columns matter"), [caption, chart], width="half", on_slides=False)
 
 
-def _confusion(words: Vocabulary, shown: Performance) -> Confusion:
+def _confusion(words: Vocabulary, shown: Performance) -> Panel:
     say, report, counts, cost = words.language.say, words.report, shown.confusion or (), shown.total_cost
     accuracy = say(
         "Accuracy is {accuracy}; always guessing the commonest value gives {majority}.",
@@ -237,9 +186,12 @@ def _confusion(words: Vocabulary, shown: Performance) -> Confusion:
     weighted = say("These figures are weighted; the table counts rows.") if report.model.weight else ""
     names = [words.kind.class_name(each) for each in range(len(counts))]
     header = ["", *(say("Called {value}", value=name) for name in names)]
-    rows = [
-        [say("Really {value}", value=name), *map(words.figure, row)]
-        for name, row in zip(names, counts, strict=True)
+    rows: list[list[Entry]] = [
+        [
+            say("Really {value}", value=name),
+            *(Cell(n, words.figure(n), "count", stands_out=called == real) for called, n in enumerate(row)),
+        ]
+        for real, (name, row) in enumerate(zip(names, counts, strict=True))
     ]
     lead = (shown.accuracy or 0) - (shown.majority_accuracy or 0)
     misleads = words.kind.ranks_groups and lead < _SLIGHT_LEAD and report.finding.kind == "high"
@@ -247,15 +199,17 @@ def _confusion(words: Vocabulary, shown: Performance) -> Confusion:
         "Accuracy says little when one outcome is much rarer than the other. "
         "The rules' worth is in how they rank."
     )
-    return Confusion(
-        caption=paragraph(accuracy, costs, weighted),
-        table=TextTable(header, rows) if len(names) <= _MOST_CLASSES else None,
-        is_small=len(names) <= _MOST_CLASSES_IN_HALF,
-        caveat=caveat if misleads else "",
-    )
+    too_many = Text(say("There are too many values for a table here; report.json has it."))
+    blocks: list[Block] = [
+        *prose(accuracy, costs, weighted, role="caption"),
+        Table(header, rows) if len(names) <= _MOST_CLASSES else too_many,
+        *prose(caveat if misleads else None, role="note"),
+    ]
+    is_small = len(names) <= _MOST_CLASSES_IN_HALF
+    return Panel(say("Right and wrong calls"), blocks, width="half" if is_small else "whole", on_slides=False)
 
 
-def _algorithms(words: Vocabulary) -> TextTable:
+def _algorithms(words: Vocabulary) -> Table:
     """The report's own comes first. One that does not apply has only its name and a note."""
     say, hits, rows = words.language.say, words.kind.has_hits, list[list[str]]()
     for each in words.report.contenders:
@@ -268,4 +222,4 @@ def _algorithms(words: Vocabulary) -> TextTable:
             row.append(words.figure(each.performance.strength, 3))
         rows.append(row)
     measures = [say("Accuracy"), words.kind.strength] if hits else [words.kind.strength]
-    return TextTable([say("Algorithm"), say("Rules"), say("Conditions in a rule"), *measures], rows, [0])
+    return Table([say("Algorithm"), say("Rules"), say("Conditions in a rule"), *measures], rows, [0])

@@ -11,13 +11,13 @@ from rulemine.core.model import Model
 from rulemine.core.table import Column, Floats
 from rulemine.core.text import printable
 from rulemine.core.tree import Node
+from rulemine.document.blocks import Table
 from rulemine.forms import form_of
-from rulemine.report.blocks import TextTable
 from rulemine.tasks.uplift import Uplift
 from rulemine.wording.phrasebook import Phrasebook
 
 # A paragraph, lines to print as they are, or a table.
-Passage = str | list[str] | TextTable
+Passage = str | list[str] | Table
 
 
 class Case(Protocol):
@@ -76,7 +76,7 @@ class _Classes:
     def in_full(self, node: Node) -> list[Passage]:
         unit = "Weight" if self.is_weighted or node.weight != node.rows else "Rows"
         counts = zip(self.names, node.weights, node.scores, strict=True)
-        table = TextTable(
+        table = Table(
             [self.column, unit, "Share"],
             [[name, _weight(weight), f"{share:.1%}"] for name, weight, share in counts],
         )
@@ -109,7 +109,7 @@ class _Effects:
         effects = ["", *map(self._effect, node.scores[1:])]
         rows = zip(self.names, map(_weight, node.weights), effects, strict=True)
         heads = [printable(self.task.experiment.column), "Weight" if self.is_weighted else "Rows", "Effect"]
-        return [TextTable(heads, [list(row) for row in rows]), self.legend()]
+        return [Table(heads, [list(row) for row in rows]), self.legend()]
 
     def prediction(self, scores: Floats) -> str:
         arm = self._arm(scores)

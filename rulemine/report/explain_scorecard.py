@@ -3,7 +3,7 @@
 from rulemine.core.errors import InputError
 from rulemine.core.model import Model
 from rulemine.core.scorecard import Scorecard
-from rulemine.report.blocks import TextTable
+from rulemine.document.blocks import Table
 from rulemine.report.explain import Case, Explainer, Passage
 
 
@@ -21,8 +21,8 @@ class ScorecardExplainer(Explainer):
         rates = [[str(total), f"{self.card.rate(total):.1%}"] for total in sorted({*shown, 0, max(totals)})]
         return [
             f"{self.target.column}, by scorecard: add the points of every rule that a case meets.",
-            TextTable(["Rule", "If", "Points"], self._items()),
-            TextTable(["Total points", f"Chance of {self.positive}"], rates),
+            Table(["Rule", "If", "Points"], self._items()),
+            Table(["Total points", f"Chance of {self.positive}"], rates),
             "Add --row COLUMN=VALUE ... to add up a case.",
         ]
 
@@ -36,7 +36,7 @@ class ScorecardExplainer(Explainer):
         rows = [[*row, "yes" if i in met else "no"] for i, row in enumerate(self._items())]
         return [
             "This case: " + "; ".join(case.shown(profile.name) for profile in self.model.needed) + ".",
-            TextTable(["Rule", "If", "Points", "Met"], rows),
+            Table(["Rule", "If", "Points", "Met"], rows),
             f"Total points: {self.card.total(met)}. {self.verdict(case)}",
         ]
 

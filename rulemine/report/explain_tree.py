@@ -7,9 +7,10 @@ import numpy as np
 from rulemine.core.errors import InputError
 from rulemine.core.model import Model
 from rulemine.core.tree import Candidate, Node, StopReason, Tree
+from rulemine.document.blocks import Table
 from rulemine.forms.tree import node_conditions
-from rulemine.report.blocks import TextTable, decimals_for
 from rulemine.report.explain import Case, Explainer, Passage, figure
+from rulemine.report.sentences import decimals_for
 
 _DEEPEST_INDENT = 24
 _BRANCHES_SHOWN = 6
@@ -129,7 +130,7 @@ class TreeExplainer(Explainer):
         tested = ["Chi-square", "Adjusted p"] * any(each.log_p is not None for each in node.candidates)
         decimals = decimals_for(max(each.gain for each in node.candidates))
         rows = [self._candidate(each, decimals) for each in node.candidates]
-        table = TextTable(["Column", "Best split", "Gain", "Gain ratio", *tested], rows)
+        table = Table(["Column", "Best split", "Gain", "Gain ratio", *tested], rows)
         return [f"{fate} {impurity}", table, *self._ranking(node)]
 
     def _ranking(self, node: Node) -> list[str]:

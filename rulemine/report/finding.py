@@ -1,25 +1,28 @@
 """The first page: the takeaway, the warnings that change how to read it, and one chart of a few groups."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from itertools import accumulate
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 
-from rulemine.core.tree import Tree
 from rulemine.core.warnings import JobWarning
+from rulemine.document.blocks import (
+    Bar,
+    Bars,
+    Block,
+    Opening,
+    Section,
+    Table,
+    Text,
+    walk,
+)
+from rulemine.document.page_fit import height_of, room_below
 from rulemine.evaluate.results import Evaluation, Group
-from rulemine.report.bars import VALUES_ON_FIRST_PAGE, Bars, as_group, nested, pooled
-from rulemine.report.blocks import Datum, Sentences, Takeaway, capitalised, paragraph
-from rulemine.report.campaign import Campaign
-from rulemine.report.campaign_money import to_treat
-from rulemine.report.charts import Bar, BarChart
+from rulemine.report.bars import BarMaker, nested, pooled
 from rulemine.report.contact_advice import claims_gain
-from rulemine.report.drivers import DriversSection
 from rulemine.report.forms import FormWording
-from rulemine.report.moves import size_note
-from rulemine.report.page_fit import STYLES, by_interest, headline_style, height_of, in_order, room_below
-from rulemine.report.periods import period_shift
+from rulemine.report.periods import period_shift, time_basis
+from rulemine.report.ranking import MOST_IN_A_CHART, by_interest, in_order, most_telling
+from rulemine.report.sentences import Sentences, paragraph
 from rulemine.report.steering import steering
-from rulemine.report.takeaway import takeaway
 from rulemine.report.vocabulary import Vocabulary
 
 # These change how to read the finding. The other warnings are listed in the appendix.
@@ -48,62 +51,35 @@ _FIRST_PAGE_CODES = (
 # Rows that were skipped, or cells of a rule's column that were blanked, matter from this share of the rows.
 _TELLING_SHARE = 0.05
 _MOST_WARNINGS = 4
-_MOST_ROWS, _FEWEST_ROWS = 6, 2
-# The height, in points, of the heading over a scorecard's weightiest rules.
-_RULES_HEADING = 32
-# That of a second chart's head and foot, and the most arms that are drawn above the groups.
-_CHART_FRAME, _MOST_ARMS = 50, 4
+_MOST_ROWS, FEWEST_ROWS = 6, 2
 
 
-@dataclass(frozen=True)
-class FindingSection:
-    takeaway: Takeaway
-    # The name in `STYLES` of the type that the headline has room for.
-    headline_style: str
-    # What the analyst fixed.
-    fixed: Sentences
-    warnings: Sentences
-    # A first report has `rates`, and a comparison `changes`. `heading` stands over the bars' names.
-    rates: BarChart | None
-    changes: BarChart | None
-    heading: str
-    not_shown: str
-    # A few of a scorecard's rules with their points, so that the first page says where points come from.
-    weightiest: Sequence[Bar]
-    # A campaign's arms, above its groups. Where no group is set apart, they are the `rates`.
-    arms: BarChart | None = None
+def first_page(words: Vocabulary, takeaway: Opening, chart: Callable[[float], Sequence[Block]]) -> Opening:
+    """Return the takeaway, whose lead is its sentences, as a page. `chart` takes the height that is left."""
+    say, report = words.language.say, words.report
+    latest = [time_basis(words, report.periods)] if report.periods else []
+    opening = replace(
+        takeaway,
+        lead=paragraph(" ".join(takeaway.lead), " ".join(steering(words))),
+        basis=" ".join(paragraph(takeaway.basis, *latest, *_counting(words))),
+        steps_title=say("What to do next"),
+        warnings=_urgent_warnings(words),
+    )
+    return replace(opening, blocks=chart(room_below(words.look, opening)))
 
 
-def finding_section(form: FormWording, drivers: DriversSection | None, tree: Tree | None) -> FindingSection:
-    words, report, say = form.words, form.report, form.say
-    opening, fixed, warnings = takeaway(form, drivers), steering(words, tree), _urgent_warnings(words)
-    room = room_below(words.look, opening, fixed, warnings)
-    section = FindingSection(opening, headline_style(opening), fixed, warnings, None, None, "", "", ())
-    if report.comparison:
-        changes = _fitted(lambda most: _changes(words, most), room)
-        hidden = len(report.rules) - sum(bool(bar.group) for bar in changes.bars)
-        more = words.language.plural("{n} more group is not shown.", "{n} more groups are not shown.", hidden)
-        return replace(
-            section,
-            changes=changes if changes.bars else None,
-            heading=say(form.rule_heading),
-            not_shown=more if hidden else "",
-        )
-    if campaign := Campaign.of(words):
-        arms = campaign.arms_chart()
-        if not campaign.has_groups:
-            return replace(section, rates=arms, heading=say("Arm"))
-        left = room - height_of(arms.bars) - _CHART_FRAME
-        has_room = len(arms.bars) <= _MOST_ARMS and height_of(_rates(form, _FEWEST_ROWS + 1).bars) <= left
-        rates = _fitted(lambda most: _rates(form, most), left if has_room else room)
-        return replace(section, rates=rates, heading=say(form.group_heading), arms=arms if has_room else None)
-    if report.finding.kind == "none" and drivers:
-        strongest = drivers.charts[0].chart
-        title = words.rate_title if words.kind.ranks_groups else words.kind.column
-        return replace(section, rates=replace(strongest, title=title), heading=strongest.title)
-    rates = _fitted(lambda most: _rates(form, most), room)
-    weightiest = _key_rules(form, room - height_of(rates.bars) - _RULES_HEADING)
-    return replace(section, rates=rates, heading=say(form.group_heading), weightiest=weightiest)
+def _counting(words: Vocabulary) -> Sentences:
+    say, weight, cases = words.language.say, words.report.model.weight, words.report.origin.cases
+    return paragraph(
+        say("Rows that belong together count once in tests and ranges: there are {n} such cases.", n=cases)
+        if words.repeats_customers
+        else None,
+        weight
+        and say(
+            "Rates and shares are weighted by {column}; counts are not.",
+            column=words.phrasebook.column(weight),
+        ),
+    )
 
 
 def _urgent_warnings(words: Vocabulary) -> list[str]:
@@ -138,14 +114,14 @@ def _is_urgent(warning: JobWarning, report: Evaluation) -> bool:
     return warning.code in _FIRST_PAGE_CODES
 
 
-def _fitted(chart_of: Callable[[int], BarChart], room: float) -> BarChart:
-    """The chart with as many groups as there is room for."""
-    charts = map(chart_of, range(_MOST_ROWS, _FEWEST_ROWS, -1))
-    return next((each for each in charts if height_of(each.bars) <= room), None) or chart_of(_FEWEST_ROWS)
+def fitted(chart_of: Callable[[int], Bars], room: float) -> Bars:
+    """Return the chart with as many groups as there is room for."""
+    charts = map(chart_of, range(_MOST_ROWS, FEWEST_ROWS, -1))
+    return next((each for each in charts if height_of(each.bars) <= room), None) or chart_of(FEWEST_ROWS)
 
 
-def _chosen(form: FormWording, most: int) -> list[Group]:
-    """The groups that the text names, then the others that matter. One left over is shown as itself."""
+def _chosen(form: FormWording, most: int, named_first: Sequence[Group]) -> list[Group]:
+    """Return the groups that the text names, then others that matter. One left over is shown as itself."""
     report = form.report
     if form.is_scale or len(report.groups) <= most + 1:
         return list(report.groups)
@@ -155,7 +131,7 @@ def _chosen(form: FormWording, most: int) -> list[Group]:
     paying = report.money.plan.ids if report.money and claims_gain(report.money) else ()
     named = [
         form.lead,
-        *(group for group in ranked if report.experiment and group.id in report.experiment.put_off),
+        *(group for group in ranked if group in named_first),
         *form.focus,
         *(group for group in ranked if group.id in paying),
         form.other_end(form.lead),
@@ -164,33 +140,37 @@ def _chosen(form: FormWording, most: int) -> list[Group]:
     return in_order(list({group.id: group for group in (*named, *telling) if group}.values())[:most])
 
 
-def _rates(form: FormWording, most: int) -> BarChart:
-    words, report, say, bars = form.words, form.report, form.say, Bars(form.words)
-    money, chosen = report.money, _chosen(form, most)
-    contacted = money.plan.ids if money and claims_gain(money) and form.focus else ()
-    campaign = Campaign.of(words)
-    if campaign and money:
-        contacted = tuple(group.id for group in to_treat(campaign, money))
+def groups_chart(
+    form: FormWording,
+    most: int,
+    average: float | None,
+    contacted: Collection[str],
+    notes: Callable[[Group], Sentences] = lambda group: (),
+    singled_out: Sequence[Group] = (),
+) -> Bars:
+    """Return bars for a few groups, and one for everyone else. Those `singled_out` show their verdict."""
+    words, report, say, bars = form.words, form.report, form.say, BarMaker(form.words)
+    money, chosen = report.money, _chosen(form, most, singled_out)
 
     def bar(group: Group) -> Bar:
         drawn = bars.of(words.name(group), group.shown, group.standing, group.all.coverage)
         is_doubted = group.verdict in ("tentative", "noise") and not form.is_scale
         worth = money.worth.get(group.id) if money else None
-        notes = paragraph(
-            words.kind.counted_class(group) if campaign else None,
-            words.verdict_of(group) if is_doubted or (campaign and group in campaign.put_off) else None,
+        asides = paragraph(
+            *notes(group),
+            words.verdict_of(group) if is_doubted or group in singled_out else None,
             None if worth is None else say("worth {amount}", amount=words.money(worth)),
         )
         return replace(
-            as_group(words, drawn, group),
+            drawn,
             interval=drawn.interval if group.holdout else None,
-            note=" · ".join(notes),
+            note=" · ".join(asides),
             tag=say("contact") if group.id in contacted else "",
         )
 
     if words.kind.leads_with_low and not form.is_scale:
         chosen.reverse()
-    rows = nested(words, [bar(group) for group in chosen])
+    rows = nested(words, [(group, bar(group)) for group in chosen])
     shown = {group.id for group in chosen}
     if others := [group for group in report.groups if group.id not in shown]:
         size = sum(group.all.coverage for group in others)
@@ -201,39 +181,43 @@ def _rates(form: FormWording, most: int) -> BarChart:
         rows.append(replace(rest, note=note))
     if not words.kind.ranks_groups:
         rows.append(bars.of(say("Everyone"), pooled([group.shown for group in report.groups]), "unclear"))
-    return bars.chart(rows, report.baseline if campaign else report.shown_baseline)
+    return bars.chart(rows, say(form.group_heading), average)
 
 
-def _changes(words: Vocabulary, most: int) -> BarChart:
-    """The groups' rates or, for a table without the outcome, their sizes."""
-    report, bars, rows = words.report, Bars(words), []
-    by_size = report.baseline is None
-    for group in in_order(by_interest(report, report.rules)[: most + 1]):
-        assert group.change is not None
-        bar = bars.of_change(words.name(group), group.shown, group.change, by_size)
-        notes = paragraph(
-            words.kind.counted_class(group), None if by_size else size_note(words, group.change)
-        )
-        rows.append(replace(as_group(words, bar, group), note=" · ".join(notes)))
-    sources = [
-        replace(bars.of_source(each), tag=words.language.say("source of the change"))
-        for each in (report.comparison.sources if report.comparison else ())
-    ]
-    return bars.change_chart([*sources, *nested(words, rows)], by_size)
+def digest(
+    words: Vocabulary, groups: Sequence[Group], figures: Callable[[Group], dict[str, str]], *notes: str | None
+) -> list[Table | Text]:
+    """Return the terminal's table of these rules, or else of the most telling ones, and its notes."""
+    say, report, rows = words.language.say, words.report, []
+    shown = groups or most_telling(report, report.rules, MOST_IN_A_CHART)
+    for group in shown:
+        row = {
+            say("No."): str(group.number),
+            say("Id"): group.id,
+            say("Rule"): words.label(group) or words.who(group),
+        }
+        if counted := words.kind.counted_class(group):
+            row[say(words.kind.assigned_heading)] = counted
+        if group.points is not None:
+            row[say("Points")] = words.figure(group.points, signed=True)
+        rows.append(row | {say("Rows"): words.figure(group.all.rows)} | figures(group))
+    hidden = len(report.rules) - len(shown)
+    more = words.language.plural("The report has {n} more rule.", "The report has {n} more rules.", hidden)
+    return [Table.of(rows), *map(Text, paragraph(*notes, more if hidden else None))]
 
 
-def _key_rules(form: FormWording, room: float) -> list[Bar]:
-    """As many as fit, from the most points added to the most taken."""
-    words = form.words
-    rules = [
-        Bar(
-            capitalised(words.label(rule) or words.who(rule, VALUES_ON_FIRST_PAGE)),
-            Datum(rule.points, words.figure(rule.points, signed=True)),
-            tone="high" if rule.adds_points else "low",
-            group=rule,
-        )
-        for rule in form.key_rules
-    ]
-    heights = accumulate(STYLES["list"].height(rule.name) for rule in rules)
-    fitting = [rule for rule, used in zip(rules, heights, strict=True) if used <= room]
-    return sorted(fitting, key=lambda rule: -(rule.now.value or 0))
+def first_digest(words: Vocabulary, opening: Opening, segments: Section | None) -> list[Table | Text]:
+    """Return the digest of the rules on the first page, with their figures and verdicts."""
+    say, kind = words.language.say, words.kind
+
+    def figures(group: Group) -> dict[str, str]:
+        return {
+            **dict(zip(kind.sides, map(str, kind.side_cells(group.shown)), strict=True)),
+            say(kind.heading): words.rate(group.shown.rate),
+            **({say("Lift"): words.figure(group.shown.lift, 2)} if kind.has_lift else {}),
+            say("Verdict"): words.verdict_of(group),
+        }
+
+    charted = {bar.number for each in walk(opening.blocks) if isinstance(each, Bars) for bar in each.bars}
+    groups = [group for group in words.report.rules if group.number in charted]
+    return digest(words, groups, figures, segments.headline if segments else None)

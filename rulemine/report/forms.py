@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from rulemine.core.warnings import translatable
 from rulemine.evaluate.results import Group
-from rulemine.report.blocks import Sentences, capitalised
+from rulemine.report.sentences import Sentences, capitalised
 from rulemine.report.vocabulary import Vocabulary
 
 _MOST_KEY_RULES = 5
@@ -61,10 +61,9 @@ class FormWording(ABC):
         """Rules that the first page lists under its chart."""
         return ()
 
-    @property
     @abstractmethod
-    def diagram_key(self) -> Sentences:
-        """How to read the diagram."""
+    def diagram_key(self, shading: str) -> Sentences:
+        """Return how to read the diagram. `shading` says what the boxes' colours mean."""
 
     @abstractmethod
     def claim(self, group: Group) -> str:
@@ -87,8 +86,7 @@ class TreeWording(FormWording):
     group_heading = rule_heading = translatable("Group")
     is_scale = False
 
-    @property
-    def diagram_key(self) -> Sentences:
+    def diagram_key(self, shading: str) -> Sentences:
         say = partial(self.say, rows=self.words.rows)
         if self.report.baseline is None:
             box = say("A box gives the number of {rows}.")
@@ -98,19 +96,7 @@ class TreeWording(FormWording):
             )
         else:
             box = say("A box gives the figure, then the number of {rows}.")
-        return (
-            say("Read the tree from left to right."),
-            box,
-            say(
-                "The figure is {subject}. Darker is better; a thicker line carries more rows.",
-                subject=say("the result of each group's own version")
-                if self.words.effects.differs_in_version
-                else self.words.kind.subject(),
-            )
-            if self.words.effects and self.words.effects.experiment.has_goal and self.report.experiment
-            else say("Darker is higher; a thicker line carries more rows."),
-            *(self.words.effects.on_all_rows() if self.words.effects else ()),
-        )
+        return say("Read the tree from left to right."), box, shading
 
     def claim(self, group: Group) -> str:
         values = self._values(group) | {"who": self.words.among(group)}
@@ -133,8 +119,7 @@ class ScorecardWording(FormWording):
     rule_heading = translatable("Rule")
     is_scale = True
 
-    @property
-    def diagram_key(self) -> Sentences:
+    def diagram_key(self, shading: str) -> Sentences:
         return [
             self.say(
                 "Each line is a worked sum: from left to right, one more rule applies, and the running total "

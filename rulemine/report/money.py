@@ -1,156 +1,37 @@
-"""The money page: whom it pays to contact, on what assumption, and what another effect would give."""
+"""The parts of a money page that serve for an assumed effect and for a measured one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from itertools import accumulate
 
+from rulemine.document.axis import axis
+from rulemine.document.blocks import (
+    Line,
+    Panel,
+    Plot,
+    Table,
+)
 from rulemine.evaluate.money import ContactPlan, Money
 from rulemine.evaluate.results import Group
-from rulemine.report.blocks import Sentences, TextTable, in_sentence, paragraph
-from rulemine.report.campaign import Campaign
-from rulemine.report.campaign_money import curve_note, treatment_advice
-from rulemine.report.charts import Line, Plot, axis
 from rulemine.report.contact_advice import (
-    contact_advice,
     effect_needed,
     groups_of,
-    plan_revisions,
     priced_by_row,
-    sway,
 )
-from rulemine.report.forms import FormWording
+from rulemine.report.outcomes import OutcomeWording
+from rulemine.report.sentences import Sentences, in_sentence, paragraph
 from rulemine.report.vocabulary import Vocabulary
 
 _MOST_STEPS, _MOST_DOTS, _MOST_NAMED = 12, 25, 5
 
 
-@dataclass(frozen=True)
-class PlanStep:
-    """Contacting one group."""
-
-    group: Group
-    plan: ContactPlan
-    chosen: bool
+def plan_steps(words: Vocabulary, money: Money) -> list[tuple[Group, ContactPlan]]:
+    """Return each group with the plan of contacting it alone, the best first."""
+    groups = {group.id: group for group in words.report.groups}
+    return [(groups[each.ids[0]], each) for each in money.steps]
 
 
-@dataclass(frozen=True)
-class MoneySection:
-    title: str
-    figures: Money
-    # False where no effect was given. Then no text, table or chart states a gain.
-    has_gains: bool
-    advice: str
-    intro: Sentences
-    # Every group, best first.
-    steps: Sequence[PlanStep]
-    # The plan and its groups, everyone and no one; without an effect, what each group needs to break even.
-    choices: TextTable
-    # The rows of `choices` that are parts of the row above.
-    details: Sequence[int]
-    notes: Sentences
-    curve: Plot | None
-    effects_intro: Sentences
-    # Empty for a campaign, whose effect was measured.
-    effects: TextTable
-    # The column of `choices` that stands out.
-    bold: int
-
-
-def money_section(form: FormWording, money: Money) -> MoneySection:
-    if campaign := Campaign.of(form.words):
-        return _measured(campaign, money)
-    words, say, stakes, advice = form.words, form.say, money.stakes, contact_advice(form, money)
-    groups, has_gains = {group.id: group for group in form.report.groups}, not stakes.lacks_effect
-    steps = [
-        PlanStep(groups[each.ids[0]], each, has_gains and each.ids[0] in money.plan.ids)
-        for each in money.steps
-    ]
-    # Groups that cannot be told apart have no figures of their own to list.
-    listed = (
-        [] if form.report.finding.kind == "none" else [each for each in steps if each.chosen or not has_gains]
-    )
-    choices = (
-        _gains(words, money, listed, form.report.shown_baseline)
-        if has_gains
-        else _needs(words, money, listed)
-    )
-    values = {"sways": sway(words, words.typed_share(stakes.effect)), "rate": words.rate(money.break_even, 1)}
-    bar = (
-        say("If a contact {sways}, a group of average worth pays when it is above {rate}.", **values)
-        if money.worth
-        else say("If a contact {sways}, a group pays when it is above {rate}.", **values)
-    )
-    lowest = say("Below {effect}, this plan loses money.", effect=words.share(money.lowest_effect, 1))
-    return MoneySection(
-        say("The money"),
-        money,
-        has_gains,
-        advice,
-        intro=paragraph(
-            *(plan_revisions(words, money) if form.report.comparison else ()),
-            *_stakes(words, money),
-            bar if has_gains else None,
-            say(
-                "The figures are for a future base of the same size and mix. These outcomes are "
-                "past, so make the list from {source}, with “rulemine score”.",
-                source=words.fresh_source,
-            ),
-        ),
-        steps=steps,
-        choices=choices,
-        details=range(1, len(choices.rows) - 2) if has_gains else (),
-        notes=_notes(words, money),
-        curve=_profit_curve(words, money, advice) if has_gains and listed else None,
-        effects_intro=paragraph(
-            say("The effect decides everything. A control group in the campaign will measure it."),
-            lowest if has_gains and money.pays and money.lowest_effect else None,
-        ),
-        effects=_effects(words, money),
-        bold=len(choices.header) - 1 - has_gains,
-    )
-
-
-def _measured(campaign: Campaign, money: Money) -> MoneySection:
-    words, say, advice = campaign.words, campaign.say, treatment_advice(campaign, money)
-    groups, choice = {group.id: group for group in words.report.groups}, money.treat or "no one"
-    steps = [PlanStep(groups[each.ids[0]], each, each.ids[0] in money.treated) for each in money.steps]
-    listed = [each for each in steps if each.chosen and choice == "groups"]
-    choices = _gains(words, money, listed, campaign.result.expected.rate)
-    chosen = {"groups": 0, "everyone": len(choices.rows) - 2, "no one": len(choices.rows) - 1}[choice]
-    bar = words.rate(money.break_even)
-    return MoneySection(
-        say("The money"),
-        money,
-        True,
-        advice,
-        intro=paragraph(
-            *_stakes(words, money),
-            say("At the average worth, treating pays from an effect of {effect}.", effect=bar)
-            if money.worth
-            else say("Treating pays from an effect of {effect}.", effect=bar),
-            say(
-                "The effects are the measured ones, "
-                "and the figures are for a future base of the same size and mix."
-            ),
-        ),
-        steps=steps,
-        choices=replace(choices, chosen=[chosen]),
-        details=range(1, len(choices.rows) - 2),
-        notes=paragraph(
-            *_notes(words, money),
-            curve_note(campaign, money),
-        )
-        if listed
-        else (),
-        curve=_profit_curve(words, money, advice) if listed else None,
-        effects_intro=(),
-        effects=TextTable.of([]),
-        bold=len(choices.header) - 2,
-    )
-
-
-def _stakes(words: Vocabulary, money: Money) -> Sentences:
-    say, stakes, kind = words.language.say, money.stakes, words.effects.plain if words.effects else words.kind
+def stated_stakes(words: Vocabulary, money: Money, kind: OutcomeWording) -> Sentences:
+    say, stakes = words.language.say, money.stakes
     value = words.money(stakes.value or 0, exact=not stakes.value_column)
     cost = words.money(stakes.contact_cost or 0, exact=True)
     return paragraph(
@@ -174,7 +55,9 @@ def _worth(words: Vocabulary, money: Money, plan: ContactPlan) -> dict[str, str]
     return {words.language.say("Worth"): words.money(total / plan.contacts) if plan.contacts else ""}
 
 
-def _gains(words: Vocabulary, money: Money, chosen: Sequence[PlanStep], overall: float | None) -> TextTable:
+def gains_table(
+    words: Vocabulary, money: Money, chosen: Sequence[tuple[Group, ContactPlan]], overall: float | None
+) -> Table:
     say = words.language.say
 
     def row(name: str, plan: ContactPlan, rate: str = "") -> list[str]:
@@ -185,8 +68,8 @@ def _gains(words: Vocabulary, money: Money, chosen: Sequence[PlanStep], overall:
     worth = _worth(words, money, money.everyone)
     rows = [row(say("The chosen groups"), money.plan)] if chosen else []
     rows += [
-        row(words.numbered_name(each.group), each.plan, words.rate(each.group.shown.rate))
-        for each in chosen[:_MOST_STEPS]
+        row(words.numbered_name(group), plan, words.rate(group.shown.rate))
+        for group, plan in chosen[:_MOST_STEPS]
     ]
     if more := len(chosen[_MOST_STEPS:]):
         rows.append([say("{n} others", n=more), *[""] * (5 + len(worth))])
@@ -201,15 +84,15 @@ def _gains(words: Vocabulary, money: Money, chosen: Sequence[PlanStep], overall:
         say("Net gain"),
         say("Likely range"),
     ]
-    return TextTable(header, rows, [0 if money.pays else len(rows) - 1])
+    return Table(
+        header, rows, [0 if money.pays else len(rows) - 1], range(1, len(rows) - 2), bold=len(header) - 2
+    )
 
 
-def _needs(words: Vocabulary, money: Money, steps: Sequence[PlanStep]) -> TextTable:
+def needs_table(words: Vocabulary, money: Money, steps: Sequence[tuple[Group, ContactPlan]]) -> Table:
     say = words.language.say
-    easiest = sorted(steps, key=lambda each: (each.plan.effect_needed is None, each.plan.effect_needed or 0))
-    entries = [
-        (words.numbered_name(each.group), each.group.shown.rate, each.plan) for each in easiest[:_MOST_STEPS]
-    ]
+    easiest = sorted(steps, key=lambda each: (each[1].effect_needed is None, each[1].effect_needed or 0))
+    entries = [(words.numbered_name(group), group.shown.rate, plan) for group, plan in easiest[:_MOST_STEPS]]
     rows = [
         {
             say("Contact"): name,
@@ -221,10 +104,10 @@ def _needs(words: Vocabulary, money: Money, steps: Sequence[PlanStep]) -> TextTa
         }
         for name, rate, plan in (*entries, (say("Everyone"), words.report.shown_baseline, money.everyone))
     ]
-    return TextTable.of(rows, [len(rows) - 1])
+    return Table.of(rows, chosen=[len(rows) - 1], bold=len(rows[0]) - 1)
 
 
-def _notes(words: Vocabulary, money: Money) -> Sentences:
+def plan_notes(words: Vocabulary, money: Money) -> Sentences:
     say, report = words.language.say, words.report
     weighted = (
         say("Contacts are weighted: each row stands for as many as its weight.")
@@ -256,35 +139,19 @@ def _notes(words: Vocabulary, money: Money) -> Sentences:
     )
 
 
-def _profit_curve(words: Vocabulary, money: Money, advice: str) -> Plot:
+def profit_curve(words: Vocabulary, money: Money, advice: str) -> Panel:
     say, plan = words.language.say, money.plan
     contacts = [0.0, *accumulate(step.contacts for step in money.steps)]
     profits = [0.0, *accumulate(step.profit for step in money.steps)]
     points = list(zip(contacts, profits, strict=True))
-    return Plot(
+    title = say("Net gain as groups are added")
+    plot = Plot(
         axis(contacts, words.language.number_tick),
         axis(profits, lambda value, step: words.money(value, exact=True)),
         [Line(points, "main")],
-        description=say("Net gain as groups are added") + f". {advice}",
+        description=f"{title}. {advice}",
         x_title=say("Contacts, best groups first"),
         dots=points if len(points) <= _MOST_DOTS else (),
         mark=(plan.contacts, plan.profit, words.money(plan.profit)),
     )
-
-
-def _effects(words: Vocabulary, money: Money) -> TextTable:
-    """A row for each effect. Without a plan, there is no column for the plan's gain."""
-    say, rows, has_gains = words.language.say, [], not money.stakes.lacks_effect
-    chosen = [
-        at for at, each in enumerate(money.scenarios) if has_gains and each.effect == money.stakes.effect
-    ]
-    for at, each in enumerate(money.scenarios):
-        reachable = each.break_even <= words.kind.ceiling
-        row = {say("Effect"): words.typed_share(each.effect) + (" · " + say("assumed")) * (at in chosen)}
-        if has_gains and money.plan.ids:
-            row[say("This plan's net gain")] = words.money(each.profit_of_plan)
-        row[say("Break-even")] = words.rate(each.break_even, 1) if reachable else say("out of reach")
-        row[say("Groups that pay")] = words.figure(len(each.best.ids))
-        row[say("Contacts")] = words.figure(each.best.contacts)
-        rows.append(row | {say("Their net gain"): words.money(each.best.profit)} if has_gains else row)
-    return TextTable.of(rows, chosen)
+    return Panel(title, [plot])

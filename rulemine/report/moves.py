@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from rulemine.evaluate.change import GroupChange, Shift
-from rulemine.report.blocks import capitalised
+from rulemine.evaluate.change import Shift
 from rulemine.report.outcomes import OutcomeWording
+from rulemine.report.sentences import capitalised
 from rulemine.report.vocabulary import Vocabulary
 
 
@@ -16,11 +16,3 @@ def moved(words: Vocabulary, subject: str, shift: Shift, worded: Callable[[float
     kind = words.kind if worded == words.rate else OutcomeWording
     message = kind.rose if shift.status == "up" else kind.fell
     return capitalised(words.language.say(message, subject=subject, **values))
-
-
-def size_note(words: Vocabulary, change: GroupChange) -> str:
-    """Says how a group's share of the rows moved, if it did."""
-    before, after = words.share(change.size.before), words.share(change.size.after)
-    return (
-        words.language.say("size {before} → {after}", before=before, after=after) if change.size.moved else ""
-    )

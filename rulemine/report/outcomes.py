@@ -9,9 +9,11 @@ from typing import ClassVar, Literal
 
 from rulemine.core.text import fold, printable
 from rulemine.core.warnings import translatable
+from rulemine.document.blocks import Cell
 from rulemine.evaluate.results import Evaluation, Group
-from rulemine.report.blocks import in_sentence
+from rulemine.report.sentences import capitalised, in_sentence
 from rulemine.tasks import Binary, Multiclass, Regression, Task
+from rulemine.tasks.base import Figures
 from rulemine.tasks.inference import Interval
 from rulemine.tasks.nps import Nps
 from rulemine.wording.deeds import deed
@@ -59,6 +61,8 @@ class OutcomeWording(ABC):
     leads_with_low: ClassVar[bool] = False
     # The most that a group's figure can be. Without a bound, a few rows can move the overall figure far.
     ceiling: ClassVar[float] = math.inf
+    # 1 where a higher figure is the better one, and -1 where a lower one is.
+    direction = 1
 
     def __init__(self, report: Evaluation, phrasebook: Phrasebook) -> None:
         self.report, self.phrasebook, self.language = report, phrasebook, phrasebook.language
@@ -96,6 +100,19 @@ class OutcomeWording(ABC):
         return self.language.say(
             "{measure}, against {overall} overall", measure=self.measure(group), overall=self._overall(group)
         )
+
+    @property
+    def sides(self) -> Sequence[str]:
+        """The headings of the two figures of which a group's own is the difference, if it is one."""
+        return ()
+
+    def side_cells(self, figures: Figures | None) -> list[Cell]:
+        """Return a figure for each of the `sides`."""
+        return []
+
+    @property
+    def chart_title(self) -> str:
+        return capitalised(self.measure())
 
     def _overall(self, group: Group) -> str:
         return "–" if group.baseline is None else self.rate(group.baseline)

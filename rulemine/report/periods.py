@@ -1,45 +1,27 @@
 """Time in a report: which rows were the latest and, for an order log, the timeline and the RFM score."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from rulemine.core.table import day_to_date
+from rulemine.document.axis import Axis
+from rulemine.document.blocks import (
+    Bar,
+    Bars,
+    Cell,
+    Panel,
+    Section,
+    Table,
+)
 from rulemine.evaluate.periods import Periods
-from rulemine.report.blocks import Sentences, TextTable, paragraph
-from rulemine.report.charts import Axis, captured
+from rulemine.report.curves import captured
 from rulemine.report.moves import moved
+from rulemine.report.sentences import prose
 from rulemine.report.vocabulary import NO_FIGURE, Vocabulary
 from rulemine.tasks.performance import Performance
 
 _TOP_SHARE = 0.25
 # Strengths that are closer than this count as level.
 _LEVEL = 0.01
-
-
-@dataclass(frozen=True)
-class Window:
-    """One cut-off, in days on the section's axis: the orders up to it, and then the outcome's days."""
-
-    name: str
-    cutoff: str
-    start: float
-    at: float
-    end: float
-    is_check: bool
-
-
-@dataclass(frozen=True)
-class PeriodsSection:
-    title: str
-    headline: str
-    intro: Sentences
-    axis: Axis
-    windows: Sequence[Window]
-    # The overall figure in both periods.
-    level: Sentences
-    rfm_title: str
-    rfm_intro: Sentences
-    rfm: TextTable | None
 
 
 def checked_rows(words: Vocabulary, periods: Periods) -> str:
@@ -69,54 +51,69 @@ def period_shift(words: Vocabulary, periods: Periods) -> str:
     )
 
 
-def periods_section(words: Vocabulary) -> PeriodsSection | None:
+def periods_section(words: Vocabulary) -> Section | None:
     say, periods, horizon = words.language.say, words.report.periods, words.kind.horizon
     if not (periods and periods.cutoffs and periods.log_days and horizon):
         return None
-
-    def dated(number: int) -> str:
-        return words.language.date(day_to_date(number))
-
-    (first, last), check = periods.log_days, periods.cutoffs[-1]
-    last = max(last, check + horizon)
-    windows = [
-        Window(say("Check") if at == check else say("Learn"), dated(at), first, at, at + horizon, at == check)
-        for at in periods.cutoffs
-    ]
     steady = say(
         "Overall, {subject} went from {before} to {after}, which is within noise.",
         subject=words.kind.subject(),
         before=words.rate(periods.overall.before),
         after=words.rate(periods.overall.after),
     )
-    return PeriodsSection(
+    intro = prose(
+        say(
+            "At each cut-off, a customer is described by the orders up to that day. The outcome comes "
+            "from the {n} days after it.",
+            n=horizon,
+        ),
+        say(
+            "The overdue factor is the wait since the last order, divided by the customer's usual "
+            "gap: 2 is twice as long as usual."
+        ),
+        period_shift(words, periods) if periods.overall.moved else steady,
+    )
+    return Section(
+        "periods",
         say("Learned earlier, checked later"),
         say("The rules were checked on a later period than they were learned from."),
-        [
-            say(
-                "At each cut-off, a customer is described by the orders up to that day. The outcome comes "
-                "from the {n} days after it.",
-                n=horizon,
-            ),
-            say(
-                "The overdue factor is the wait since the last order, divided by the customer's usual "
-                "gap: 2 is "
-                "twice as long as usual."
-            ),
-        ],
-        Axis(first, last, ((first, dated(first)), (last, dated(last)))),
-        windows,
-        [period_shift(words, periods) if periods.overall.moved else steady],
-        say("Beside the usual RFM score"),
-        *_beside_rfm(words, periods),
+        [*intro, _timeline(words, periods.cutoffs, periods.log_days, horizon), *_beside_rfm(words, periods)],
+        starts="short",
     )
 
 
-def _beside_rfm(words: Vocabulary, periods: Periods) -> tuple[Sentences, TextTable | None]:
+def _timeline(words: Vocabulary, cutoffs: Sequence[int], log_days: tuple[int, int], horizon: int) -> Bars:
+    """Return a bar for each cut-off: the orders up to it and the outcome's days, as shares of the log."""
+    say, first, last = words.language.say, log_days[0], max(log_days[1], cutoffs[-1] + horizon)
+
+    def dated(number: int) -> str:
+        return words.language.date(day_to_date(number))
+
+    def bar(at: int) -> Bar:
+        is_check = at == cutoffs[-1]
+        days = at - first, horizon * (not is_check), horizon * is_check
+        mix = [Cell(each / (last - first), style="percent") for each in days]
+        return Bar(say("Check") if is_check else say("Learn"), Cell(), mix=mix, cells=[Cell(text=dated(at))])
+
+    return Bars(
+        Axis(0, 1, ((0, dated(first)), (1, dated(last)))),
+        list(map(bar, cutoffs)),
+        columns=[say("Cut-off")],
+        legend=[
+            say("orders that describe the customer"),
+            say("outcome learned from"),
+            say("outcome checked on"),
+        ],
+        shades=(5, 2, 0),
+        has_ticks=True,
+    )
+
+
+def _beside_rfm(words: Vocabulary, periods: Periods) -> list[Panel]:
     say, kind, report = words.language.say, words.kind, words.report
     rules, rfm = report.holdout, periods.rfm
     if not (rules and rfm):
-        return (), None
+        return []
     rivals = {say("The rules"): rules, say("RFM score"): rfm, say("Black box"): report.ensemble}
     # A figure is given only if both the rules and RFM have it.
     figures: dict[str, Callable[[Performance], str | None]] = {
@@ -133,11 +130,12 @@ def _beside_rfm(words: Vocabulary, periods: Periods) -> tuple[Sentences, TextTab
         if each and any(of(each) for of in figures.values())
     ]
     if not rows:
-        return (), None
+        return []
     verdict = None
     if rules.auc is not None and rfm.auc is not None:
         verdict = say("The two rank about equally well.")
         if abs(rules.auc - rfm.auc) >= _LEVEL:
             verdict = say("The rules rank better.") if rules.auc > rfm.auc else say("RFM ranks better.")
     intro = say("RFM scores customers by how recently, how often and for how much they bought.")
-    return paragraph(intro, verdict), TextTable.of(rows, [0])
+    table = Table.of(rows, chosen=[0])
+    return [Panel(say("Beside the usual RFM score"), [*prose(intro), table], headline=verdict or "")]

@@ -1,33 +1,28 @@
 """The analyst's own segments, beside the average or beside their earlier selves."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from rulemine.document.blocks import Bar, Bars, Section, Text
 from rulemine.evaluate.results import Evaluation, Standing
 from rulemine.evaluate.segments import Segment
-from rulemine.report.bars import Bars, pooled
-from rulemine.report.blocks import Sentences, capitalised
-from rulemine.report.charts import Bar, BarChart
-from rulemine.report.moves import moved, size_note
+from rulemine.report.bars import BarMaker, pooled
+from rulemine.report.sentences import capitalised
 from rulemine.report.vocabulary import Vocabulary
 
 
-@dataclass(frozen=True)
-class SegmentsSection:
-    title: str
-    headline: str
-    intro: Sentences
-    # Each bar's note is its verdict or, in a comparison, its change.
-    chart: BarChart
-
-
-def segments_section(words: Vocabulary) -> SegmentsSection | None:
-    say, report, bars = words.language.say, words.report, Bars(words)
-    if not (segments := report.segments):
+def segments_section(words: Vocabulary) -> Section | None:
+    """Return the page that sets each segment against the average."""
+    say, report, bars = words.language.say, words.report, BarMaker(words)
+    if not report.segments:
         return None
-    by_size = words.kind.baseline is None
-    drawn = [_bar(words, bars, each, by_size) for each in segments]
-    if not (words.kind.ranks_groups or report.comparison):
+    drawn = [_bar(words, bars, each) for each in report.segments]
+    if not words.kind.ranks_groups:
         drawn.append(bars.of(say("Everyone"), pooled([group.all for group in report.groups]), "unclear"))
+    return segments_page(words, _headline(words), bars.chart(drawn, say("Segment"), report.baseline))
+
+
+def segments_page(words: Vocabulary, headline: str, chart: Bars) -> Section:
+    say, report = words.language.say, words.report
     intro = say(
         "The analyst defined these segments, and they may overlap. Nothing was learned to make them, so they "
         "are measured on all {n} {rows}, allowing for their number.",
@@ -38,12 +33,7 @@ def segments_section(words: Vocabulary) -> SegmentsSection | None:
     if follows_a_list(report):
         title = say("By the list's rules")
         intro = say("Each rule that put {rows} on the list is measured on all of its rows.", rows=words.rows)
-    return SegmentsSection(
-        title,
-        segment_move(words) or say("No segment clearly changed.") if report.comparison else _headline(words),
-        [intro],
-        bars.change_chart(drawn, by_size) if report.comparison else bars.chart(drawn, report.baseline),
-    )
+    return Section("segments", title, headline, [Text(intro, "caption"), chart])
 
 
 def follows_a_list(report: Evaluation) -> bool:
@@ -56,19 +46,21 @@ def follows_a_list(report: Evaluation) -> bool:
     }
 
 
-def _bar(words: Vocabulary, bars: Bars, segment: Segment, by_size: bool) -> Bar:
-    figures, change, text = segment.all, segment.change, segment_text(words, segment)
-    if follows_a_list(words.report):
-        # Such a segment is named by its rule's id and words, which say more than the test of that id.
-        name, _, rule = segment.name.partition(": ")
-        segment, text = (replace(segment, name=name), rule) if rule else (segment, text)
-    if change:
-        bar = bars.of_change(segment.name, figures, change, by_size)
-        return replace(bar, text=text, own=text, note=size_note(words, change) if not by_size else "")
+def as_segment(words: Vocabulary, bar: Bar, segment: Segment) -> Bar:
+    """Return the bar with the segment's conditions in words."""
+    # A list's segment is named by its rule's id and words, which say more than the test of that id.
+    name, _, rule = segment.name.partition(": ")
+    if rule and follows_a_list(words.report):
+        return replace(bar, name=name, text=rule)
+    return replace(bar, text=segment_text(words, segment))
+
+
+def _bar(words: Vocabulary, bars: BarMaker, segment: Segment) -> Bar:
+    figures = segment.all
     is_high = (figures.rate or 0.0) > (figures.baseline or 0.0)
     tone: Standing = "unclear" if segment.verdict != "solid" else "high" if is_high else "low"
     verdict = words.verdict(segment.verdict, figures)
-    return replace(bars.of(segment.name, figures, tone), text=text, own=text, note=verdict)
+    return as_segment(words, replace(bars.of(segment.name, figures, tone), note=verdict), segment)
 
 
 def segment_text(words: Vocabulary, segment: Segment) -> str:
@@ -92,17 +84,3 @@ def _headline(words: Vocabulary) -> str:
         name=furthest.name,
         overall=words.rate(report.baseline),
     )
-
-
-def segment_move(words: Vocabulary) -> str | None:
-    """In a comparison, the first segment whose figure, or else whose size, really moved."""
-    say = words.language.say
-    changes = [(each.name, each.change) for each in words.report.segments if each.change]
-    for name, change in changes:
-        if change.rate.moved:
-            move = moved(words, words.kind.subject(), change.rate, words.rate)
-            return say("{move} in “{name}”.", move=move, name=name)
-    for name, change in changes:
-        if change.size.moved:
-            return moved(words, say("the size of “{name}”", name=name), change.size, words.share) + "."
-    return None

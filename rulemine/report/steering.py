@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from rulemine.core.order_columns import not_yet_bought
 from rulemine.core.text import printable
 from rulemine.core.tree import Tree
-from rulemine.report.blocks import Sentences, in_sentence, paragraph
+from rulemine.report.sentences import Sentences, in_sentence, paragraph
 from rulemine.report.vocabulary import Vocabulary
 
 
-def steering(words: Vocabulary, tree: Tree | None) -> Sentences:
-    """Empty for a report that nobody steered."""
+def steering(words: Vocabulary) -> Sentences:
+    """Return sentences on the filter, the join and the edits. Empty for a report that nobody steered."""
     say, report = words.language.say, words.report
+    tree = report.model.form if isinstance(report.model.form, Tree) else None
     where, options = report.model.where, report.options
 
     def listed(columns: Iterable[str]) -> str:

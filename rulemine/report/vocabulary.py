@@ -13,8 +13,8 @@ from rulemine.core.warnings import JobWarning, translatable
 from rulemine.evaluate.change import Shift
 from rulemine.evaluate.results import Evaluation, Group, Standing
 from rulemine.forms.rules import Band
-from rulemine.report.blocks import capitalised
 from rulemine.report.effects import EffectWording, wording_of
+from rulemine.report.sentences import capitalised
 from rulemine.tasks.base import Figures
 from rulemine.tasks.inference import Interval
 from rulemine.wording.clauses import MOST_VALUES
@@ -70,23 +70,6 @@ class Vocabulary:
         self.effects = self.kind if isinstance(self.kind, EffectWording) else None
 
     @property
-    def title(self) -> str:
-        part = self.report.origin.part
-        return f"{self.shared_title} · {self.part(*part)}" if part else self.shared_title
-
-    @property
-    def shared_title(self) -> str:
-        """The title that all the parts of a split table have in common."""
-        say, column = self.language.say, self.phrasebook.column(self.target.column)
-        if self.look.title:
-            return printable(self.look.title)
-        if self.report.comparison:
-            return say("What changed: {column}", column=column)
-        if self.effects:
-            return say("Campaign results: {column}", column=column)
-        return say("Customer groups: {column}", column=column)
-
-    @property
     def fresh_source(self) -> str:
         """What a contact list is made from."""
         say = self.language.say
@@ -134,6 +117,9 @@ class Vocabulary:
         if self.kind.leads_with_low and standing != "unclear":
             return "low" if standing == "high" else "high"
         return standing
+
+    def badge(self, group: Group) -> tuple[int, Standing]:
+        return group.number, self.tone(group.standing)
 
     def numbered(self, groups: Sequence[Group]) -> str:
         """Such as "groups 1 to 4" or "groups 1 and 3"."""

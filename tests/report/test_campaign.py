@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rulemine.render.look import Look
-from rulemine.render.report_tables import rules_frame
-from rulemine.render.tree_graph import TreeGraph
-from rulemine.report.campaign import Campaign
+from rulemine.document.blocks import Diagram, Text
+from rulemine.report.campaign.experiment import Campaign
+from rulemine.report.diagrams.tree import TreeGraph
 from tests.errors import refused
 from tests.report.test_sections import cells_of, text_of
-from tests.reports import compared, document, matching, mined
+from tests.reports import blocks_of, compared, document, matching, mined, opening, sections
 
 
 def campaign(effects, target="bought", arms=("control", "mail"), rows=8_000, seed=0):
@@ -52,7 +51,7 @@ def test_the_headline_says_that_it_worked_by_how_much_and_for_whom(retention):
 
 
 def test_the_first_step_gives_its_groups_as_a_share_of_customers():
-    first = mined(CHURN, "churned", treatment="arm").sections[0].finding.takeaway.steps[0]
+    first = opening(mined(CHURN, "churned", treatment="arm")).steps[0]
     assert f": {(CHURN['plan'] != 'max').mean():.0%} of customers." in first
 
 
@@ -62,7 +61,7 @@ def test_the_files_hold_signed_effects_that_can_be_recounted(retention):
     assert (saved["experiment"]["untreated"], arm["name"]) == ("control", "mail")
     assert arm["interval"][0] < arm["effect"] == pytest.approx(own["mail"] - own["control"])
     assert saved["baseline"] == pytest.approx(own["control"])
-    table = rules_frame(retention.words[0]).set_index("id")
+    table = retention.rules().set_index("id")
     for rule in saved["rules"]:
         inside, checked = rates(CHURN[matching(CHURN, rule["conditions"])], "churned"), rule["holdout"]
         assert rule["all"]["effect"] == pytest.approx(inside["mail"] - inside["control"])
@@ -81,7 +80,7 @@ def test_the_files_hold_signed_effects_that_can_be_recounted(retention):
 def test_an_even_effect_is_said_once_and_has_no_pages_of_groups():
     result = mined(campaign({"basic": 0.1, "max": 0.1}), treatment="arm")
     assert "The effect is the same for all" in result.summary().headline
-    assert result.sections[0].order == ["finding", "appendix"]
+    assert list(sections(result)) == ["appendix"]
 
 
 def test_an_unclear_effect_says_what_could_have_been_missed_and_claims_no_gain():
@@ -97,8 +96,8 @@ def test_chosen_arms_are_given_no_cause():
     frame = campaign({"basic": 0.1, "max": 0.1})
     frame = frame[(frame["arm"] == "control") | (frame["age"] > 35)]
     result = mined(frame, treatment="arm")
-    finding = result.sections[0].finding
-    assert "do not look random" in finding.takeaway.claim
+    finding = opening(result)
+    assert "do not look random" in finding.claim
     assert "The arms differ in" in finding.warnings[0]
     assert "effect" not in text_of(result).lower()
     assert document(result)["experiment"]["worked"] is None
@@ -126,7 +125,7 @@ def test_a_group_that_clearly_prefers_another_version_is_given_it():
     result = mined(pd.concat([letters, calls], ignore_index=True), treatment="arm")
     arms = {rule["text"]: rule["effect"]["arm"] for rule in document(result)["rules"]}
     assert arms == {"plan is basic": "letter", "plan is max": "call"}
-    assert "For group 2, “call” is better." in result.sections[0].finding.takeaway.lead
+    assert "For group 2, “call” is better." in opening(result).lead[0]
 
 
 def test_an_earlier_campaign_is_a_point_in_each_groups_history(retention, tmp_path):
@@ -219,13 +218,13 @@ def test_the_trees_first_box_and_the_qini_curve_give_the_effect_on_the_rows_set_
         / sum(rule["holdout"][side]["rows"] for rule in saved["rules"])
         for side in ("treated", "untreated")
     )
-    box = TreeGraph(retention.report.model.form, words, Look.from_settings(retention.report.options)).box(0)
+    box = TreeGraph(retention.report.model.form, words).box(0)
     assert box.figures == f"−{100 * (untreated - treated):.1f} pts · 8,000"
     assert saved["performance"]["holdout"]["qini"][-1][1] == pytest.approx(untreated - treated)
-    own, evidence = rates(CHURN, "churned"), retention.sections[0].evidence
+    own, evidence = rates(CHURN, "churned"), sections(retention)["evidence"]
     label = f"on all the rows, “Treated (mail)” gives −{100 * (own['control'] - own['mail']):.1f} pts."
-    assert label in evidence.diagram_key[-1]
-    assert label in evidence.gains.description
+    assert label in blocks_of(evidence, Diagram)[0].parts[0].caption
+    assert any(label in each.text for each in blocks_of(evidence, Text))
 
 
 @pytest.mark.parametrize(

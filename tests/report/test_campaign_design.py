@@ -18,7 +18,7 @@ from rulemine.prepare.pipeline import split_source
 from rulemine.sources.memory import MemorySource
 from tests.errors import refused
 from tests.report.test_sections import cells_of, text_of
-from tests.reports import compared, document, mined
+from tests.reports import compared, document, mined, opening
 
 
 def people(rows=1_500, seed=0, arms=("control", "mail"), shares=None):
@@ -134,7 +134,7 @@ def test_customers_in_both_arms_are_left_out():
     first = measured(frame)
     for result in (first, compared(first, frame)):
         assert verdict(result)["effect"] == pytest.approx(gap(clean))
-        assert "left out: 500" in result.sections[0].finding.warnings[0]
+        assert "left out: 500" in opening(result).warnings[0]
     with refused("--accept both_arms"):
         measured(pd.concat([clean[:100], *both], ignore_index=True))
 
@@ -158,7 +158,7 @@ def test_chosen_arms_get_no_verdict_unless_the_doubt_is_accepted(kind, options):
     assert verdict(compared(result, frame))["worked"] is None
     accepted = measured(frame, accept=["unbalanced"], **options)
     assert verdict(accepted)["worked"] == "helped"
-    assert "chose to go on" in accepted.sections[0].finding.warnings[0]
+    assert "chose to go on" in opening(accepted).warnings[0]
 
 
 def test_a_model_of_chosen_arms_gives_no_scores(tmp_path, capsys):

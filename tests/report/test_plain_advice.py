@@ -6,8 +6,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from rulemine.document.blocks import Card
 from tests.report.test_sections import text_of
-from tests.reports import PLAIN, mined, shoppers
+from tests.reports import PLAIN, blocks_of, mined, opening, shoppers
 
 LOG = pd.read_csv(Path(__file__).parents[2] / "sample_data" / "orders.csv", parse_dates=["date"])
 ROLES = {"id": "customer", "order_date": "date", "amount": "total"}
@@ -20,15 +21,15 @@ def lapsing():
 
 def test_a_logs_report_speaks_of_periods_and_of_the_log(lapsing):
     text = text_of(lapsing)
-    assert "today's order log" in lapsing.sections[0].finding.takeaway.steps[-2]
+    assert "today's order log" in opening(lapsing).steps[-2]
     assert "in a later period" in text
     assert "set aside" not in text
-    assert lapsing.sections[0].groups.cards[0].claim.startswith("lapse in the next 90 days, against")
+    assert blocks_of(lapsing.document(), Card)[0].claim.startswith("lapse in the next 90 days, against")
 
 
 def test_a_report_on_lapsing_says_that_it_is_about_active_customers(lapsing):
     assert "only customers where days since the last order is at most 90" in text_of(lapsing)
-    assert "--where" not in " ".join(lapsing.sections[0].finding.takeaway.steps)
+    assert "--where" not in " ".join(opening(lapsing).steps)
 
 
 def test_the_rfm_table_has_figures_or_is_left_out(lapsing):
@@ -41,15 +42,15 @@ def test_the_rfm_table_has_figures_or_is_left_out(lapsing):
 @pytest.mark.parametrize("form", ["tree", "scorecard"])
 def test_the_customers_priced_are_the_ones_to_test_on(form):
     frame = shoppers(6_000, rates={"a": 0.7, "b": 0.55, "c": 0.1, "d": 0.1, "e": 0.1})
-    takeaway = mined(frame, form=form, value=30, contact_cost=1).sections[0].finding.takeaway
+    takeaway = opening(mined(frame, form=form, value=30, contact_cost=1))
     [priced] = re.findall(r"[Cc]ontacting (.+) breaks even", takeaway.headline)
     assert takeaway.steps[0] == f"Run a small test on {priced} before you spend more."
 
 
 def test_the_other_end_is_the_lowest_group_and_not_the_largest():
     frame = shoppers(8_000, rates={"a": 0.9, "b": 0.9, "c": 0.9, "d": 0.3, "e": 0.3, "f": 0.3, "low": 0.02})
-    takeaway = mined(frame, prune="none", max_rules=3).sections[0].finding.takeaway
-    assert takeaway.lead[0].endswith("among customers with plan “low”.")
+    takeaway = opening(mined(frame, prune="none", max_rules=3))
+    assert takeaway.lead[0].partition(" Group")[0].endswith("among customers with plan “low”.")
 
 
 @pytest.mark.parametrize(
@@ -61,6 +62,6 @@ def test_the_other_end_is_the_lowest_group_and_not_the_largest():
     ],
 )
 def test_an_outcome_that_is_a_deed_reads_as_one(column, lang, subject, claim):
-    sections = mined(shoppers().rename(columns={"bought": column}), column, lang=lang, **PLAIN).sections[0]
-    assert sections.finding.takeaway.headline.startswith(subject)
-    assert sections.groups.cards[0].claim.startswith(claim)
+    result = mined(shoppers().rename(columns={"bought": column}), column, lang=lang, **PLAIN)
+    assert opening(result).headline.startswith(subject)
+    assert blocks_of(result.document(), Card)[0].claim.startswith(claim)

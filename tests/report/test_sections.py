@@ -4,7 +4,6 @@ import html
 import io
 import re
 from dataclasses import replace
-from importlib import resources
 
 import numpy as np
 import pandas as pd
@@ -13,13 +12,25 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pypdf import PdfReader
 
+from rulemine.document.blocks import Card, Panel
+from rulemine.document.workbook import workbook_file
 from rulemine.evaluate.finding import with_traits
-from rulemine.export.spreadsheets import workbook_bytes
 from rulemine.prepare.pipeline import split_source
-from rulemine.render.report_tables import report_sheets
-from rulemine.report.sections import build_sections
+from rulemine.report.compose import compose
 from rulemine.sources.opening import open_source
-from tests.reports import PLAIN, codes, compared, document, matching, mined, shoppers
+from tests.reports import (
+    PLAIN,
+    blocks_of,
+    codes,
+    compared,
+    document,
+    first_chart,
+    matching,
+    mined,
+    opening,
+    sections,
+    shoppers,
+)
 
 ONE_HIGH = {"basic": 0.55, "plus": 0.2, "max": 0.2}
 FLAT = dict.fromkeys(["basic", "plus", "max"], 0.3)
@@ -34,7 +45,7 @@ def text_of(result):
 
 def cells_of(result):
     book = pd.read_excel(
-        io.BytesIO(workbook_bytes(report_sheets(result.sections[0]))), None, header=None, engine="openpyxl"
+        io.BytesIO(workbook_file(result.document(["xlsx"]))), None, header=None, engine="openpyxl"
     )
     return " ".join(str(cell) for sheet in book.values() for cell in sheet.to_numpy().ravel())
 
@@ -55,16 +66,16 @@ def test_the_headline_says_who_and_how_much_and_every_output_repeats_it():
 
 def test_page_one_has_a_few_groups_and_pools_everyone_else():
     result = mined(shoppers(4_000), prune="none", max_rules=12)
-    *bars, rest = result.sections[0].finding.rates.bars
-    shown = {bar.group.id for bar in bars}
-    others = [rule["holdout"] for rule in document(result)["rules"] if rule["id"] not in shown]
+    *bars, rest = first_chart(result).bars
+    shown = {bar.number for bar in bars}
+    others = [rule["holdout"] for rule in document(result)["rules"] if rule["number"] not in shown]
     assert 2 <= len(bars) <= 6
     assert rest.name == "Everyone else"
     assert rest.now.value == pytest.approx(sum(r["hits"] for r in others) / sum(r["rows"] for r in others))
-    assert sum(bar.size.value for bar in (*bars, rest)) == pytest.approx(1)
+    assert sum(bar.cells[0].value for bar in (*bars, rest)) == pytest.approx(1)
     assert any(bar.shared for bar in bars)
     for bar in bars:
-        said = re.split(",? and ", " and ".join([*bar.shared, bar.own]))
+        said = re.split(",? and ", " ".join([*bar.shared, bar.own]).lower())
         assert sorted(said) == sorted(re.split(",? and ", bar.text))
 
 
@@ -75,7 +86,7 @@ def test_the_numbers_rise_down_page_one_where_branches_interleave():
     rates = {"basic gold": 0.95, "plus gold": 0.85, "basic silver": 0.75, "plus silver": 0.65}
     chance = (frame["plan"] + " " + frame["card"]).map(rates).fillna(0.02)
     frame["bought"] = np.where(np.random.default_rng(1).random(len(frame)) < chance, "yes", "no")
-    bars = mined(frame, split_first=["plan", "card"]).sections[0].finding.rates.bars
+    bars = first_chart(mined(frame, split_first=["plan", "card"])).bars
     assert [bar.number for bar in bars[:4]] == [1, 2, 3, 4]
     assert [bar.now.value for bar in bars[:4]] == pytest.approx(list(rates.values()), abs=0.05)
 
@@ -91,7 +102,7 @@ def test_drivers_and_segments_count_all_the_rows():
     rates = {band["text"]: band["confidence"] for band in strongest["bands"]}
     assert rates == pytest.approx(hits.groupby(kept["plan"]).mean().to_dict())
     assert (segment["text"], segment["all"]["hits"]) == ("age is above 50", hits[kept["age"] > 50].sum())
-    assert [each.chart.title for each in result.sections[0].drivers.charts] == ["Plan"]
+    assert [each.title for each in blocks_of(sections(result)["drivers"], Panel)] == ["Plan"]
     assert (report["where"], report["rows"]["filtered_out"]) == ("region <> 'west'", len(FRAME) - len(kept))
     assert f"{len(kept):,} of 2,000. The analyst fixed the split on region; the rest was" in text_of(result)
     assert "Older about average" in text_of(result)
@@ -99,20 +110,20 @@ def test_drivers_and_segments_count_all_the_rows():
 
 def test_without_an_effect_no_gain_is_claimed():
     result = mined(FRAME, value=100, contact_cost=20, **PLAIN)
-    lead = result.sections[0].form.lead
+    lead = result.report.rules[first_chart(result).bars[0].number - 1]
     assert f"wins or prevents {20 / (100 * lead.holdout.rate):.0%} of outcomes" in result.summary().headline
     assert document(result)["money"]["effect_assumed"]
     for text in (text_of(result), cells_of(result)):
         assert not re.search("[Nn]et gain|would gain", text)
-    assert not any(bar.tag for bar in result.sections[0].finding.rates.bars)
+    assert not any(bar.tag for bar in first_chart(result).bars)
     assert text_of(result).partition("What drives it")[0].count("no gain is claimed") == 1
 
 
 def test_a_gain_is_for_a_future_base_and_no_tag_stands_against_its_figure():
     result = mined(FRAME, value=100, contact_cost=20, effect=0.5, **PLAIN)
-    opening, bars = result.sections[0].finding.takeaway, result.sections[0].finding.rates.bars
-    assert opening.sequel.startswith("In a future base like this one, contacting group")
-    assert "today's table" in opening.steps[1]
+    first, bars = opening(result), first_chart(result).bars
+    assert first.sequel.startswith("In a future base like this one, contacting group")
+    assert "today's table" in first.steps[1]
     assert {bar.now.value > 0.4 for bar in bars if bar.tag} == {True}
 
 
@@ -120,7 +131,7 @@ def test_silence_says_what_could_have_been_missed():
     result = mined(shoppers(rates=FLAT), **PLAIN)
     missable = document(result)["finding"]["missable"]
     assert f"as far as {100 * missable:.1f} points from the average" in text_of(result)
-    assert result.sections[0].order == ["finding", "evidence", "appendix"]
+    assert list(sections(result)) == ["evidence", "appendix"]
     assert not re.search(r"\bnoise\b", text_of(result))
 
 
@@ -153,7 +164,7 @@ def test_a_net_promoter_score_leads_with_its_lowest_group_and_has_no_gains():
 def test_many_classes_are_stacked_and_several_positives_are_one():
     grade = np.random.default_rng(1).integers(np.where(BASIC, 4, 1), 9)
     frame = FRAME.drop(columns="bought").assign(grade=[f"g{each}" for each in grade])
-    chart = mined(frame, "grade", **PLAIN).sections[0].finding.rates
+    chart = first_chart(mined(frame, "grade", **PLAIN))
     assert (len(chart.legend), chart.legend[-1]) == (6, "3 others")
     assert [sum(part.value for part in bar.mix) for bar in chart.bars] == pytest.approx([1] * len(chart.bars))
     top_two = mined(frame, "grade", positive=["g7", "g8"], **PLAIN)
@@ -188,9 +199,9 @@ def test_a_comparison_says_first_what_moved_and_which_way():
     assert re.match(
         rf"The share who bought rose from \d+% to {now:.0%}, mostly among .*max", result.summary().headline
     )
-    assert result.sections[0].segments.headline.endswith("in “Top”.")
-    for bar in result.sections[0].finding.changes.bars:
-        assert (bar.tone == "moved") == ("max" in bar.text) == (bar.interval is None)
+    assert sections(result)["segments"].headline.endswith("in “Top”.")
+    for bar in first_chart(result).bars:
+        assert (bar.tone == "moved") == ("max" in (bar.text or bar.name)) == (bar.interval is None)
 
 
 def test_a_card_says_what_else_sets_its_group_apart():
@@ -202,7 +213,8 @@ def test_a_card_says_what_else_sets_its_group_apart():
         report = with_traits(result.report, split_source(source, result.options).learning)
     [trait] = report.traits[report.rules[0].id]
     assert (trait.share, trait.overall) == pytest.approx((0.7, (frame["app"] == "ios").mean()), abs=0.05)
-    assert build_sections(report, result.phrasebook).groups.cards[0].traits[0].startswith("App is ios: ")
+    card = blocks_of(compose(report, result.phrasebook).document, Card)[0]
+    assert card.footnote.text.startswith(" App is ios: ")
 
 
 @settings(max_examples=6, deadline=None, derandomize=True)
@@ -215,13 +227,13 @@ def test_a_card_says_what_else_sets_its_group_apart():
 def test_headline_money_verdicts_and_warnings_follow_one_finding(seed, gap, form, effect):
     frame = shoppers(900, seed, {"basic": 0.3 + gap, "plus": 0.3, "max": 0.3 - gap})
     result = mined(frame, form=form, value=100, contact_cost=22, **({"effect": effect} if effect else {}))
-    report, section = document(result), result.sections[0].finding
+    report = document(result)
     is_silent = report["finding"]["kind"] == "none"
     assert is_silent == ("no_pattern" in codes(result)) == report["headline"].startswith("No ")
     assert is_silent == all(rule["verdict"] != "solid" for rule in report["rules"])
     gains = bool(effect) and report["money"]["pays"]
     assert ("would gain about" in report["headline"]) == (gains and not is_silent)
-    assert any(bar.tag for bar in section.rates.bars) <= (gains and not is_silent)
+    assert any(bar.tag for bar in first_chart(result).bars) <= (gains and not is_silent)
 
 
 def test_a_crowded_first_page_is_still_one_page(tmp_path):
@@ -257,15 +269,17 @@ def test_an_order_log_is_reported_with_its_horizon_and_cutoffs():
 
 
 def test_a_wrapper_of_each_template_appears(tmp_path):
-    macros = {"base.html", "charts.html", "pieces.html", "index.html"}
-    names = {
-        each.name for each in resources.files("rulemine_templates").iterdir() if each.name.endswith(".html")
-    }
-    for name in names - macros:
+    released = """report masthead finding rates_chart change_chart points change campaign segments drivers
+        groups scorecard money periods evidence strength checks value_column algorithms appendix rules
+        tree_parts candidates table glossary"""
+    names = {f"{name}.html" for name in released.split()}
+    for name in names:
         (tmp_path / name).write_text(f'<p>[{name}]</p>{{% include "default/{name}" %}}')
     tree = mined(FRAME, algorithm="all", value=100, contact_cost=20, segment={"Older": "age > 50"}, **PLAIN)
     results = [tree, mined(FRAME, form="scorecard"), compared(tree, FRAME)]
     sent = FRAME.assign(arm=np.resize(["control", "mail", "call"], len(FRAME)))
     results += [mined(sent, treatment="arm"), mined(order_log(), "lapsed", id="customer", order_date="date")]
-    pages = "".join(replace(each, look=replace(each.look, template_dir=tmp_path)).page() for each in results)
-    assert set(re.findall(r"\[(\w+\.html)\]", pages)) == names - macros
+    pages = "".join(
+        replace(each, theme=replace(each.theme, template_dir=tmp_path)).page() for each in results
+    )
+    assert set(re.findall(r"\[(\w+\.html)\]", pages)) == names

@@ -5,7 +5,15 @@ import pandas as pd
 import pytest
 
 from tests.report.test_sections import text_of
-from tests.reports import PLAIN, compared, document, mined, shoppers
+from tests.reports import (
+    PLAIN,
+    compared,
+    document,
+    first_chart,
+    mined,
+    opening,
+    shoppers,
+)
 
 
 def test_a_change_in_a_column_that_no_rule_tests_is_named_in_the_headline():
@@ -40,8 +48,8 @@ def test_rules_on_dates_that_have_moved_on_are_not_called_unchanged():
 
 def test_a_check_on_the_latest_rows_says_from_when_and_that_the_rate_moved():
     result = mined(signups("2020-01-01", 0), holdout_by="signed_up", **PLAIN)
-    finding = result.sections[0].finding
-    assert "The check is on the latest rows: those where signed up is" in finding.takeaway.basis
+    finding = opening(result)
+    assert "The check is on the latest rows: those where signed up is" in finding.basis
     assert any(each.startswith("The share who bought rose from") for each in finding.warnings)
     assert document(result)["periods"]["overall"]["status"] == "up"
 
@@ -50,6 +58,6 @@ def test_a_groups_own_worth_stands_beside_its_tag():
     frame = shoppers()
     frame["worth"] = frame["plan"].map({"basic": 10, "plus": 10, "max": 900})
     result = mined(frame, value="worth", contact_cost=2, effect=0.2, prune="none", max_rules=3)
-    [tagged] = [bar for bar in result.sections[0].finding.rates.bars if bar.tag]
+    [tagged] = [bar for bar in first_chart(result).bars if bar.tag]
     assert tagged.now.value < 0.2
     assert "worth 900" in tagged.note

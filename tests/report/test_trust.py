@@ -14,7 +14,16 @@ from rulemine.learn.fitting import fit
 from rulemine.prepare.pipeline import split_source
 from rulemine.sources.memory import MemorySource
 from rulemine.tasks.inference import rate_interval
-from tests.reports import PLAIN, TRUE_RATES, codes, document, matching, mined, shoppers
+from tests.reports import (
+    PLAIN,
+    TRUE_RATES,
+    codes,
+    document,
+    matching,
+    mined,
+    opening,
+    shoppers,
+)
 
 
 def assess(frame, **chosen):
@@ -164,7 +173,7 @@ def test_the_edge_kept_is_measured_from_chance():
 
 
 def first_page_warnings(frame):
-    return " ".join(mined(frame, **PLAIN).sections[0].finding.warnings)
+    return " ".join(opening(mined(frame, **PLAIN)).warnings)
 
 
 def test_page_1_says_when_many_rows_were_skipped_or_a_rules_cells_were_blanked():

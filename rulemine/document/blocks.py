@@ -1,0 +1,324 @@
+"""A document: an opening and sections, made of blocks. It holds worded text and raw values, and no markup."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal, Self
+
+from rulemine.document.axis import Axis
+from rulemine.document.diagram.boxes import Graph
+from rulemine.wording.language import Language
+
+# "high" and "moved" take the accent colour, "low" is grey, and "unclear" is pale.
+Tone = Literal["high", "low", "unclear", "moved"]
+# A key's sample: a kind of line or dot, or the place of a shade among the theme's.
+Mark = Literal["range", "average", "before", "moved", "steady", "spread"] | int
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A raw value, its text, and its format in a workbook."""
+
+    value: float | None = None
+    text: str = ""
+    style: Literal["count", "percent", "number", "money"] = "number"
+    stands_out: bool = False
+    link: str = ""
+    # On a page, a bold second line and small print under the text.
+    sequel: str = ""
+    note: str = ""
+
+    @classmethod
+    def of(cls, value: float | None, worded: Callable[[float | None], str]) -> Self:
+        return cls(value, worded(value))
+
+    def __str__(self) -> str:
+        return self.text or ("" if self.value is None else f"{self.value:g}")
+
+
+Entry = Cell | str | int | None
+
+
+def shown(entry: Entry) -> str:
+    """Return an entry's text."""
+    return "" if entry is None else str(entry)
+
+
+@dataclass(frozen=True)
+class Text:
+    """A paragraph, which opens with its `bold` words. A "note" is small print, and an "item" one of many."""
+
+    text: str
+    role: Literal["body", "caption", "note", "item"] = "body"
+    bold: str = ""
+
+    def __str__(self) -> str:
+        return self.bold + self.text
+
+
+@dataclass(frozen=True)
+class Table:
+    """Without a header, two columns of `words` are a list of terms."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[Entry]]
+    # The rows that stand out, and those that are parts of the row above.
+    chosen: Collection[int] = ()
+    details: Collection[int] = ()
+    # The columns that hold words, as against figures, and the one that stands out.
+    words: Collection[int] = (0,)
+    bold: int | None = None
+    # Each row's number, with its tone.
+    badges: Sequence[tuple[int, Tone]] = ()
+
+    @classmethod
+    def of(cls, rows: Sequence[Mapping[str, Entry]], **marks: Any) -> Self:
+        """Return the table of each row's entries by heading. The first row's headings are the table's."""
+        return cls(list(rows[0]) if rows else [], [list(row.values()) for row in rows], **marks)
+
+    @property
+    def texts(self) -> list[list[str]]:
+        """Each row's texts, padded to the same length."""
+        count = max(map(len, [self.header, *self.rows]))
+        return [[*map(shown, row), *[""] * (count - len(row))] for row in self.rows]
+
+
+@dataclass(frozen=True)
+class Key:
+    """What the colours and lines of one or more charts mean."""
+
+    entries: Sequence[tuple[Mark, str]]
+
+
+@dataclass(frozen=True)
+class Bar:
+    """A row of a chart: a figure with its likely range, the parts of a whole, or a move from `before`."""
+
+    name: str
+    now: Cell
+    before: Cell | None = None
+    interval: tuple[float, float] | None = None
+    # A share for each name in the chart's `legend`, and a figure for each of its `columns`.
+    mix: Sequence[Cell] = ()
+    cells: Sequence[Cell] = ()
+    tone: Tone = "high"
+    number: int | None = None
+    # A word or two after the name, such as a doubt; a tag that calls for action; and a full description.
+    note: str = ""
+    tag: str = ""
+    text: str = ""
+    # On a page: headings that it shares with its neighbours, outermost first, and the words that are left.
+    shared: tuple[str, ...] = ()
+    own: str = ""
+
+
+@dataclass(frozen=True)
+class Bars:
+    axis: Axis
+    bars: Sequence[Bar]
+    # The headings of the bars; of their names; of their `cells`; and of `now` and `before`.
+    title: str = ""
+    heading: str = ""
+    columns: Sequence[str] = ()
+    now: str = ""
+    before: str = ""
+    # Where to draw a line, with the key's words for it.
+    average: Cell | None = None
+    # If the bars are stacked: the names of their parts, and which of the theme's shades those take.
+    legend: Sequence[str] = ()
+    shades: Sequence[int] = range(6)
+    # What the key explains beside the legend and the average. It is False where a `Key` serves several.
+    marks: Sequence[tuple[Mark, str]] = ()
+    has_key: bool = True
+    has_ticks: bool = False
+
+    @property
+    def key(self) -> Key:
+        line: list[tuple[Mark, str]] = [("average", self.average.text)] if self.average else []
+        return Key([*zip(self.shades, self.legend, strict=False), *self.marks, *line])
+
+    @property
+    def table(self) -> Table:
+        figures = self.legend or [*filter(None, [self.before]), self.now or self.title]
+        rows: list[list[Entry]] = [
+            [bar.name, *bar.cells, *(bar.mix if self.legend else filter(None, [bar.before, bar.now]))]
+            for bar in self.bars
+        ]
+        return Table([self.heading, *self.columns, *figures], rows)
+
+
+@dataclass(frozen=True)
+class Line:
+    points: Sequence[tuple[float, float]]
+    role: Literal["main", "second", "guide"] = "main"
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Plot:
+    x: Axis
+    y: Axis
+    lines: Sequence[Line]
+    # What the chart says, for a reader who cannot see it.
+    description: str
+    x_title: str = ""
+    dots: Sequence[tuple[float, float]] = ()
+    # A point to single out, with its label.
+    mark: tuple[float, float, str] | None = None
+    # At each x, a low and a high y; and what that range is called.
+    band: Sequence[tuple[float, float, float]] = ()
+    band_name: str = ""
+    # Set where the lines may run through the corner that their labels usually take.
+    labels_below: bool = False
+
+    @property
+    def table(self) -> Table:
+        rows: list[list[Entry]] = [
+            [line.label, Cell(x), Cell(y)] for line in self.lines for x, y in line.points
+        ]
+        return Table(["", self.x_title, self.description], rows)
+
+
+@dataclass(frozen=True)
+class Card:
+    """One thing at length: what it is, on one side, and its figure on the other."""
+
+    name: str
+    badge: tuple[int, Tone]
+    note: str
+    about: Sequence[Text]
+    # The figure, the words that follow it, and how sure it is.
+    figure: Cell
+    claim: str
+    evidence: str = ""
+    # Lesser figures, and the parts of a whole, each with its meaning.
+    measures: Sequence[tuple[str, str]] = ()
+    mix: Sequence[tuple[str, Cell]] = ()
+    footnote: Text | None = None
+
+    @property
+    def table(self) -> Table:
+        rows: list[list[Entry]] = [
+            [self.name, self.figure, self.claim],
+            *(["", *each] for each in self.measures),
+        ]
+        return Table([], rows, words=(0, 2))
+
+
+@dataclass(frozen=True)
+class DiagramPart:
+    """A pageful of a diagram. Each of its `links` is a few words, and the parts' names by their numbers."""
+
+    graph: Graph
+    title: str = ""
+    caption: str = ""
+    links: Sequence[tuple[str, Mapping[int, str]]] = ()
+
+
+@dataclass(frozen=True)
+class Diagram:
+    """The `whole`, for a file of its own, and the `parts` for pages, numbered from 1."""
+
+    whole: Graph
+    parts: Sequence[DiagramPart]
+    description: str
+    # Replaces the parts if Graphviz packs it tightly enough for a page.
+    in_one: DiagramPart | None = None
+    # The parts to draw here, where the same diagram stands in two places.
+    start: int = 0
+    stop: int | None = None
+
+    @property
+    def table(self) -> Table:
+        boxes = [box for box, _ in self.whole.boxes.values()]
+        return Table([], [[box.tag, box.heading, box.text, box.figures] for box in boxes], words=range(3))
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Blocks that stay together, under a title. Neighbours that take a part of the width share a row."""
+
+    title: str
+    blocks: Sequence["Block"]
+    # The template that can take its place, without ".html".
+    name: str = ""
+    # What it shows, in a sentence; and a word or two after the title.
+    headline: str = ""
+    note: str = ""
+    width: Literal["whole", "half", "third"] = "whole"
+    on_slides: bool = True
+
+
+Figure = Table | Bars | Plot | Card | Diagram
+Block = Text | Key | Figure | Panel
+
+
+@dataclass(frozen=True)
+class Section:
+    """`name` is that of the template that can take its place, without ".html"."""
+
+    name: str
+    title: str
+    headline: str
+    blocks: Sequence[Block]
+    # On a new page; straight after the section before; or after it only if it fits there whole.
+    starts: Literal["page", "follows", "short"] = "page"
+    on_slides: bool = True
+
+
+@dataclass(frozen=True)
+class Opening:
+    """The first page, for someone who reads nothing else. The headline is the `claim` and its `sequel`."""
+
+    claim: str
+    sequel: str = ""
+    # Paragraphs.
+    lead: Sequence[str] = ()
+    # What to do next, and where the figures come from.
+    steps: Sequence[str] = ()
+    basis: str = ""
+    steps_title: str = ""
+    warnings: Sequence[str] = ()
+    blocks: Sequence[Block] = ()
+
+    @property
+    def headline(self) -> str:
+        return f"{self.claim} {self.sequel}".strip()
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    # The name of the table that it is about.
+    source: str
+    created: datetime
+    language: Language
+    opening: Opening
+    sections: Sequence[Section] = ()
+    # Where given, the workbook has these sheets in place of the opening and the sections.
+    sheets: Sequence[Section] = ()
+    # Where given, the terminal has this table and these notes in place of the first figure.
+    digest: Sequence[Table | Text] = ()
+    # Of its files, and of the template of its page.
+    name: str = "report"
+
+    @property
+    def byline(self) -> str:
+        return f"{self.source} · {self.language.date(self.created.date(), long=True)}"
+
+    @property
+    def blocks(self) -> list[Block]:
+        """Those of the opening and the sections, with all that their panels hold."""
+        return [*walk(self.opening.blocks), *(block for each in self.sections for block in walk(each.blocks))]
+
+
+def walk(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Yield each block and, after a panel, those inside it."""
+    for block in blocks:
+        yield block
+        if isinstance(block, Panel):
+            yield from walk(block.blocks)
+
+
+def as_table(figure: Figure) -> Table:
+    return figure if isinstance(figure, Table) else figure.table

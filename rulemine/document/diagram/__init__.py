@@ -1,0 +1,1 @@
+"""A diagram as data, and its drawing as SVG and DOT."""

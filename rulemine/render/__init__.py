@@ -1,1 +1,0 @@
-"""A report's sections as HTML, PDF, diagrams, a workbook and JSON."""

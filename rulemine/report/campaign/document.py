@@ -1,0 +1,162 @@
+"""A campaign's document."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from functools import partial
+
+from rulemine.document.axis import axis
+from rulemine.document.blocks import Block, Cell, Entry, Panel, Section, Table, Text
+from rulemine.document.page_fit import height_of
+from rulemine.report.assembly import Body, Report, assemble
+from rulemine.report.campaign.arms import arms_chart, arms_table, campaign_section
+from rulemine.report.campaign.experiment import Campaign
+from rulemine.report.campaign.money import money_section, treatment_advice
+from rulemine.report.campaign.stored import experiment_json
+from rulemine.report.campaign.takeaway import campaign_claim, campaign_takeaway
+from rulemine.report.contact_advice import priced_by_row
+from rulemine.report.curves import captured
+from rulemine.report.drivers import drivers_section
+from rulemine.report.effects import PER_ROWS, EffectWording
+from rulemine.report.evidence import ranking_plot
+from rulemine.report.finding import FEWEST_ROWS, first_digest, first_page, fitted, groups_chart
+from rulemine.report.forms import FormWording
+from rulemine.report.segments import segments_section
+from rulemine.report.sentences import paragraph, prose
+from rulemine.report.sheets import filled, money_sheet, range_ends, rate_cell, sheet
+from rulemine.report.vocabulary import Vocabulary
+from rulemine.tasks.base import Figures
+
+# The height, in points, of a second chart's head and foot, and the most arms that are drawn above the groups.
+_CHART_FRAME, _MOST_ARMS = 50, 4
+
+
+def campaign_report(form: FormWording, campaign: Campaign, formats: Collection[str]) -> Report:
+    words, segments = form.words, _short(segments_section(form.words))
+    opening = first_page(words, campaign_takeaway(campaign), partial(_charts, form, campaign))
+    of_arms: list[Table | Text] = [arms_table(campaign), *prose(segments.headline if segments else None)]
+    return assemble(
+        form,
+        campaign_body(form, campaign.kind),
+        formats,
+        title=form.say("Campaign results: {column}", column=words.kind.column),
+        opening=opening,
+        segments=segments,
+        digest=first_digest(words, opening, segments) if campaign.has_groups else of_arms,
+    )
+
+
+def campaign_body(form: FormWording, kind: EffectWording) -> Body:
+    """Return the pages of arms, drivers and money. A later table without the outcome has none of them."""
+    words, say, money = form.words, form.say, form.report.money
+    drivers = _short(drivers_section(words, say("Where the result differs")))
+    # One rule is everyone, whom the first page has measured on all the rows.
+    body = Body(
+        (), [drivers], _qini(words, kind), _shading(form, kind), (), has_rules=len(form.report.rules) > 1
+    )
+    if not (campaign := Campaign.of(words)):
+        return body
+    standing = paragraph(
+        campaign_claim(campaign),
+        campaign.uneven(),
+        say("Lower counts as better here.") if kind.direction < 0 else None,
+    )
+    body = replace(
+        body,
+        before=[campaign_section(campaign)],
+        standing=standing,
+        first_sheets=[_arms_sheet(campaign)],
+        # The outcome's own overall figure is the first arm's.
+        stored={"baseline": campaign.own_figures()[0].rate, "experiment": experiment_json(campaign)},
+    )
+    if not money:
+        return body
+    advice = treatment_advice(campaign, money)
+    return replace(
+        body,
+        after=[drivers, money_section(campaign, money)],
+        standing=[*standing, advice, *priced_by_row(words, money)],
+        last_sheets=[money_sheet(words, money, advice, is_measured=True)],
+    )
+
+
+def _short(section: Section | None) -> Section | None:
+    return replace(section, starts="short") if section else None
+
+
+def _charts(form: FormWording, campaign: Campaign, room: float) -> list[Block]:
+    """Return the chart of groups, under that of the arms if there is room; or, with no groups, the arms."""
+    arms, money = arms_chart(campaign), form.report.money
+    if not campaign.has_groups:
+        return [Panel("", [arms], "rates_chart")]
+    groups = partial(
+        groups_chart,
+        form,
+        average=form.report.baseline,
+        contacted=money.treated if money else (),
+        notes=lambda group: paragraph(campaign.kind.counted_class(group)),
+        singled_out=campaign.put_off,
+    )
+    left = room - height_of(arms.bars) - _CHART_FRAME
+    if len(arms.bars) <= _MOST_ARMS and height_of(groups(FEWEST_ROWS + 1).bars) <= left:
+        return [arms, Panel("", [fitted(groups, left)], "rates_chart")]
+    return [Panel("", [fitted(groups, room)], "rates_chart")]
+
+
+def _shading(form: FormWording, kind: EffectWording) -> str:
+    say = form.say
+    shading = say("Darker is higher; a thicker line carries more rows.")
+    if kind.experiment.has_goal and form.report.experiment:
+        shading = say(
+            "The figure is {subject}. Darker is better; a thicker line carries more rows.",
+            subject=say("the result of each group's own version")
+            if kind.differs_in_version
+            else kind.subject(),
+        )
+    return " ".join([shading, *kind.on_all_rows()])
+
+
+def _qini(words: Vocabulary, kind: EffectWording) -> Panel | None:
+    say, shown, ensemble = words.language.say, words.report.shown, words.report.ensemble
+    if not (shown and shown.qini):
+        return None
+    if not kind.is_effect:
+        what = say("The treated arm's lead")
+    elif kind.plain.has_hits:
+        what = say("Extra cases") if kind.direction > 0 else say("Cases prevented")
+    elif kind.direction > 0:
+        what = say("Extra {outcome}", outcome=kind.noun)
+    else:
+        what = say("Less {outcome}", outcome=kind.noun)
+    headline = say(
+        "{what}, in a base of {n} {rows}: {half} from the top-ranked half, and {whole} from everyone.",
+        what=what,
+        n=PER_ROWS,
+        rows=words.rows,
+        half=kind.score(captured(shown.qini, 0.5)),
+        whole=kind.score(shown.qini[-1][1]),
+    )
+    rules, black_box = (
+        tuple((share, extra * PER_ROWS) for share, extra in (each.qini if each else ()))
+        for each in (shown, ensemble)
+    )
+    height = axis((extra for _, extra in (*rules, *black_box)), words.language.number_tick)
+    plot = replace(ranking_plot(words, rules, black_box, height, headline), labels_below=True)
+    blocks: list[Block] = [*prose(*kind.on_all_rows(), role="caption"), plot]
+    return Panel(say("Qini curve"), blocks, headline=headline, width="half")
+
+
+def _arms_sheet(campaign: Campaign) -> Section:
+    words, say, kind = campaign.words, campaign.say, campaign.kind
+    benefits = [Figures(0, 0.0), *(arm.benefit for arm in campaign.result.arms)]
+    rows: list[dict[str, Entry]] = [
+        {
+            say("Arm"): kind.arm_title(place),
+            say("Rows"): Cell(own.rows, style="count"),
+            say(kind.plain.heading): Cell(own.rate, style=kind.cell_style),
+            say(kind.heading): rate_cell(words, benefit.rate),
+            say("Likely from"): rate_cell(words, range_ends(words, benefit)[0]),
+            say("Likely to"): rate_cell(words, range_ends(words, benefit)[1]),
+        }
+        for place, (own, benefit) in enumerate(zip(campaign.own_figures(), benefits, strict=True))
+    ]
+    return sheet(say("Arms"), filled(rows))

@@ -1,0 +1,144 @@
+"""A measured campaign, and the sentences that several of its pages share."""
+
+from rulemine.evaluate.evaluation import UNEVEN
+from rulemine.evaluate.experiment import ExperimentResult
+from rulemine.evaluate.results import Group
+from rulemine.report.effects import EffectWording
+from rulemine.report.sentences import Sentences
+from rulemine.report.vocabulary import Vocabulary
+from rulemine.tasks.base import Figures
+
+
+class Campaign:
+    """One report's experiment, and the sentences that several pages share."""
+
+    def __init__(self, words: Vocabulary, kind: EffectWording, result: ExperimentResult) -> None:
+        self.words, self.kind, self.result = words, kind, result
+        self.report, self.say = words.report, words.language.say
+        self.best, self.deciding = kind.arm(result.best.place), kind.arm(result.deciding.place)
+        self.put_off = [group for group in self.report.rules if group.id in result.put_off]
+
+    @classmethod
+    def of(cls, words: Vocabulary) -> "Campaign | None":
+        result = words.report.experiment
+        return cls(words, words.effects, result) if words.effects and result else None
+
+    @property
+    def has_groups(self) -> bool:
+        """Whether there is more to say than one figure for everyone."""
+        is_found = self.report.finding.kind != "none" or self.put_off or self.kind.differs_in_version
+        return len(self.report.rules) > 1 and bool(is_found)
+
+    @property
+    def has_columns(self) -> bool:
+        """Whether the table has anything to make groups of."""
+        return any(each.reason is None for each in self.report.model.columns)
+
+    @property
+    def helped(self) -> list[Group]:
+        """The groups that did better than the rest and, clearly, than their own first arm."""
+        return [
+            group
+            for group in self.report.rules
+            if group.standing == "high" and (group.shown.interval or (0, 0))[0] > 0
+        ]
+
+    def own_figures(self) -> list[Figures]:
+        """Each arm's, in order."""
+        pairs = [each.benefit.arms for each in self.result.arms if each.benefit.arms]
+        return [pairs[0][0], *(treated for _, treated in pairs)]
+
+    def versions(self) -> Sentences:
+        """Which version to send. Empty where there is no choice, or no ground for one."""
+        say, words, kind = self.say, self.words, self.kind
+        if not (kind.has_versions and kind.is_judged):
+            return ()
+        harmful = [
+            say("“{arm}” did harm: {effect}.", arm=kind.arm(arm.place), effect=words.rate(arm.benefit.rate))
+            for arm in self.result.arms
+            if kind.is_effect and arm.worked == "harmed" and arm is not self.result.deciding
+        ]
+        exceptions = [
+            say(
+                "For {groups}, “{arm}” is better.",
+                groups=words.numbered([each for each in self.report.rules if each.assigned == place]),
+                arm=kind.arm(place),
+            )
+            for place in sorted(
+                {each.assigned or 0 for each in self.report.rules} - {0, kind.experiment.best}
+            )
+        ]
+        no_exception = say("Some group may do better with another version, but none was confirmed.")
+        return self._ranking(), *harmful, *(exceptions or [no_exception])
+
+    def _ranking(self) -> str:
+        say, result = self.say, self.result
+        if result.best_is_clear:
+            return say("“{arm}” clearly beat the other versions overall.", arm=self.best)
+        if result.leader is result.best:
+            return say("“{arm}” did best overall, but its lead could be chance.", arm=self.best)
+        names = {"arm": self.best, "other": self.kind.arm(result.leader.place)}
+        if result.is_overtaken:
+            return say(
+                "The rules use “{arm}”, chosen on the rows learned from, but “{other}” is clearly ahead in "
+                "this table as a whole.",
+                **names,
+            )
+        return say(
+            "The rules use “{arm}”, chosen on the rows learned from. “{other}” is ahead in this table as a "
+            "whole, which could be chance.",
+            **names,
+        )
+
+    def effect_in(self, group: Group) -> str:
+        """A group's figure, with its version where that is not the headline's."""
+        effect, place = self.words.rate(group.shown.rate), group.assigned or self.result.best.place
+        if place == self.result.deciding.place:
+            return effect
+        return self.say("{effect} with “{arm}”", effect=effect, arm=self.kind.arm(place))
+
+    def harm(self, group: Group) -> str:
+        values = {"who": self.words.among(group), "effect": self.effect_in(group)}
+        if self.kind.is_effect:
+            return self.say("It put off {who}: {effect}.", **values)
+        return self.say("It goes the other way among {who}: {effect}.", **values)
+
+    def uneven(self) -> str | None:
+        """The question that must stand beside the verdict, where one arm may have lost rows."""
+        sizes = self.result.uneven
+        return sizes and self.say(UNEVEN, large=sizes[0], small=sizes[1])
+
+    def luck(self) -> str | None:
+        """Why the headline's figure is not the one in the table of arms."""
+        result, own = self.result, self.own_figures()
+        if not result.luck:
+            return None
+        return self.say(
+            "“{arm}” measured {effect}, from {first} to {treated}, but the leader of {n} versions owes part "
+            "of its lead to luck.",
+            arm=self.deciding,
+            effect=self.words.rate(result.deciding.benefit.rate),
+            first=self.kind.own(own[0].rate),
+            treated=self.kind.own(own[result.deciding.place].rate),
+            n=len(result.arms),
+        )
+
+    def cause(self) -> str:
+        """What may be concluded."""
+        if not self.kind.is_random:
+            return self.say("The arms were not alike to begin with, so no difference here shows cause.")
+        if any(each.code == "unbalanced" and each.remark for each in self.report.warnings):
+            return self.say(
+                "The arms were not alike. That the campaign made the difference is the analyst's view."
+            )
+        if not self.kind.is_effect:
+            return self.say(
+                "Every arm got some version, so this shows which is better, but not whether any of them "
+                "beats doing nothing."
+            )
+        if not self.has_columns:
+            return self.say("If the arms were drawn at random, a clear difference is the campaign's doing.")
+        return self.say(
+            "The arms look alike in the columns used. If they were drawn at random, a clear difference "
+            "between them is the campaign's doing."
+        )

@@ -1,0 +1,1 @@
+"""The report of a comparison: what changed since the rules were made."""

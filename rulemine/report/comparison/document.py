@@ -1,0 +1,75 @@
+"""A comparison's document: what changed, and then the pages of a first report, on the later table."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from functools import partial
+
+from rulemine.document.blocks import Bar, Bars, Block, Panel
+from rulemine.evaluate.results import Comparison, Group
+from rulemine.report.assembly import Body, Report, assemble
+from rulemine.report.bars import nested
+from rulemine.report.comparison.bars import change_bar, change_chart, changed_segments, source_bar
+from rulemine.report.comparison.change import change_section
+from rulemine.report.comparison.stored import comparison_json
+from rulemine.report.comparison.takeaway import change_takeaway
+from rulemine.report.finding import digest, first_page, fitted
+from rulemine.report.forms import FormWording
+from rulemine.report.ranking import most_telling
+from rulemine.report.sentences import paragraph, prose
+from rulemine.report.vocabulary import Vocabulary
+
+
+def comparison_report(
+    form: FormWording, comparison: Comparison, body: Body, formats: Collection[str]
+) -> Report:
+    words, segments = form.words, changed_segments(form.words)
+    takeaway = change_takeaway(form, comparison, body.standing)
+    before = [
+        change_section(words, comparison),
+        *(replace(each, starts="short") for each in body.before if each),
+    ]
+    return assemble(
+        form,
+        replace(body, before=before, stored=body.stored | {"comparison": comparison_json(words, comparison)}),
+        formats,
+        title=form.say("What changed: {column}", column=words.kind.column),
+        opening=first_page(words, takeaway, partial(_chart, form, comparison)),
+        segments=replace(segments, starts="short") if segments else None,
+        digest=digest(words, (), partial(_figures, words)),
+    )
+
+
+def _chart(form: FormWording, comparison: Comparison, room: float) -> list[Block]:
+    """Return the sources of the change, and as many groups as there is room for."""
+    words, report = form.words, form.report
+    sources = [
+        replace(source_bar(words, each), tag=form.say("source of the change")) for each in comparison.sources
+    ]
+
+    def bar(group: Group) -> Bar:
+        assert group.change is not None
+        drawn = change_bar(words, words.name(group), group.shown, group.change)
+        return replace(drawn, note=" · ".join(paragraph(words.kind.counted_class(group), drawn.note)))
+
+    def chart_of(most: int) -> Bars:
+        rows = nested(words, [(each, bar(each)) for each in most_telling(report, report.rules, most + 1)])
+        return change_chart(words, [*sources, *rows], form.say(form.rule_heading))
+
+    chart = fitted(chart_of, room)
+    hidden = len(report.rules) + len(sources) - len(chart.bars)
+    more = words.language.plural("{n} more group is not shown.", "{n} more groups are not shown.", hidden)
+    blocks: list[Block] = [chart, *prose(more if hidden else None, role="note")]
+    return [Panel("", blocks, "change_chart")] if chart.bars else []
+
+
+def _figures(words: Vocabulary, group: Group) -> dict[str, str]:
+    say, change, row = words.language.say, group.change, {}
+    assert change is not None
+    figure, shift = (words.share, change.size) if change.rate.status is None else (words.rate, change.rate)
+    if shift is change.rate and any(each.change and each.change.size.moved for each in words.report.rules):
+        row[say("Size change")] = words.term(change.size.status, of_size=True)
+    return row | {
+        say("Before"): figure(shift.before),
+        say("Now"): figure(shift.after),
+        say("Change"): words.term(shift.shown_status, of_size=shift is change.size),
+    }

@@ -1,0 +1,1 @@
+"""A tree or a scorecard as a diagram."""

@@ -1,0 +1,1 @@
+"""The report of an outcome: who stands out, and whom it pays to contact."""

@@ -1,0 +1,28 @@
+"""Which groups come first when there is no room for all."""
+
+from collections.abc import Sequence
+
+from rulemine.evaluate.results import Evaluation, Group
+
+MOST_IN_A_CHART = 12
+
+
+def most_telling(report: Evaluation, groups: Sequence[Group], most: int) -> list[Group]:
+    """Return so many groups, in the report's order. Those that moved, lead or pay are kept first."""
+    return in_order(by_interest(report, groups)[:most])
+
+
+def in_order(groups: Sequence[Group]) -> list[Group]:
+    return sorted(groups, key=lambda group: group.number)
+
+
+def by_interest(report: Evaluation, groups: Sequence[Group]) -> list[Group]:
+    featured = {group.id for group in report.finding.groups}
+    money = report.money
+    contacted = set(money.plan.ids) if money and not money.stakes.lacks_effect else set()
+
+    def interest(group: Group) -> tuple[bool, ...]:
+        rate, size = (group.change.rate.moved, group.change.size.moved) if group.change else (False, False)
+        return rate, size, group.id in featured, group.id in contacted, group.verdict == "solid"
+
+    return sorted(groups, key=lambda group: (interest(group), group.excess, group.all.rows), reverse=True)
