@@ -198,10 +198,8 @@ class Card:
 
     @property
     def table(self) -> Table:
-        rows: list[list[Entry]] = [
-            [self.name, self.figure, self.claim],
-            *(["", *each] for each in self.measures),
-        ]
+        rows: list[Sequence[Entry]] = [(self.name, self.figure, self.claim)]
+        rows += [("", *each) for each in self.measures]
         return Table([], rows, words=(0, 2))
 
 
