@@ -19,9 +19,9 @@ from rulemine.app.tree_view import TreeView
 from rulemine.core.doubts import Doubt
 from rulemine.core.edits import edit_line
 from rulemine.core.warnings import translatable
+from rulemine.document.terminal import summarise
 from rulemine.jobs.result import FinishedJob
-from rulemine.report.sections import Sections, build_sections
-from rulemine.report.summary import summarise
+from rulemine.report.compose import compose
 from rulemine.report.vocabulary import Vocabulary
 from rulemine.sql.dialects import DIALECTS
 from rulemine.wording.phrasebook import Phrasebook
@@ -179,11 +179,14 @@ def tree_view(results: Results, state: ProjectState) -> TreeView | None:
 
 def _finding(finished: FinishedJob, state: ProjectState) -> dict[str, Any]:
     assert finished.report
-    sections: Sections = build_sections(finished.report, Phrasebook(language(), state.labels))
-    words = sections.words
+    report = compose(finished.report, Phrasebook(language(), state.labels))
+    words = report.words
     names = {rule.id: f"“{words.name(rule)}”" for rule in finished.report.rules}
     warnings = [each.on_screen(language().say, lambda id: names.get(id, id)) for each in finished.warnings]
-    return {"summary": summarise(sections), "warnings": [with_labels(each, language()) for each in warnings]}
+    return {
+        "summary": summarise(report.document),
+        "warnings": [with_labels(each, language()) for each in warnings],
+    }
 
 
 def _drops_edits(before: ProjectState, state: ProjectState) -> bool:

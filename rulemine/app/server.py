@@ -24,9 +24,9 @@ from rulemine.app.pages import pages
 from rulemine.core.errors import InputError, RulemineError
 from rulemine.core.options import DECLARATIONS, Options
 from rulemine.core.text import printable
+from rulemine.document import theme as colours
+from rulemine.document.typeface import FAMILY, font_faces
 from rulemine.io.limits import MOST_COLUMNS, MOST_TEXT_BYTES
-from rulemine.render import look as colours
-from rulemine.report.typeface import FAMILY, font_faces
 from rulemine.schema.profiling import summarise
 
 _YEAR = 365 * 24 * 3600
@@ -93,7 +93,7 @@ def listening(folder: Path, port: int) -> Iterator[tuple[BaseWSGIServer, str]]:
 
 def _theme() -> Response:
     """The report's own typeface and colours."""
-    look = colours.Look.from_settings(Options())
+    look = colours.Theme.from_settings(Options())
     named = {"ink": colours.INK, "muted": colours.MUTED, "faint": colours.FAINT, "line": colours.LINE}
     named |= {"accent": look.accent, "tint": look.tint(0.08), "family": f'"{FAMILY}"'}
     variables = "".join(f"--{name}:{value};" for name, value in named.items())

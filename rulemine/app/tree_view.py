@@ -16,7 +16,7 @@ from rulemine.forms import form_of
 from rulemine.forms.tree import node_conditions
 from rulemine.learn.steering.editing import Choice, EditSession
 from rulemine.learn.uplift.observed import observed_effect
-from rulemine.report.blocks import capitalised
+from rulemine.report.sentences import capitalised
 from rulemine.report.vocabulary import Vocabulary
 from rulemine.tasks import task_of
 from rulemine.wording.language import Language

@@ -14,22 +14,22 @@ from rulemine.core.progress import Progress
 from rulemine.core.warnings import JobWarning
 
 if TYPE_CHECKING:
+    from rulemine.document.subprocesses import Subprocesses
     from rulemine.jobs.job_file import Job
     from rulemine.jobs.result import FinishedJob
-    from rulemine.render.press import Press
 
 ALERT = 3
 
 
 def deliver(job: "Job", save_as: Path | None = None, shown_from: Path = Path()) -> None:
     """Run a job. `shown_from` is the way from the user's folder to the working one, for printed paths."""
-    from rulemine.render.press import Press
+    from rulemine.document.subprocesses import Subprocesses
 
-    with Press(job.options.formats, meanwhile=terminal.load_tables) as press:
+    with Subprocesses(job.options.formats, meanwhile=terminal.load_tables) as press:
         _deliver(job, save_as, shown_from, press)
 
 
-def _deliver(job: "Job", save_as: Path | None, shown_from: Path, press: "Press") -> None:
+def _deliver(job: "Job", save_as: Path | None, shown_from: Path, press: "Subprocesses") -> None:
     from rulemine.export import publishing
     from rulemine.jobs import job_file
 
@@ -84,7 +84,7 @@ def _show_findings(result: "FinishedJob") -> None:
     terminal.paragraph(summary.headline, bold=True)
     if summary.table.rows:
         terminal.out()
-        terminal.table(summary.table.header, summary.table.rows)
+        terminal.table(summary.table.header, summary.table.texts)
     if summary.notes:
         terminal.out()
     for note in summary.notes:

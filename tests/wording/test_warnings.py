@@ -1,7 +1,8 @@
 """A warning carries its advice and its groups, so that each reader gets them in the right form."""
 
 from rulemine.core.warnings import JobWarning
-from tests.reports import PLAIN, compared, mined, shoppers
+from rulemine.document.blocks import Text
+from tests.reports import PLAIN, blocks_of, compared, mined, opening, sections, shoppers
 
 
 def test_advice_is_in_the_message_and_the_appendix_but_not_on_the_first_page():
@@ -9,9 +10,8 @@ def test_advice_is_in_the_message_and_the_appendix_but_not_on_the_first_page():
     result = mined(frame.assign(receipt=frame["bought"]), **PLAIN)
     finding = "'receipt' gives the outcome away, so it was left out."
     whole = f"{finding} If it really is known beforehand, restore it with --include."
-    [sections] = result.sections
-    assert sections.finding.warnings == [finding.replace("receipt", "Receipt")]
-    assert (whole, "leak") in sections.appendix.warnings.shown
+    assert opening(result).warnings == [finding.replace("receipt", "Receipt")]
+    assert f"{whole} (leak)" in map(str, blocks_of(sections(result)["appendix"], Text))
     assert whole in [warning.message for warning in result.warnings]
 
 

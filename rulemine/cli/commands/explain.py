@@ -62,4 +62,4 @@ def command(
         elif isinstance(block, list):
             terminal.out("\n".join(block))
         else:
-            terminal.table(block.header, block.rows)
+            terminal.table(block.header, block.texts)
