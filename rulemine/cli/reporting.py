@@ -42,7 +42,7 @@ def _show_findings(result: "FinishedJob") -> None:
     terminal.paragraph(summary.headline, bold=True)
     if summary.table.rows:
         terminal.out()
-        terminal.table(summary.table.header, summary.table.rows)
+        terminal.table(summary.table.header, summary.table.texts)
     if summary.notes:
         terminal.out()
     for note in summary.notes:

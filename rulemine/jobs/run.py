@@ -13,10 +13,10 @@ from rulemine.core.errors import InputError, option
 from rulemine.core.options import Options
 from rulemine.core.progress import Progress, no_progress
 from rulemine.core.warnings import JobWarning
+from rulemine.document.subprocesses import Subprocesses
 from rulemine.export.publishing import check_writable
 from rulemine.jobs.job import Job
 from rulemine.jobs.job_file import check_savable, save_job
-from rulemine.render.press import Press
 
 if TYPE_CHECKING:
     from rulemine.jobs.result import FinishedJob
@@ -76,7 +76,7 @@ def run_and_write(
 
     `warn` gets the warnings, also if writing fails. `meanwhile` is called while the PDF is laid out.
     """
-    with Press(job.options.formats, meanwhile) as press:
+    with Subprocesses(job.options.formats, meanwhile) as press:
         today = job.for_today()
         check_writable(today.options.out or Path("reports"))
         today.check_loses_nothing()
