@@ -7,7 +7,7 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pypdf import PdfReader
 
@@ -86,14 +86,20 @@ OPTIONS = [
 ]
 
 
+@pytest.mark.parametrize("options", OPTIONS)
+def test_no_file_shows_a_private_value(tmp_path, options):
+    seed = OPTIONS.index(options)
+    check_every_file(tmp_path, seed, 6 if seed % 3 == 0 < seed else 1, 4, options)
+
+
+@pytest.mark.slow
 @settings(max_examples=8)
 @given(st.integers(0, 99), st.sampled_from([1, 6]), st.integers(1, 4), st.sampled_from(OPTIONS))
-@example(0, 1, 4, "--algorithm c45")
-@example(1, 6, 4, "--by region")
-@example(2, 1, 4, "--split-first note")
-@example(3, 1, 4, "--form scorecard")
-def test_no_file_shows_a_private_value(tmp_path_factory, seed, repeats, sharing, options):
-    folder = tmp_path_factory.mktemp("private")
+def test_no_file_shows_one_in_any_table(tmp_path_factory, seed, repeats, sharing, options):
+    check_every_file(tmp_path_factory.mktemp("private"), seed, repeats, sharing, options)
+
+
+def check_every_file(folder, seed, repeats, sharing, options):
     table, later, out = folder / "table.csv", folder / "later.csv", folder / "out"
     table.write_text(f"Exported for {MARK}\n\n" + planted(seed, 300, repeats, sharing).to_csv(index=False))
     planted(seed + 100, 300, repeats, sharing).to_csv(later, index=False)
@@ -106,6 +112,21 @@ def test_no_file_shows_a_private_value(tmp_path_factory, seed, repeats, sharing,
     model = min((out / "report").rglob("model.json"))
     assert run(["sql", str(model), "--dialect", "sqlite", "--table", "t", "--out", str(out / "t.sql")]) == 0
     assert leaks(out) == []
+
+
+@pytest.mark.parametrize("is_log", [False, True])
+def test_an_order_log_and_a_joined_table_show_none_either(tmp_path, is_log):
+    frame, table, joined = planted(repeats=4 if is_log else 1), tmp_path / "table.csv", tmp_path / "more.csv"
+    frame[["customer_id", "email", "note"]].drop_duplicates().to_csv(joined, index=False)
+    frame, options = frame.drop(columns=["email", "note"]), ["--target", "churn"]
+    if is_log:
+        days = pd.to_datetime(np.random.default_rng(0).integers(19_000, 19_500, len(frame)), unit="D")
+        frame = frame[["customer_id", "name", "region"]].assign(day=days)
+        options = ["--target", "bought", "--order-date", "day"]
+    frame.to_csv(table, index=False)
+    report = ["report", str(table), "--id", "customer_id", "--join", str(joined), *options]
+    assert run([*report, "--formats", "html,csv", "--out", str(tmp_path / "out")]) == 0
+    assert leaks(tmp_path / "out") == []
 
 
 @pytest.mark.parametrize("as_parquet", [False, True])
@@ -141,11 +162,12 @@ def test_the_limits_are_five_customers_and_200_rows(tmp_path, rows, sharing, is_
     assert (MARK in (tmp_path / "model.json").read_text()) == is_named
 
 
-def test_a_comparison_does_not_pass_on_what_an_older_model_holds(tmp_path):
-    frame = planted()[["plan", "region", "churn"]]
-    rulemine.grow(frame, "churn").save(path := tmp_path / "model.json")
+@pytest.mark.parametrize(("repeats", "rows"), [(1, 4), (6, 24)])
+def test_a_comparison_does_not_pass_on_what_an_older_model_holds(tmp_path, repeats, rows):
+    frame = planted(repeats=repeats)[["customer_id", "plan", "region", "churn"]]
+    rulemine.grow(frame, "churn", max_depth=1).save(path := tmp_path / "model.json")
     stored = json.loads(path.read_text())
-    next(each for each in stored["columns"] if each["name"] == "region")["values"][f"{MARK}ville"] = 4
+    next(each for each in stored["columns"] if each["name"] == "region")["values"][f"{MARK}ville"] = rows
     path.write_text(json.dumps(stored))
     rulemine.compare(path, frame, formats="html").write(tmp_path / "later")
     assert leaks(tmp_path / "later") == []
@@ -162,6 +184,21 @@ def test_a_comparison_asks_before_it_prints_older_rules_that_name_a_rare_value(t
     with pytest.raises(rulemine.InputError, match="private_values"):
         rulemine.compare(path, frame, formats="csv")
     rulemine.compare(path, frame, formats="csv", accept="private_values")
+
+
+def test_a_comparison_asks_about_a_rule_on_one_customers_many_rows(tmp_path):
+    plans = np.resize(["basic", "plus"], 100)
+    frame = pd.DataFrame(
+        {"customer_id": range(100), "plan": plans, "churn": np.where(plans == "plus", "yes", "no")}
+    )
+    frame, path = pd.concat([frame] * 6), tmp_path / "model.json"
+    rulemine.mine(frame, "churn", include="plan", formats="csv").model.save(path)
+    stored = json.loads(path.read_text("utf-8"))
+    next(each for each in stored["columns"] if each["name"] == "plan")["values"] = {"basic": 6, "plus": 6}
+    path.write_text(json.dumps(stored), "utf-8")
+    rulemine.compare(path, frame, formats="csv")
+    with pytest.raises(rulemine.InputError, match="private_values"):
+        rulemine.compare(path, frame.assign(plan="max"), formats="csv")
 
 
 def test_a_comparison_does_not_pass_on_an_older_models_ensemble_or_the_splits_that_lost(tmp_path):

@@ -16,6 +16,7 @@ SINGLE_FILES = ".rulemine-outputs"
 
 
 class Entry(NamedTuple):
+    # Or "record", which matches no file, for one that must never be replaced.
     digest: str
     # What a single file is, such as "query", or the mark of the table that a report was made from.
     note: str = ""

@@ -13,6 +13,7 @@ import tempfile
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Literal
@@ -87,33 +88,8 @@ def writing(
     refused, unless the name `is_claimed` by the caller: then that file is kept too.
     """
     warnings: list[JobWarning] = []
-
-    def put(draft: Path, real: Path) -> None:
-        digest, ledger = digest_of(draft), real.with_name(SINGLE_FILES)
-        with ExitStack() as stack:
-            # In a shared folder, the lock and the ledger may be another user's.
-            with suppress(PermissionError):
-                stack.enter_context(FileLock(real.with_name(LOCK), timeout=LOCK_WAIT_SECONDS))
-            entries, found = read_ledger(ledger), digest_of(real) if _has_content(real) else None
-            last = entries.get(real.name)
-            if last is None and found == digest:
-                return
-            if not is_claimed:
-                check_replaceable(path, kind)
-            # The ledger goes first, so that a kill between the two cannot make the next run refuse.
-            entries[real.name] = Entry(_RECORD if is_record else digest, kind)
-            with suppress(PermissionError):
-                _write(draft.with_name(SINGLE_FILES), encode_ledger(entries))
-                draft.with_name(SINGLE_FILES).replace(ledger)
-            if found is None or last == (found, kind):
-                draft.replace(real)
-                return
-            kept = _kept_name(real)
-            _move_all([(real, kept), (draft, real)])
-        why = _KEPT_RECORD if last == (_RECORD, kind) else _KEPT_CHANGED
-        warnings.append(JobWarning("kept_file", why, {"files": quoted([kept.name])}))
-
-    with replacing(path, put) as draft:
+    put = partial(_put, kind=kind, is_record=is_record, is_claimed=is_claimed)
+    with replacing(path, lambda draft, real: warnings.extend(put(draft, real))) as draft:
         yield draft, warnings
 
 
@@ -209,6 +185,32 @@ def _write_errors(place: Path) -> Iterator[None]:
             f"Cannot write to '{place}': {failure.strerror or failure}. "
             "Check its permissions, the free space and that no program holds it open, or write elsewhere."
         ) from failure
+
+
+def _put(draft: Path, real: Path, kind: Kind, is_record: bool, is_claimed: bool) -> list[JobWarning]:
+    digest, ledger = digest_of(draft), real.with_name(SINGLE_FILES)
+    with ExitStack() as stack:
+        # In a shared folder, the lock and the ledger may be another user's.
+        with suppress(PermissionError):
+            stack.enter_context(FileLock(real.with_name(LOCK), timeout=LOCK_WAIT_SECONDS))
+        entries, found = read_ledger(ledger), digest_of(real) if _has_content(real) else None
+        last = entries.get(real.name)
+        if last is None and found == digest:
+            return []
+        if not is_claimed:
+            check_replaceable(real, kind)
+        # The ledger goes first, so that a kill between the two cannot make the next run refuse.
+        entries[real.name] = Entry(_RECORD if is_record else digest, kind)
+        with suppress(PermissionError):
+            _write(draft.with_name(SINGLE_FILES), encode_ledger(entries))
+            draft.with_name(SINGLE_FILES).replace(ledger)
+        if found is None or last == (found, kind):
+            draft.replace(real)
+            return []
+        kept = _kept_name(real)
+        _move_all([(real, kept), (draft, real)])
+    why = _KEPT_RECORD if last == (_RECORD, kind) else _KEPT_CHANGED
+    return [JobWarning("kept_file", why, {"files": quoted([kept.name])})]
 
 
 def _update(

@@ -1,6 +1,6 @@
 """A scored table as CSV, a workbook or Parquet, written chunk by chunk."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -66,7 +66,10 @@ def write_table(
     """Write one or more chunks with the same columns, in the format that the path's suffix names."""
     match path.suffix.lower():
         case ".parquet":
-            _write_parquet(path, iter(chunks))
+            first = next(rest := iter(chunks))
+            with path.open("wb") as file, pq.ParquetWriter(file, first.schema) as writer:
+                for chunk in chain([first], rest):
+                    writer.write_table(chunk)
         case ".xlsx":
             _write_workbook(path, chunks, style, front)
         case ".tsv":
@@ -82,13 +85,6 @@ def _write_csv(path: Path, chunks: Iterable[pa.Table], dialect: CsvDialect, key:
                 file.write(header_line(chunk.column_names, dialect))
             for start in range(0, len(chunk), _SLICE):
                 file.write(row_lines(chunk.slice(start, _SLICE), dialect, key))
-
-
-def _write_parquet(path: Path, chunks: Iterator[pa.Table]) -> None:
-    first = next(chunks)
-    with path.open("wb") as file, pq.ParquetWriter(file, first.schema) as writer:
-        for chunk in chain([first], chunks):
-            writer.write_table(chunk)
 
 
 def _write_workbook(

@@ -12,11 +12,12 @@ import pandas as pd
 import pyarrow as pa
 
 from rulemine.core.doubts import settle
-from rulemine.core.errors import InputError, option
+from rulemine.core.errors import InputError, find_column, option
 from rulemine.core.model import Model
 from rulemine.core.model_file import load_models
 from rulemine.core.options import Options
 from rulemine.core.progress import Progress, no_progress
+from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.evaluate.scorable import scorable
 from rulemine.export.publishing import writing
@@ -28,11 +29,11 @@ from rulemine.schema.grid import Grid
 from rulemine.scoring.barring import BarredCustomers
 from rulemine.scoring.callers_sheet import callers_sheet
 from rulemine.scoring.contact_list import ContactList, ListBuilder
-from rulemine.scoring.eligibility import bar_by_log
-from rulemine.scoring.ensembles import StartOverError
+from rulemine.scoring.log_details import with_details
+from rulemine.scoring.opt_outs import opted_out
 from rulemine.scoring.predictions import free_names
 from rulemine.scoring.routing import OUTSIDE, ModelRouter
-from rulemine.scoring.typed_chunks import TypedChunks
+from rulemine.scoring.typed_chunks import StartOverError, TypedChunks
 from rulemine.sources.address import is_parquet
 from rulemine.sources.chunks import ChunkReader
 from rulemine.sources.opening import TableLike, with_join
@@ -83,13 +84,12 @@ def contacts_frame(
         )
     run = _ScoringRun([model], source, options, no_progress)
     contacts = run.draw_up()
-    sides = contacts.cells, run.renamed(contacts.added, contacts.cells)
-    listed = pd.concat([each.to_pandas() for each in sides], axis="columns")
+    listed = run.side_by_side(contacts.cells, contacts.added).to_pandas()
     if isinstance(source, pd.DataFrame) and model.orders is None:
         # The caller's own index and types, so that the list joins back to the table.
         chosen = source.iloc[contacts.places]
         listed.index = chosen.index
-        for place, name in enumerate(run.names[: chosen.shape[1]]):
+        for place, name in enumerate(run.typed.names[: chosen.shape[1]]):
             if name in contacts.cells.column_names:
                 listed[name] = chosen.iloc[:, place].array
     listed.attrs["leans_on"] = list(contacts.leans_on)
@@ -103,14 +103,9 @@ def score_to_file(
     check_file(out, files_read(source, model_path, options))
     _check_outside_source(out, source)
     check_format(out)
-    if options.value is not None and not options.is_list:
-        raise InputError(
-            f"{option('value')} ranks and prices a list. Add {option('top', 'N')}, or remove it."
-        )
-    if options.opt_out is not None and not options.is_list:
-        raise InputError(
-            f"{option('opt_out')} keeps customers off a list. Add {option('top', 'N')}, or remove it."
-        )
+    for name, does in {"value": "ranks and prices a list", "opt_out": "keeps customers off a list"}.items():
+        if getattr(options, name) is not None and not options.is_list:
+            raise InputError(f"{option(name)} {does}. Add {option('top', 'N')}, or remove it.")
     run = _ScoringRun(list(load_models(model_path).values()), source, options, progress)
     with writing(out, "table", is_record=bool(options.control)) as (draft, kept):
         parts: Iterable[tuple[pa.Table, pa.Table]]
@@ -125,7 +120,7 @@ def score_to_file(
             parts = ((chunk.cells, chunk.scored.by_row()) for chunk in run.scored())
             narrows = options.drop_known or options.skip_rule or options.where is not None
             check_format(out, 0 if narrows else run.chunks.rows or 0)
-        tables = (_side_by_side(own, run.renamed(added, own)) for own, added in parts)
+        tables = (run.side_by_side(own, added) for own, added in parts)
         first = next(tables)
         write_table(draft, chain([first], tables), run.style, front)
         summary = run.summary()
@@ -141,107 +136,83 @@ class _ScoringRun:
         models = [scorable(each, options.goal, options.is_list) for each in models]
         self._router, self._progress = ModelRouter(models, options.rank_by), progress
         progress("Reading the table")
-        self._table, self._options, self._cutoff = customers_to_score(source, models[0], options)
+        piped = None
+        if isinstance(source, str) and source == "-" and (recipe := models[0].orders) and options.is_list:
+            # A list reads its log twice, and standard input comes once.
+            source = (piped := read_grid(source, options, [recipe.id], as_typed=True)).frame
+        table, self._options, self._cutoff = customers_to_score(source, models[0], options)
+        self._table = piped if piped and self._cutoff is None else table
+        self._phrasebook = Phrasebook.from_settings(self._options)
         # Made now, since it checks the list's settings, which need not wait for a large table.
         self._builder = self._new_builder() if options.is_list else None
         self._contacts: ContactList | None = None
-        self._renamed: dict[str, str] = {}
+        self._renamed: dict[str, JobWarning] = {}
         self._barred = BarredCustomers()
-        if (
-            (recipe := models[0].orders)
-            and self._cutoff is not None
-            and self._builder
-            and not options.opt_out
-        ):
-            bar_by_log(_chunks_of(source, replace(options, join=None), [recipe.id]), recipe.id, self._barred)
+        self._source, self._reading = source, replace(options, join=None)
 
     @cached_property
     def chunks(self) -> ChunkReader:
         return _chunks_of(self._table, self._options, [each.source.name for each in self._router.required])
 
     @property
-    def names(self) -> list[str]:
-        """The table's own columns. Like `style`, they are known once its first chunk is scored."""
-        return self._typed.names
-
-    @property
     def style(self) -> TableStyle:
         """The source's way of writing cells, except that a key is a name even when it is all digits."""
         # A log's customers were never written, so they have no style to keep.
         style = self.chunks.style if self._cutoff is None else TableStyle()
-        return replace(style, untyped=style.untyped - {self._typed.key}, key=self._typed.key)
+        return replace(style, untyped=style.untyped - {self.typed.key}, key=self.typed.key)
 
     def scored(self, by_lot: JobWarning | None = None) -> TypedChunks:
         """A pass over the table, which takes the place of any earlier one in the summary."""
         options, also = self._options, self._builder.reads if self._builder else ()
-        self._typed = TypedChunks(
-            self.chunks,
-            self._router,
-            options,
-            options,
-            options.where,
-            self._barred,
-            self._progress,
-            also,
-            by_lot,
+        barred, progress = self._barred, self._progress
+        self.typed = TypedChunks(
+            self.chunks, self._router, options, options, options.where, barred, progress, also, by_lot
         )
-        return self._typed
+        return self.typed
 
     def draw_up(self) -> ContactList:
-        """A list whose ties are all broken by the ensemble, or all by lot."""
+        """A list whose ties are all broken by the ensemble, or all by lot. It raises any doubts."""
         assert self._builder
-        by_lot = None
+        by_lot, recipe, log = None, self._router.models[0].orders, None
+        if recipe and self._cutoff is not None:
+            log = _chunks_of(self._source, self._reading, [recipe.id])
+            for chunk in log if fold(self._options.opt_out or "") != "none" else ():
+                key = find_column(recipe.id, chunk.cells.column_names, "The model's customer column")
+                self._barred.add(opted_out(chunk.cells, outcome=""), chunk.cells[key])
         while self._contacts is None:
             try:
                 self._contacts = self._builder.build(self.scored(by_lot))
-            except StartOverError as error:
-                self._builder, by_lot = self._new_builder(), error.obstacle or by_lot
-        return self._contacts
+            except StartOverError:
+                self._builder, by_lot = self._new_builder(), self.typed.by_lot
+        self.summary()
+        contacts = self._contacts
+        return with_details(contacts, log, recipe, self._reading) if recipe and log else contacts
 
     def for_callers(self, contacts: ContactList) -> FrontSheet:
-        phrasebook = Phrasebook.from_settings(self._options)
-        return callers_sheet(contacts, self._typed.key, self._router.models[0], phrasebook)
+        return callers_sheet(contacts, self.typed.key, self._router.models[0], self._phrasebook)
 
-    def renamed(self, added: pa.Table, cells: pa.Table) -> pa.Table:
-        """The added columns under names that the table's own leave free."""
+    def side_by_side(self, cells: pa.Table, added: pa.Table) -> pa.Table:
+        """The table's own columns, and then the added ones under names that those leave free."""
         names = free_names(added.column_names, cells.column_names)
-        self._renamed |= {old: new for old, new in zip(added.column_names, names, strict=True) if old != new}
-        return added.rename_columns(names)
+        for old, new in zip(added.column_names, names, strict=True):
+            if old != new:
+                self._renamed[old] = JobWarning("renamed_column", _RENAMED, {"name": new}, old)
+        return pa.table([*cells.columns, *added.columns], names=[*cells.column_names, *names])
 
     def summary(self) -> ScoringSummary:
-        typed, contacts = self._typed, self._contacts
-        warnings = (
-            *typed.warnings(),
-            *(contacts.warnings if contacts else ()),
-            *(
-                JobWarning("renamed_column", _RENAMED, {"name": new}, old)
-                for old, new in self._renamed.items()
-            ),
-        )
-        warnings = settle(warnings, self._options.accept)
+        typed, contacts = self.typed, self._contacts
+        found = (*typed.warnings(), *(contacts.warnings if contacts else ()), *self._renamed.values())
+        warnings, left_out = settle(found, self._options.accept), typed.selection.left_out
         return ScoringSummary(
-            typed.rows,
-            typed.selection.left_out,
-            contacts,
-            warnings,
-            typed.as_of,
-            self._cutoff,
-            typed.breaks_ties,
+            typed.rows, left_out, contacts, warnings, typed.as_of, self._cutoff, typed.breaks_ties
         )
 
     def _new_builder(self) -> ListBuilder:
-        options = self._options
-        return ListBuilder(
-            self._router, options, Phrasebook.from_settings(options), named_key=options.id is not None
-        )
+        return ListBuilder(self._router, self._options, self._phrasebook, named_key=bool(self._options.id))
 
 
 def _chunks_of(table: TableLike | Grid, options: Options, wanted: list[str]) -> ChunkReader:
     return ChunkReader(table if isinstance(table, str | Grid) else read_grid(table, options), options, wanted)
-
-
-def _side_by_side(cells: pa.Table, added: pa.Table) -> pa.Table:
-    return pa.table([*cells.columns, *added.columns], names=[*cells.column_names, *added.column_names])
 
 
 def _check_outside_source(out: Path, source: str) -> None:

@@ -1,7 +1,7 @@
 """The columns that `score` added to a table. Rules on them would only find the earlier rules again."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping
 from itertools import takewhile
 
 import numpy as np
@@ -27,29 +27,26 @@ _ADDED = translatable("Columns that `rulemine score` added were left out: {names
 
 
 def added_columns(table: Table) -> list[str]:
-    def labels(name: str) -> Iterable[str] | None:
-        return column.labels if isinstance(column := table.columns[name], TextColumn) else None
-
-    return _added(table.columns, labels)
+    return _added({name: getattr(column, "labels", None) for name, column in table.columns.items()})
 
 
 def added_cells(cells: pa.Table) -> list[str]:
     """Return the added columns of a table that is not typed, and a list's `group` even if it stands alone."""
+    labels: dict[str, set[str] | None] = dict.fromkeys(cells.column_names)
+    for name in (name for name in labels if _kind(name) in ("rule", "group")):
+        labels[name] = {str(each) for each in pc.unique(cells[name]).to_pylist() if each}
+    alone = (
+        name for name, found in labels.items() if _kind(name) == "group" and found and found <= set(GROUPS)
+    )
+    return list(dict.fromkeys([*_added(labels), *alone]))
 
-    def labels(name: str) -> set[str]:
-        return {str(each) for each in pc.unique(cells[name]).to_pylist() if each}
 
-    groups = (name for name in cells.column_names if _kind(name) == "group")
-    alone = (name for name in groups if (found := labels(name)) and found <= set(GROUPS))
-    return list(dict.fromkeys([*_added(cells.column_names, labels), *alone]))
-
-
-def _added(names: Iterable[str], labels: Callable[[str], Iterable[str] | None]) -> list[str]:
+def _added(labels: Mapping[str, Iterable[str] | None]) -> list[str]:
     """They follow the table's own columns, from a column of rule ids on, or from a list's rank."""
-    kinds = [(name, _kind(name)) for name in names]
+    kinds = [(name, _kind(name)) for name in labels]
     added: list[str] = []
     for place, (name, kind) in enumerate(kinds):
-        ids = labels(name) if kind == "rule" else None
+        ids = labels[name] if kind == "rule" else None
         holds_ids = ids is not None and all(map(_RULE_ID.fullmatch, ids))
         if holds_ids and [each for _, each in kinds[place + 1 : place + 2]] == ["score"]:
             is_list = [each for _, each in kinds[max(place - 2, 0) : place]] == ["rank", "group"]

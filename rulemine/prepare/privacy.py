@@ -7,7 +7,6 @@ pass through here, so no learner or renderer has to take care.
 import math
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -26,10 +25,9 @@ from rulemine.core.warnings import JobWarning, translatable
 from rulemine.prepare.cases import id_key
 from rulemine.schema.answers import says_yes
 from rulemine.schema.cells import count_codes
-from rulemine.schema.identifiers import mark_id
+from rulemine.schema.identifiers import NEARLY_UNIQUE, mark_id
 from rulemine.schema.profiling import count_distinct
 
-_NEARLY_UNIQUE = 0.9
 _RARE_OUTCOMES = translatable(
     "Rows whose '{column}' is a text that fewer than {fewest} customers share were skipped: {count}."
 )
@@ -87,7 +85,7 @@ class Privacy:
         if self.first_rows is None:  # With one row to a customer, typing has found the ids.
             return False
         if (counts := self.customers.get(column.name)) is not None:
-            is_unique = len(counts) >= _NEARLY_UNIQUE * counts.sum()
+            is_unique = len(counts) >= NEARLY_UNIQUE * counts.sum()
             return len(counts) > 1 and bool(is_unique or counts.max() < FEWEST_SHARING)
         return (
             isinstance(column, NumberColumn)
@@ -112,7 +110,9 @@ class Privacy:
         shared = compress(column.labels, self.customers[profile.name] >= FEWEST_SHARING)
         # An engine's profile counts rows that its sample lacks. They are customers only if none repeats.
         fewest_rows = FEWEST_SHARING if self.first_rows is None else math.inf
-        return _only(profile, named | set(map(fold, shared)), fewest_rows)
+        named = named | set(map(fold, shared))
+        kept = {text: n for text, n in profile.values.items() if n >= fewest_rows or fold(text) in named}
+        return structs.replace(profile, values=kept)
 
 
 def without_rare_outcomes(
@@ -143,19 +143,27 @@ def without_rare_outcomes(
     )
 
 
-def redacted_model(model: Model) -> Model:
-    """Return the model without the rare values that its rules do not test. An older one may hold some."""
-    tested: dict[str, set[str]] = {model.target.column: set(map(fold, model.target.values))}
-    for condition in model.form.conditions:
-        if isinstance(condition, Values):
-            tested.setdefault(condition.column, set()).update(map(fold, condition.values))
+def redacted_model(model: Model, today: Iterable[Profile] = ()) -> Model:
+    """Return the model without the rare values that its rules do not test. An older one may hold some.
+
+    It counted rows. Where a customer had several, only the redacted profiles of `today` show what is shared.
+    """
+    form, ensemble = model.form, model.ensemble
+    tested = {(c.column, fold(v)) for c in form.conditions if isinstance(c, Values) for v in c.values}
+    tested |= {(model.target.column, fold(value)) for value in model.target.values}
+    shared = {(each.name, fold(value)) for each in today for value in each.values}
+    has_repeats = _rows_each(model) > 1
+
+    def is_rare(column: str, value: str) -> bool:
+        fewest_rows = math.inf if has_repeats and (column, fold(value)) not in shared else FEWEST_SHARING
+        return (column, fold(value)) not in tested and _is_rare(model, column, value, fewest_rows)
+
     columns = (
-        _only(each, tested.get(each.name, set()), FEWEST_SHARING)
-        if each.rows >= FEWEST_ROWS_PRIVATE
-        else each
+        structs.replace(
+            each, values={v: rows for v, rows in each.values.items() if not is_rare(each.name, v)}
+        )
         for each in model.columns
     )
-    is_rare, form, ensemble = partial(_is_rare, model), model.form, model.ensemble
 
     def unnamed(split: Candidate) -> Candidate:
         named = (value for each in split.branches if isinstance(each, Values) for value in each.values)
@@ -177,26 +185,28 @@ def redacted_model(model: Model) -> Model:
     return structs.replace(model, columns=tuple(columns), form=form, ensemble=ensemble)
 
 
-def private_rules(model: Model) -> list[Doubt]:
+def private_rules(model: Model, today: Iterable[Profile]) -> list[Doubt]:
     """Return a doubt for each column of a redacted model whose rules still name rare values."""
+    shared = {(each.name, fold(value)) for each in today for value in each.values}
+    fewest = {True: FEWEST_SHARING, False: FEWEST_SHARING * _rows_each(model)}
     return [
         Doubt("private_values", _NAMED_BY_RULES, {"fewest": FEWEST_SHARING}, each.name, advice=_MAKE_AGAIN)
         for each in model.needed
-        if any(_is_rare(model, each.name, value) for value in each.values)
+        if any(_is_rare(model, each.name, v, fewest[(each.name, fold(v)) in shared]) for v in each.values)
     ]
 
 
-def _is_rare(model: Model, column: str, value: str) -> bool:
+def _rows_each(model: Model) -> float:
+    """Return how many rows a customer had, on average, in the model's table."""
+    keys = (each for each in model.columns if each.kind == "id" and model.key in (None, each.name))
+    return max(((each.rows - each.missing) / max(each.distinct, 1) for each in keys), default=1)
+
+
+def _is_rare(model: Model, column: str, value: str, fewest_rows: float) -> bool:
     """A value that a profile does not list is no commoner than the rarest that it does."""
     known = next(each for each in model.columns if each.name == column)
     rows = known.values[value] if value in known.values else min(known.values.values(), default=0)
-    return known.rows >= FEWEST_ROWS_PRIVATE and not known.mark and 0 < rows < FEWEST_SHARING
-
-
-def _only(profile: Profile, named: set[str], fewest_rows: float) -> Profile:
-    """Return the profile with the values that are `named`, or that have enough rows."""
-    kept = {text: rows for text, rows in profile.values.items() if rows >= fewest_rows or fold(text) in named}
-    return structs.replace(profile, values=kept)
+    return known.rows >= FEWEST_ROWS_PRIVATE and not known.mark and 0 < rows < fewest_rows
 
 
 def _owners(key: Column | None) -> Ints | None:

@@ -1,7 +1,7 @@
 """Customers whom one row keeps off a list, whatever their other rows say."""
 
-from collections import defaultdict
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,36 +10,35 @@ from rulemine.core.table import Mask
 from rulemine.prepare.sampling import Hashes
 from rulemine.scoring.keys import is_among, key_hashes
 
-# What keeps a row off a list: the name under which it is counted, and the column that says so, if one does.
-Cause = tuple[str, str | None]
+
+class Cause(NamedTuple):
+    """What keeps a row off a list: the name under which it is counted, and any column that says so."""
+
+    name: str
+    column: str | None = None
+    # One of the column's values, if they could as well mean consent.
+    unclear: str | None = None
 
 
 class BarredCustomers:
     """Remembers barred keys across the chunks of a table, and from one pass over it to the next."""
 
     def __init__(self) -> None:
-        self._found: dict[Cause, list[Hashes]] = defaultdict(list)
-        self._known: dict[Cause, Hashes] = {}
+        self._keys: dict[Cause, Hashes] = {}
+        self._is_first_pass = True
 
-    def rows(self, marked: Mapping[Cause, Mask], keys: pa.ChunkedArray | None) -> dict[Cause, Mask]:
-        """Return each cause's `marked` rows, with all the other rows of the same customers."""
-        barred = {cause: rows for cause, rows in marked.items() if rows.any()}
-        if keys is None or not (barred or self._known):
-            return barred
-        hashes, present = key_hashes(keys)
-        for cause, rows in barred.items():
-            self._found[cause].append(np.sort(hashes[rows & present]))
-        every = {cause: self._found[cause][-1] for cause in barred} | self._known
-        return {cause: barred.get(cause, False) | is_among(hashes, own) for cause, own in every.items()}
+    def add(self, marked: Mapping[Cause, Mask], keys: pa.ChunkedArray) -> None:
+        for cause in (cause for cause, rows in marked.items() if rows.any()):
+            hashes, present = key_hashes(keys.filter(marked[cause]))
+            every = np.append(self._keys.get(cause, hashes[:0]), hashes[present])
+            self._keys[cause] = np.sort(every, kind="stable")
 
-    def remember(self) -> None:
-        """From now on, bar the keys found so far wherever they come up."""
-        self._known = {cause: np.sort(np.concatenate(each)) for cause, each in self._found.items()}
+    def rows(self, keys: pa.ChunkedArray) -> dict[Cause, Mask]:
+        """Return the rows of the customers whom each cause bars."""
+        hashes = key_hashes(keys if self._keys else keys[:0])[0]
+        return {cause: is_among(hashes, barred) for cause, barred in self._keys.items()}
 
     def need_another_pass(self, repeats: Hashes) -> bool:
-        """Return whether a barred key is among the sorted `repeats`, and so may be in other chunks too."""
-        found = (hashes for each in self._found.values() for hashes in each)
-        if self._known or not any(is_among(hashes, repeats).any() for hashes in found):
-            return False
-        self.remember()
-        return True
+        """Return, only once, whether a barred key is among the sorted `repeats`, and so in other chunks."""
+        is_first, self._is_first_pass = self._is_first_pass, False
+        return is_first and any(is_among(barred, repeats).any() for barred in self._keys.values())

@@ -3,7 +3,7 @@
 Ordinary drift stays a warning. These are doubts, under the codes of those warnings.
 """
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ from msgspec import structs
 from rulemine.core.counts import share_of
 from rulemine.core.doubts import Doubt
 from rulemine.core.model import Profile
-from rulemine.core.table import Column, Floats, NumberColumn, Table
+from rulemine.core.table import Floats, NumberColumn, Table
 from rulemine.core.text import fold
 from rulemine.core.warnings import translatable
 from rulemine.evaluate.drift import LEVEL
@@ -22,7 +22,7 @@ from rulemine.scoring.profiles import unlisted_share
 from rulemine.scoring.routing import ModelRouter, RoutedRows
 from rulemine.tasks.inference import p_rate_higher
 
-_GLANCE_ROWS, _FEWEST_ROWS, _FEWEST_AMOUNTS, _ROWS_ALL_ZERO = 5_000, 10, 20, 100
+_FEWEST_ROWS, _FEWEST_AMOUNTS, _ROWS_ALL_ZERO = 10, 20, 100
 # The share of a column's cells that may turn blank, and that may be new categories.
 _MOST_LOST, _MOST_NEW = 0.25, 0.5
 # A category is gone when it should have had this many rows, and has under a tenth of them.
@@ -50,17 +50,13 @@ class ExportCheck:
 
     def __init__(self, router: ModelRouter) -> None:
         self._router = router
-        self._glances: dict[int, list[dict[str, Column]]] = defaultdict(list)
+        self._glances: list[RoutedRows] = []
         self._parts: list[Profile] = []
 
     def add(self, rows: RoutedRows, parts: Table | None) -> None:
         """`parts` holds the column that says whose model scores a row."""
         self._parts += map(profile, parts.columns.values()) if parts else ()
-        size = len(rows.owners)
-        # A fixed stride could fall in step with the table's own order.
-        glance = rows.take(np.random.default_rng(0).choice(size, min(size, _GLANCE_ROWS), replace=False))
-        for owner in range(len(self._router.models)):
-            self._glances[owner].append(glance.of(owner).columns)
+        self._glances.append(rows.take(rows.sample()))
 
     def doubts(self) -> Iterator[Doubt]:
         sizes = {
@@ -72,9 +68,10 @@ class ExportCheck:
             known = structs.replace(self._parts[0], values=sizes, rows=sum(sizes.values()), missing=0)
             if found := _renamed(known, self._parts):
                 yield replace(found, column=known.name, advice=_MEND)
-        for owner, glances in self._glances.items():
+        for owner, model in enumerate(self._router.models if self._glances else ()):
+            glances = [each.of(owner).columns for each in self._glances]
             # What an order log's own columns hold depends on the days that it covers.
-            is_log = self._router.models[owner].orders is not None
+            is_log = model.orders is not None
             for known in self._router.scored_by(owner):
                 pieces = [each[known.name] for each in glances]
                 blanks = np.concatenate([each.blanks for each in pieces])
@@ -90,36 +87,33 @@ class ExportCheck:
                     yield replace(found, column=known.name, part=self._router.part_name(owner), advice=_MEND)
 
 
-def _rose(before: float, rows_before: int, count: int, rows: int) -> bool:
+def _is_higher(before: float, rows_before: int, count: int, rows: int) -> bool:
     return p_rate_higher(share_of(count, rows), share_of(round(before * rows_before), rows_before)) <= LEVEL
 
 
 def _lost_cells(known: Profile, blanks: int, rows: int) -> Doubt | None:
     before, after = known.missing / known.rows, blanks / rows
-    if after - before < _MOST_LOST * (1 - before) or not _rose(before, known.rows, blanks, rows):
+    if after - before < _MOST_LOST * (1 - before) or not _is_higher(before, known.rows, blanks, rows):
         return None
     return Doubt("more_blanks", _BLANK, {"before": round(100 * before), "after": round(100 * after)})
 
 
 def _renamed(known: Profile, pieces: list[Profile]) -> Doubt | None:
     """Most values are new, or new ones have come in place of one that is gone."""
-    counts: dict[str, int] = defaultdict(int)
-    for piece in pieces:
-        for value, rows in piece.values.items():
-            counts[value] += rows
+    counts = sum((Counter(each.values) for each in pieces), Counter[str]())
     filled, filled_before = sum(counts.values()), known.rows - known.missing
     folded, seen = {fold(value): rows for value, rows in counts.items()}, set(map(fold, known.values))
     new = {value: rows for value, rows in counts.items() if fold(value) not in seen}
     own, unseen = unlisted_share(known), sum(new.values())
-    if not unseen or not filled_before or not _rose(own, filled_before, unseen, filled):
+    if not unseen or not filled_before or not _is_higher(own, filled_before, unseen, filled):
         return None
     excess = unseen - own * filled
     expected = {fold(value): rows / filled_before * filled for value, rows in known.values.items()}
-    takes_a_place = any(
+    replaces_a_value = any(
         _MISSED_ROWS <= rows <= 2 * excess and folded.get(value, 0) < _REMNANT * rows
         for value, rows in expected.items()
     )
-    if not takes_a_place and excess < _MOST_NEW * (1 - own) * filled:
+    if not replaces_a_value and excess < _MOST_NEW * (1 - own) * filled:
         return None
     share, example = max(round(100 * unseen / filled), 1), max(new, key=new.__getitem__)
     return Doubt("new_category", _RENAMED, {"share": share}, examples=(example,))

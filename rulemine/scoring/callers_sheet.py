@@ -9,15 +9,22 @@ import pyarrow.compute as pc
 from rulemine.core.model import Model
 from rulemine.core.text import fold
 from rulemine.export.table_files import FrontSheet
+from rulemine.schema.identifiers import plain_words
 from rulemine.scoring.contact_list import ContactList
-from rulemine.scoring.opt_outs import plain_words
+from rulemine.scoring.profiles import unlisted_share
 from rulemine.wording.phrasebook import Phrasebook
 
 _DETAILS = re.compile(
     r"name\b|phone|mail\b|\b(nome|sobrenome|nombre|tel\w*|fone|mobile|cell|celular|whatsapp|msisdn|company|"
     r"empresa|address|street|endereco)\b"
 )
+_OF_AN_ORDER = re.compile(r"produ[ct]|item|categor|brand|marca|store|loja|seller|vendedor|campa[in]")
 _MOST_DETAILS = 6
+
+
+def is_detail(name: str) -> bool:
+    """Return whether a column is named for who a customer is, or for how to reach them."""
+    return bool(_DETAILS.search(words := plain_words(name))) and not _OF_AN_ORDER.search(words)
 
 
 def callers_sheet(contacts: ContactList, key: str | None, model: Model, phrasebook: Phrasebook) -> FrontSheet:
@@ -52,11 +59,13 @@ def callers_sheet(contacts: ContactList, key: str | None, model: Model, phrasebo
 
 def _details(names: Sequence[str], key: str | None, model: Model) -> list[str]:
     """Return the columns that say who a customer is and how to reach them, with the key first."""
-    kinds = {fold(each.name): each for each in model.columns}
+    # A column of phone numbers is learned from when many of its cells say "none".
+    used = (each for each in model.columns if each.reason is None)
+    learned = {fold(each.name) for each in used if each.kind != "category" or unlisted_share(each) < 0.05}
     others = [name for name in names if name != key and fold(name) != fold(model.target.column)]
-    unlearned = [name for name in others if fold(name) not in kinds or kinds[fold(name)].reason]
-    named = [name for name in unlearned if _DETAILS.search(plain_words(name))]
+    named = [name for name in others if fold(name) not in learned and is_detail(name)]
     # A phone number may go by any name, but the model has no use for it.
-    unnamed = [name for name in unlearned if fold(name) not in kinds or kinds[fold(name)].kind == "id"]
+    described = {fold(each.name) for each in model.columns if each.kind != "id"}
+    unnamed = [name for name in others if fold(name) not in described]
     chosen = list(dict.fromkeys([*named, *unnamed]))[: max(_MOST_DETAILS, len(named))]
     return [*([key] if key else []), *(name for name in others if name in chosen)] or others[:_MOST_DETAILS]

@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 from msgspec import structs
 
 from rulemine.core.errors import InputError, option
-from rulemine.core.model import Model
 from rulemine.core.settings import ListSettings
 from rulemine.core.table import Floats, Ints, Mask
 from rulemine.core.warnings import JobWarning
@@ -28,7 +27,7 @@ from rulemine.scoring.worth import WorthColumn, list_stakes
 from rulemine.tasks import task_of
 from rulemine.wording.phrasebook import Phrasebook
 
-_GLANCE_ROWS, _ROWS_TO_SHUFFLE = 5_000, 400
+_ROWS_TO_SHUFFLE = 400
 
 
 @dataclass(frozen=True)
@@ -79,15 +78,19 @@ class ListBuilder:
         self, router: ModelRouter, settings: ListSettings, phrasebook: Phrasebook, named_key: bool
     ) -> None:
         self._named_key = named_key
-        for each in router.models:
-            _check_rankable(each)
+        if not all(task_of(each.target).has_one_measure for each in router.models):
+            raise InputError(
+                f"A contact list ranks by the chance of one value of '{router.widest.target.column}', and "
+                f"this model names none. Run `rulemine report` again with {option('positive', 'VALUE')}."
+            )
         stakes = [list_stakes(each, settings) for each in router.models]
         self._stakes, self._target = stakes[0], router.models[0].target
         column = self._stakes.value_column
         self._worth = WorthColumn(column, router.models, stakes) if column else None
         self.reads = [self._worth.profile] if self._worth else []
         self._router, self._share, self._seed = router, settings.control or 0.0, settings.seed
-        sizes = settings.top, _affordable(settings.budget, self._stakes.contact_cost, self._share)
+        budget, cost = settings.budget, self._stakes.contact_cost
+        sizes = settings.top, None if budget is None else _affordable(budget, cost, self._share)
         self._size = min(filter(None, sizes), default=None)
         self._phrasebooks = [phrasebook.for_model(each) for each in router.models]
         self._profiles = [{profile.name: profile for profile in each.columns} for each in router.models]
@@ -95,17 +98,17 @@ class ListBuilder:
 
     def build(self, chunks: Iterable[TypedChunk]) -> ContactList:
         # Rows whose worth is blank may have to wait for the whole table's mean.
-        ranked = self._size and with_reserves(self._size, self._share)
-        shortlist, waiting = (
-            Shortlist(ranked, self._seed, "priority", "finer", self._named_key) for _ in range(2)
-        )
+        rows_kept = self._size and with_reserves(self._size, self._share)
+        shortlist, waiting = (Shortlist(rows_kept, self._seed, self._named_key) for _ in range(2))
         put_off, key, glance = 0, None, None
+        # Only an untreated arm can show that a contact is worse than none.
+        may_harm = bool(self._target.experiment and self._target.experiment.has_untreated)
         for whole in chunks:
-            glance = glance if glance and len(glance.cells) else _some_of(whole, _GLANCE_ROWS)
+            glance = glance if glance and len(glance.cells) else whole.take(whole.rows.sample())
             self._extend_profiles(whole.rows)
             worth = self._worth.of(whole.rows) if self._worth else np.ones(len(whole.cells))
             benefits, key = self._benefits(whole.scored.scores()), whole.key
-            harmed, unvalued = self._is_harm(benefits), np.isnan(worth)
+            harmed, unvalued = (benefits < 0) & may_harm, np.isnan(worth)
             put_off += int(harmed.sum())
             priorities = benefits * np.where(unvalued, 1.0, worth) + 0.0
             for place, rows in ((shortlist, ~harmed & ~unvalued), (waiting, ~harmed & unvalued)):
@@ -144,11 +147,6 @@ class ListBuilder:
     def _benefits(self, scores: Floats) -> Floats:
         return task_of(self._target).priority(scores)
 
-    def _is_harm(self, benefits: Floats) -> Mask:
-        """Only an untreated arm can show that a contact is worse than none."""
-        experiment = self._target.experiment
-        return (benefits < 0) & bool(experiment and experiment.has_untreated)
-
     def _extend_profiles(self, rows: RoutedRows) -> None:
         """A reason must be true of its row, so the wording takes in the blanks and values that are new."""
         for owner, (model, profiles) in enumerate(zip(self._router.models, self._profiles, strict=True)):
@@ -166,7 +164,8 @@ class ListBuilder:
         self, cells: pa.Table, scored: pa.Table, key: str | None, put_off: int, glance: TypedChunk
     ) -> ContactList:
         size, lots = min(self._size or len(cells), len(cells)), control_lots(cells, key, self._seed)
-        rows, held = split_list(scored["priority"].to_numpy(), lots, size, self._share)
+        are_distinct = bool(self._worth or self._router.by_ensemble)
+        rows, held = split_list(scored["priority"].to_numpy(), lots, size, self._share, are_distinct)
         cells, scored, is_full = cells.take(rows), scored.take(rows), size == self._size
         met = [tuple(rules) for rules in scored["met"].to_pylist()]
         listed_under = np.array([rules[0] if rules else -1 for rules in met], dtype=np.intp)
@@ -176,10 +175,9 @@ class ListBuilder:
             .add_column(0, "rank", [np.arange(1, len(cells) + 1)])
             .add_column(1, "group", pa.array(GROUPS).take(held.astype(np.int8)))
         )
-        if self._worth:
+        if worth := self._worth:
             added = added.append_column("expected_value", [priorities])
         power = self._power(scored, listed_under, held) if self._share else None
-        worth = self._worth
         return ContactList(
             cells,
             added.append_column("reason", pa.array(map(self._reason, met), pa.large_string())),
@@ -227,7 +225,8 @@ class ListBuilder:
             return []
         rules = np.array([met[0] if met else -1 for met in glance.scored.met])[glance.scored.cell_of_row]
         is_listed = np.isin(rules, listed_under)
-        some = _some_of(glance.where(is_listed) if is_listed.any() else glance, _ROWS_TO_SHUFFLE)
+        glance = glance.where(is_listed) if is_listed.any() else glance
+        some = glance.take(glance.rows.sample(_ROWS_TO_SHUFFLE))
         table = some.rows.table if some.details is None else some.details
         return self._router.ensembles.leaned_on(table, some.rows.owners, some.scored.cell_of_row)
 
@@ -276,27 +275,10 @@ class ListBuilder:
         return text if rule.points is None else f"{text} ({rule.points:+})"
 
 
-def _check_rankable(model: Model) -> None:
-    if not task_of(model.target).has_one_measure:
-        raise InputError(
-            f"A contact list ranks by the chance of one value of '{model.target.column}', and this model "
-            f"names none. Run `rulemine report` again with {option('positive', 'VALUE')}."
-        )
-
-
-def _some_of(chunk: TypedChunk, most: int) -> TypedChunk:
-    size = len(chunk.cells)
-    return chunk.take(np.random.default_rng(0).choice(size, min(size, most), replace=False))
-
-
-def _affordable(budget: float | None, contact_cost: float | None, control_share: float) -> int | None:
-    if budget is None:
-        return None
+def _affordable(budget: float, contact_cost: float | None, control_share: float) -> int:
     if not contact_cost:
-        raise InputError(
-            f"{option('budget')} needs the cost of one contact, above 0. Add "
-            f"{option('contact_cost', 'MONEY')}."
-        )
+        add = option("contact_cost", "MONEY")
+        raise InputError(f"{option('budget')} needs the cost of one contact, above 0. Add {add}.")
     if not (rows := affordable_rows(budget, contact_cost, control_share)):
         raise InputError(
             f"{option('budget')} {budget:g} does not pay for one contact at {contact_cost:g}. Raise it."

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from rulemine.core.doubts import Doubt
-from rulemine.core.errors import InputError, find_column, option, quoted
+from rulemine.core.doubts import Answer, Doubt
+from rulemine.core.errors import InputError, option, quoted
 from rulemine.core.settings import ListSettings, TableSettings
 from rulemine.core.table import Column, Mask
 from rulemine.core.text import fold
@@ -16,7 +16,7 @@ from rulemine.core.warnings import JobWarning, translatable
 from rulemine.schema.grid import Grid
 from rulemine.scoring.barring import BarredCustomers, Cause
 from rulemine.scoring.leavers import have_left, shown_gone
-from rulemine.scoring.opt_outs import opted_out, tells_consent
+from rulemine.scoring.opt_outs import opted_out
 from rulemine.scoring.routing import ModelRouter, ScoredRows
 from rulemine.scoring.selection import RowCondition, SkippedRules
 from rulemine.sources.chunks import Chunk
@@ -27,6 +27,10 @@ _ORDER = ("where", "skip_rule", "drop_known", "left", "opt_out")
 _OPTED_OUT = translatable(
     "Rows kept off the list, since '{column}' says not to contact the customer: {count}."
 )
+_UNCLEAR = translatable(
+    "Rows where it is unclear whether '{column}' allows contacting the customer: {count}."
+)
+_KEEP_OFF = Answer(translatable("Keep them off the list"), "accept", ("opted_out",))
 _CHOOSE = translatable("--opt-out takes a condition of your own, or none.")
 _PASSED_OVER = translatable(
     "'{column}' says not to contact some customers whom --opt-out allows on the list."
@@ -50,8 +54,7 @@ class Eligibility:
         barred: BarredCustomers,
     ) -> None:
         self._listing, self._barred = listing, barred
-        self._model = max(router.models, key=lambda each: len(each.target.classes))
-        self._target = self._model.target
+        self._model, self._target = router.widest, router.widest.target
         self._skipped = SkippedRules(router, listing.skip_rule)
         self._where = None if where is None else RowCondition("where", where, chunks, router, reading)
         self._opt_out = None
@@ -59,39 +62,43 @@ class Eligibility:
             self._opt_out = RowCondition("opt_out", listing.opt_out, chunks, router, reading)
         self._lists_leavers = "outcome_known" in reading.accept
         self._counts = Counter[Cause]()
-        self._passed_over: dict[str, None] = {}
+        self._passed_over: dict[str | None, None] = {}
         self._opt_out_matched = False
 
     @property
     def left_out(self) -> dict[str, int]:
         """The rows that each option removed, by its name, and under "left" those who have left."""
-        totals = {name: sum(n for cause, n in self._counts.items() if cause[0] == name) for name in _ORDER}
+        totals = {name: sum(n for cause, n in self._counts.items() if cause.name == name) for name in _ORDER}
         return {name: rows for name, rows in totals.items() if rows}
 
     def wanted(
         self, grid: Grid, cells: pa.Table, key: str | None, scored: ScoredRows, outcome: Column | None
     ) -> Mask:
         """Return the rows of a chunk that stay, and count the others."""
-        marked: dict[Cause, Mask] = {}
+        marked = self._bars(grid, cells, outcome) if self._listing.is_list else {}
         if outcome is not None and self._listing.drop_known:
-            marked["drop_known", None] = task_of(self._target).has_happened(outcome)
-        if self._listing.is_list:
-            marked = self._barred.rows(marked | self._bars(grid, cells, outcome), cells[key] if key else None)
-        marked["skip_rule", None] = self._skipped.rows(scored)
+            marked[Cause("drop_known")] = task_of(self._target).has_happened(outcome)
+        if self._listing.is_list and key:
+            self._barred.add(marked, cells[key])
+            for cause, rows in self._barred.rows(cells[key]).items():
+                marked[cause] = rows | marked.get(cause, False)
+        marked[Cause("skip_rule")] = self._skipped.rows(scored)
         if self._where:
-            marked["where", None] = ~self._where.rows(grid) | marked.get(("where", None), False)
+            marked[Cause("where")] = ~self._where.rows(grid) | marked.get(Cause("where"), False)
         kept = np.ones(len(cells), dtype=bool)
-        for cause in sorted(marked, key=lambda cause: _ORDER.index(cause[0])):
-            self._counts += Counter({cause: int((kept & marked[cause]).sum())})
-            kept &= ~marked[cause]
-        if self._opt_out:
-            self._passed_over |= dict.fromkeys(opted_out(cells.filter(kept), self._target.column))
+        for cause in sorted(marked, key=lambda c: (_ORDER.index(c.name), bool(c.unclear), bool(c.column))):
+            # Under a condition of the user's own, what the columns say gives only a warning.
+            if not (self._opt_out and cause.name == "opt_out" and cause.column):
+                self._counts += Counter({cause: int((kept & marked[cause]).sum())})
+                kept &= ~marked[cause]
+            elif (kept & marked[cause]).any() and not cause.unclear:
+                self._passed_over[cause.column] = None
         return kept
 
     def _bars(self, grid: Grid, cells: pa.Table, outcome: Column | None) -> dict[Cause, Mask]:
         bars: dict[Cause, Mask] = {}
         if self._where:
-            bars["where", None] = self._where.refusals(grid)
+            bars[Cause("where")] = self._where.refusals(grid)
         if not self._lists_leavers:
             left = {} if outcome is None else {outcome.name: have_left(outcome, self._target)}
             left |= shown_gone(cells, self._model)
@@ -100,20 +107,23 @@ class Eligibility:
                 # To filter for those who have left, as a campaign to win them back does, is to want them.
                 gone = [rows for name, rows in left.items() if fold(name) in named]
                 asked = self._where.rows(grid) & np.any(gone, axis=0)
-            bars |= {("left", name): rows & np.logical_not(asked) for name, rows in left.items()}
+            bars |= {Cause("left", name): rows & np.logical_not(asked) for name, rows in left.items()}
         if self._opt_out:
-            bars["opt_out", None] = self._opt_out.rows(grid)
-            self._opt_out_matched |= bool(bars["opt_out", None].any())
-        elif self._listing.opt_out is None:
-            bars |= {("opt_out", name): rows for name, rows in opted_out(cells, self._target.column).items()}
+            refused = bars[Cause("opt_out")] = self._opt_out.rows(grid)
+            self._opt_out_matched |= bool(refused.any())
+        if self._opt_out or self._listing.opt_out is None:
+            bars |= opted_out(cells, self._target.column)
         return bars
 
     def warnings(self) -> list[JobWarning]:
         """Return what was done unasked, and what may be wrong with the user's own conditions."""
         said = {"left": ("outcome_known", _LEFT, _KEEP_THEM), "opt_out": ("opted_out", _OPTED_OUT, _CHOOSE)}
         warnings = list(self._where.warnings if self._where else ())
-        for (name, column), count in self._counts.items():
-            if column is not None:
+        for (name, column, unclear), count in self._counts.items():
+            if unclear:
+                doubt = Doubt("opted_out", _UNCLEAR, {"count": count}, column, advice=_CHOOSE)
+                warnings.append(replace(doubt, examples=(unclear,), answers=(_KEEP_OFF,)))
+            elif column is not None:
                 code, template, advice = said[name]
                 warnings.append(JobWarning(code, template, {"count": count}, column, advice=advice))
         for each in self._opt_out.warnings if self._opt_out else ():
@@ -135,23 +145,9 @@ class Eligibility:
             if column is None
             else f"{rows:,} have {'left' if name == 'left' else 'opted out'} by {quoted([column])} "
             f"({undo[name]} lists them)"
-            for (name, column), rows in self._counts.items()
+            for (name, column, _), rows in self._counts.items()
         ]
         causes += [f"{outside:,} are outside the model's filter or part"] * bool(outside)
         return InputError(
             f"No rows are left: {', and '.join(causes)}. Leave out fewer, or score another table."
         )
-
-
-def bar_by_log(lines: Iterable[Chunk], key: str, barred: BarredCustomers) -> None:
-    """Bar the customers of whom a line of an order log says that they have opted out.
-
-    A log that shows no sign of that in its first chunk is not read to its end.
-    """
-    for number, chunk in enumerate(lines):
-        names, found = chunk.cells.column_names, opted_out(chunk.cells, outcome="")
-        if not (number or found or any(map(tells_consent, names))):
-            return
-        keys = chunk.cells[find_column(key, names, "The model's customer column")]
-        barred.rows({("opt_out", name): rows for name, rows in found.items()}, keys)
-    barred.remember()

@@ -66,11 +66,8 @@ class Ensembles:
     def lacking(self, grid: Grid) -> list[str]:
         """The ensembles' columns that a table does not have."""
         present = set(map(fold, grid.frame.columns))
-        return [
-            name
-            for name in dict.fromkeys(each.source.name for each in self.profiles)
-            if fold(tidy(name)) not in present
-        ]
+        names = dict.fromkeys(each.source.name for each in self.profiles)
+        return [name for name in names if fold(tidy(name)) not in present]
 
     def only_its_own(self, owner: int) -> list[Profile]:
         """The columns that a model's ensemble reads and its rules do not, where it knows their values."""
@@ -78,16 +75,13 @@ class Ensembles:
         known = (each for each in self.read[owner] if each.values or each.kind != "category")
         return [each for each in known if each not in self._models[owner].needed]
 
-    def doubts(self, table: Table, owners: Ints) -> Iterator[JobWarning]:
+    def warnings(self, table: Table, owners: Ints) -> Iterator[JobWarning]:
         """For the columns that were exported so differently that they break a list's ties badly."""
         for owner in range(len(self._models)):
             own, known = table.take(np.flatnonzero(owners == owner)), self.only_its_own(owner)
             most = {each.name: (1 + unlisted_share(each)) / 2 * own.rows for each in known}
-            unseen = (
-                each
-                for each in new_categories(known, own)
-                if int(each.values["count"]) > most[each.column or ""]
-            )
+            new = new_categories(known, own)
+            unseen = (each for each in new if int(each.values["count"]) > most[each.column or ""])
             for found in (*unseen, *surprises(known, own)) if own.rows else ():
                 yield JobWarning("ties_in_doubt", _IN_DOUBT, column=found.column)
 
@@ -135,17 +129,6 @@ class Ensembles:
         return scorer.scores({each.name: table.columns[each.name].take(rows) for each in self.read[owner]})
 
 
-class StartOverError(Exception):
-    """A later chunk showed that the earlier ones were ranked wrongly, so the list must be made anew.
-
-    `obstacle` says why the ensembles' columns failed, if that is the cause.
-    """
-
-    def __init__(self, obstacle: JobWarning | None = None) -> None:
-        super().__init__()
-        self.obstacle = obstacle
-
-
 class TieBreaker:
     """Reads the ensembles' columns for a list that is ranked by the rules, which can do without them.
 
@@ -156,7 +139,6 @@ class TieBreaker:
         self, ensembles: Ensembles, columns: Sequence[Profile], settings: TableSettings, grids: Iterable[Grid]
     ) -> None:
         self._ensembles, self._settings = ensembles, settings
-        self._has_read = False
         self.obstacle: JobWarning | None = None
         try:
             if as_of_in(ensembles.profiles):
@@ -165,20 +147,14 @@ class TieBreaker:
             self.obstacle = _unreadable(error)
 
     def read(self, grid: Grid) -> Table | None:
-        """The columns of one chunk. It gives them for every chunk or for none, or raises StartOverError."""
+        """The columns of one chunk, or None once there is an obstacle."""
         if lacking := self._ensembles.lacking(grid):
             self.obstacle = JobWarning("ties_by_lot", _LACKING, {"columns": quoted(lacking)})
-        if not self.obstacle:
-            try:
-                details = type_for_model(grid, self._settings, self._ensembles.profiles)
-            except InputError as error:
-                self.obstacle = _unreadable(error)
-            else:
-                self._has_read = True
-                return details
-        if self._has_read:
-            raise StartOverError(self.obstacle)
-        return None
+        try:
+            return None if self.obstacle else type_for_model(grid, self._settings, self._ensembles.profiles)
+        except InputError as error:
+            self.obstacle = _unreadable(error)
+            return None
 
 
 def _unreadable(error: InputError) -> JobWarning:

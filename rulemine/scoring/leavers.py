@@ -11,25 +11,16 @@ from rulemine.core.table import Column, Mask, TextColumn
 from rulemine.core.target import Target
 from rulemine.core.text import fold
 from rulemine.export.formatting import as_text
-from rulemine.schema.answers import NO, YES, says_yes
+from rulemine.schema.answers import says_left, says_yes
 from rulemine.schema.cells import mask
-from rulemine.scoring.opt_outs import plain_words
+from rulemine.schema.identifiers import plain_words
 
-_LEAVING = re.compile(
-    r"\b(churn\w*|cancel\w*|attrit\w+|lapsed?|exit(ed)?|left|leaver?|lost|gone|quit|closed|terminated|"
-    r"former|inactive|deactivated|disconnected|evas[aã]o|evad\w+|desist\w+|saiu|inativ[oa]|encerrad[oa])\b"
-)
-_STAYING = re.compile(
-    r"((is|has|was|still|customer|cliente|not|nao) )*"
-    r"(active|stayed|retained|retention|renewed|renewal|existing|current|ativ[oa]|retid[oa]|renovou)"
-    r"( customer| flag)?"
-)
-_NOT = re.compile(r"\b(no|not|non|never|nao|sem)\b")
 # Those who have done this once are still customers, and may well do it again.
 _REPEATABLE = re.compile(
     r"\b(bought|buy\w*|(re)?purchas\w+|(re)?order\w*|conver[st]\w+|visit\w*|spen[dt]|revenue|sales?|won|"
-    r"respon\w+|click\w*|open(ed|s)?|donat\w+|redeem\w*|accept\w*|subscribed?|upgrad\w+|complain\w*|late|"
-    r"came back|reactivat\w+|voltou|(re)?compr\w+|respost\w+|clic\w+|aceit\w+|receita|reclam\w+|atras\w+)\b"
+    r"respon\w+|click\w*|open(ed|s)?|donat\w+|redeem\w*|accept\w*|(?<!still )subscribed?|upgrad\w+|late|"
+    r"complain\w*|came back|reactivat\w+|voltou|(re)?compr\w+|respost\w+|clic\w+|aceit\w+|receita|reclam\w+|"
+    r"atras\w+)\b"
 )
 _FORESEEN = re.compile(r"\b(risk|risco|likely|propens\w+|inten\w+)\b")
 # Another column is judged by its whole name, less these words, since `last_order_status` tells nothing.
@@ -64,11 +55,10 @@ def have_left(column: Column, target: Target) -> Mask:
             return means
         if value not in known:
             # It may be another word for the outcome.
-            return may_end and fold(value) not in NO
-        is_of_interest = value in target.positive_values
+            return may_end and says_yes(value) is not False
         if len(known) == 2 and False in known.values():
             return True
-        return is_of_interest and may_end and not _REPEATABLE.search(plain_words(value))
+        return value in target.positive_values and may_end and not _REPEATABLE.search(plain_words(value))
 
     # The last entry is where a blank's code lands.
     return np.array([*map(is_gone, column.labels), False]).take(column.codes)
@@ -108,9 +98,10 @@ def _core(text: str) -> str:
 
 def _means_gone(name: str, value: str) -> bool | None:
     """Return whether a value says that the customer has left, or None if the words do not tell."""
-    is_no = fold(value) in NO
-    words = name if is_no or fold(value) in YES else plain_words(value)
-    is_leaving = bool(_LEAVING.search(words))
-    if not (is_leaving or _STAYING.fullmatch(words)):
+    answer = says_yes(value)
+    words = plain_words(value) if answer is None else name
+    left = says_left(words)
+    # To turn down a retention offer is not to leave.
+    if left is None or (not left and _REPEATABLE.search(words)):
         return None
-    return is_leaving ^ bool(_NOT.search(words)) ^ is_no
+    return not left if answer is False else left

@@ -1,7 +1,6 @@
 """Who has asked not to be contacted, or has died: found from columns' names and values."""
 
 import re
-import unicodedata
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,9 +8,10 @@ import pyarrow.compute as pc
 from rulemine.core.table import Mask
 from rulemine.core.text import BLANK_WORDS
 from rulemine.export.formatting import as_text
-from rulemine.schema.answers import NO, YES
+from rulemine.schema.answers import says_yes
 from rulemine.schema.cells import is_text, mask
-from rulemine.schema.identifiers import spaced
+from rulemine.schema.identifiers import plain_words, spaced
+from rulemine.scoring.barring import Cause
 
 _CONTACT = (
     r"(contact|call|phone|e ?mail|mail|sms|text|whatsapp|market|promo|solicit|communic|"
@@ -33,10 +33,12 @@ _REFUSING_NAME = re.compile(
 _CONSENTING_NAME = re.compile(rf"\b({_CONSENT}|{_CONTACT} (ok|allowed|subscribed|permission|permitid[oa]))\b")
 # A name with one of these gives no one's answer, or the answer to another question than contact.
 _ASIDE = re.compile(
-    r"\b(link|url|token|rate|score|risk|prob\w*|p|days|months|since|count|check\w*|cookies?|source|channel|"
-    r"method|version|type|level|benefit|id|taxa|dias|meses|canal|origem|tipo|"
-    r"paperless|auto ?(pay|renew)\w*|billing|overdraft|insurance|beta|fatura|debito)\b"
+    r"\b(link|url|token|rate|score|risk|prob\w*|p|days|months|since|count|check\w*|cookies?|version|level|id|"
+    r"benefit|taxa|dias|meses|paperless|auto ?(pay|renew)\w*|billing|overdraft|insurance|beta|fatura|"
+    r"debito)\b"
 )
+# The way in which someone refused shows that they did. The way in which they were asked shows nothing.
+_HOW = re.compile(r"\b(source|channel|method|type|canal|origem|tipo)\b")
 # Searched for in the cells of any text column, notes included.
 _OUT = r"unsubscribed|opted[ _-]?out|deceased|descadastrad[oa]|falecid[oa]|faleceu|fallecid[oa]"
 _REFUSING_CELL = (
@@ -46,53 +48,60 @@ _REFUSING_CELL = (
     r"n[aã]o (me )?perturbe|[oó]bito)\s*$"
 )
 _DENIED_CELL = rf"(?i)(^|\PL)(not|never|n[aã]o)[ _-]({_OUT})"
-_WILLING = re.compile(
-    r"subscribed|opt(ed)? ?in|active|alive|living|ok|granted|given|consent(ed)?|accepted|agreed|allow(ed)?|"
-    r"confirmed|all|ativ[oa]|inscrit[oa]|viv[oa]|aceit[oa]|autorizad[oa]|concedid[oa]"
+_UNREFUSED = r"subscribed|opt(ed)? ?in|alive|living|allow(ed)?|inscrit[oa]|viv[oa]"
+_WILLING = (
+    rf"{_UNREFUSED}|active|ok|granted|given|consent(ed)?|accepted|agreed|(ativ|aceit|autorizad|concedid)[oa]"
 )
-_NOTHING = BLANK_WORDS | {"na", "none", "never", "unknown", "?", "nat", "0000-00-00"}
-_A_DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+")
-
-
-def plain_words(text: str) -> str:
-    """Return a name's words in lower case and without accents, joined by spaces."""
-    return "".join(c for c in unicodedata.normalize("NFD", spaced(text)) if not unicodedata.combining(c))
+_UNWILLING = re.compile(
+    r"\b(not?|nao|sem|declined|denied|refused|withdrawn|revoked|(neg|recus|revog)ad[oa])\b"
+)
+_NOTHING = BLANK_WORDS | {"na", "none", "never", "unknown", "not set", "?", "nat", "0000-00-00"}
 
 
 def tells_consent(name: str) -> bool:
     """Return whether a column's name says that it holds customers' consent, or their refusal."""
     words = plain_words(name)
-    return not _ASIDE.search(words) and bool(_REFUSING_NAME.search(words) or _CONSENTING_NAME.search(words))
+    consents = _CONSENTING_NAME.search(words) and not _HOW.search(words)
+    return not _ASIDE.search(words) and bool(consents or _REFUSING_NAME.search(words))
 
 
-def opted_out(cells: pa.Table, outcome: str) -> dict[str, Mask]:
-    """Return the rows that have opted out, by the name of each column that says so of any.
+def opted_out(cells: pa.Table, outcome: str) -> dict[Cause, Mask]:
+    """Return the rows that have opted out, or may have, by each column that says so of any.
 
     Where the `outcome` is to opt in, those who have not yet are the very audience.
     """
     found = {}
     for name, column in zip(cells.column_names, cells.columns, strict=True):
         is_named, refuses = tells_consent(name), bool(_REFUSING_NAME.search(plain_words(name)))
-        if not (is_named or is_text(column)) or (spaced(name) == spaced(outcome) and is_named > refuses):
+        is_the_goal = is_named and not refuses and spaced(name) == spaced(outcome)
+        if is_the_goal or not (is_named or is_text(column)):
             continue
         text = as_text(column)
         values = pc.unique(text)
+        out = values.filter(pc.match_substring_regex(values, _REFUSING_CELL))
+        denied = out.filter(pc.match_substring_regex(out, _DENIED_CELL)).to_pylist()
+        says: dict[str, bool | None] = dict.fromkeys(out.to_pylist(), True)
         if is_named:
-            out = pa.array([_says_out(each, refuses) for each in values.to_pylist()], pa.bool_())
-        else:
-            out = pc.match_substring_regex(values, _REFUSING_CELL)
-        values = values.filter(out)
-        values = values.filter(pc.invert(pc.match_substring_regex(values, _DENIED_CELL)))
-        if len(values):
-            found[name] = mask(pc.is_in(text, values))
+            says = {each: _says_out(each, refuses) for each in values.to_pylist()} | says
+        elif len(values) < 10 and any(each.lower().endswith("subscribed") for each in values.to_pylist()):
+            # Mailchimp's status for an address that bounced.
+            says |= dict.fromkeys(("cleaned", "Cleaned", "CLEANED"), True)
+        says |= dict.fromkeys(denied, False)
+        for verdict in (True, None):
+            if chosen := [each for each in says if says[each] is verdict]:
+                cause = Cause("opt_out", name, unclear=None if verdict else min(chosen))
+                found[cause] = mask(pc.is_in(text, pa.array(chosen, text.type)))
     return found
 
 
-def _says_out(cell: str, refuses: bool) -> bool:
-    """Any mark counts as a refusal, such as its date or its reason. Only a clear yes counts as consent."""
-    word = cell.strip().lower().removesuffix(".0")
-    if _WILLING.fullmatch(plain_words(word)):
+def _says_out(cell: str, refuses: bool) -> bool | None:
+    """Any mark is a refusal, such as its date or its reason, and only a yes is consent. None is unclear."""
+    word, words = cell.strip().lower(), plain_words(cell)
+    if word in _NOTHING or says_yes(word) is False:
+        return not refuses
+    if says_yes(word) or word == "x" or re.match(r"\d+[-/.]\d+[-/.]\d+", word):
+        return refuses
+    if re.fullmatch(_UNREFUSED if refuses else f"{_WILLING}|confirmed|all", words):
         return False
-    if refuses:
-        return word not in NO and word not in _NOTHING
-    return word not in YES and word != "x" and (word in _NOTHING or not _A_DATE.match(word))
+    is_clear = _UNWILLING.search(words) or (refuses and not re.search(rf"\b({_WILLING})\b", words))
+    return True if is_clear else None

@@ -1,6 +1,7 @@
 """How small an effect a list's control group can show: the power calculation for two samples."""
 
 import math
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
@@ -15,7 +16,7 @@ from rulemine.tasks.base import POWER
 from rulemine.tasks.inference import Z_95
 
 _Z_POWER = NormalDist().inv_cdf(POWER)
-_HALVINGS = 50
+_STEPS = range(1 << 50)
 # No amount is expected to move by more standard deviations than this.
 _FARTHEST = 100
 
@@ -41,21 +42,14 @@ class Outlook:
 
     def smallest_shown(self, contacts: int, controls: int) -> float | None:
         """None where not even the largest possible benefit would be shown."""
-        low, high = 0.0, self._most_benefit
-        if min(contacts, controls) < 2 or not high or not self.shows(high, contacts, controls):
+        step = self._most_benefit / len(_STEPS)
+        if min(contacts, controls) < 2 or not step or not self.shows(self._most_benefit, contacts, controls):
             return None
-        for _ in range(_HALVINGS):
-            middle = (low + high) / 2
-            low, high = (low, middle) if self.shows(middle, contacts, controls) else (middle, high)
-        return high
+        return step * bisect(_STEPS, False, lo=1, key=lambda n: self.shows(n * step, contacts, controls))
 
     def rows_needed(self, benefit: float) -> int:
         """In each of two equal groups, to show a benefit above 0."""
-        low, high = 1, 1 << _HALVINGS
-        while high - low > 1:
-            middle = (low + high) // 2
-            low, high = (low, middle) if self.shows(benefit, middle, middle) else (middle, high)
-        return high
+        return bisect(_STEPS, False, lo=2, key=lambda rows: self.shows(benefit, rows, rows))
 
     @property
     def _most_benefit(self) -> float:

@@ -11,7 +11,10 @@ from rulemine.core.table import Floats, Ints, Mask
 from rulemine.prepare.sampling import Hashes
 from rulemine.scoring.keys import key_hashes, whole_row_hashes
 
-_SPARE_ERRORS = 4
+# The reserves cover this many standard errors in the number who draw a control's lot.
+_STANDARD_ERRORS = 4
+# Distinct scores count as the last listed one within this share of it.
+_TOLERANCE = 0.2
 
 
 def control_rows(size: int, share: float) -> int:
@@ -29,7 +32,7 @@ def affordable_rows(budget: float, contact_cost: float, control_share: float) ->
 
 def with_reserves(size: int, share: float) -> int:
     """Return how many rows to rank for a list of `size`, so that `split_list` has some to trade with."""
-    return size + min(ceil(_SPARE_ERRORS * sqrt(size / min(share, 1 - share))), size) if share else size
+    return size + min(ceil(_STANDARD_ERRORS * sqrt(size / min(share, 1 - share))), size) if share else size
 
 
 def control_lots(cells: pa.Table, key: str | None, seed: int) -> Floats:
@@ -41,7 +44,9 @@ def control_lots(cells: pa.Table, key: str | None, seed: int) -> Floats:
     return np.asarray(pd.util.hash_array(lots + copies) / 2.0**64)
 
 
-def split_list(scores: Floats, lots: Floats, size: int, share: float) -> tuple[Ints, Mask]:
+def split_list(
+    scores: Floats, lots: Floats, size: int, share: float, are_distinct: bool
+) -> tuple[Ints, Mask]:
     """Return `size` of the ranked rows, and which of those are controls: exactly `share`, by lowest lot.
 
     Whoever's lot is under the share should be a control on every list. Chance gives a list a few too many
@@ -49,7 +54,8 @@ def split_list(scores: Floats, lots: Floats, size: int, share: float) -> tuple[I
     """
     wanted, is_under = control_rows(size, share), lots < share
     lacking = wanted - int(is_under[:size].sum())
-    is_needed, is_level = is_under == (lacking > 0), scores == scores[size - 1]
+    is_needed = is_under == (lacking > 0)
+    is_level = np.isclose(scores, scores[size - 1], rtol=_TOLERANCE * are_distinct, atol=0)
     coming = size + np.flatnonzero((is_level & is_needed)[size:])[: abs(lacking)]
     going = np.flatnonzero((is_level & ~is_needed)[:size])[::-1][: len(coming)]
     rows = np.append(np.delete(np.arange(size), going), coming[: len(going)])
@@ -73,28 +79,20 @@ def _lots(cells: pa.Table, key: str | None, salt: int | str) -> tuple[Hashes, Ma
 
 
 class Shortlist:
-    """The best rows of a table that comes in chunks, from the highest in the column `by` down.
+    """The best rows of a table that comes in chunks, from the highest `priority` down.
 
-    Equal scores are ranked by the column `then_by`, and then by lot: a seeded hash of the key or, without
+    Equal ones are ranked by the column `finer`, and then by lot: a seeded hash of the key or, without
     one or `lots_by_key`, of the whole row. Files are often sorted by age or region, and their order would
     bias the list. A key is listed once, with its best row.
     """
 
-    def __init__(
-        self,
-        size: int | None,
-        seed: int,
-        by: str = "score",
-        then_by: str | None = None,
-        lots_by_key: bool = True,
-    ) -> None:
-        self._size, self._seed, self._by = size, seed, by
-        self._then_by, self._lots_by_key = then_by or by, lots_by_key
+    def __init__(self, size: int | None, seed: int, lots_by_key: bool = True) -> None:
+        self._size, self._seed, self._lots_by_key = size, seed, lots_by_key
         self._kept: list[tuple[pa.Table, pa.Table]] = []
 
     def add(self, cells: pa.Table, scored: pa.Table, key: str | None) -> None:
-        """Offer rows: their own cells, added columns that include `by`, and the key column's name."""
-        rows = self.candidates(scored[self._by].to_numpy(), may_repeat=key is not None)
+        """Offer rows: their own cells, added columns with those two, and the key column's name."""
+        rows = self.candidates(scored["priority"].to_numpy(), may_repeat=key is not None)
         cells, scored = cells.take(rows), scored.take(rows)
         ties, keyed = _lots(cells, key, self._seed)
         lots = ties if self._lots_by_key or key is None else whole_row_hashes(cells, self._seed)
@@ -113,17 +111,15 @@ class Shortlist:
         lowest = -np.inf
         if self._size is not None:
             if self._kept and len(self._kept[0][1]) == self._size:
-                lowest = self._kept[0][1][self._by][-1].as_py()
+                lowest = self._kept[0][1]["priority"][-1].as_py()
             if not may_repeat and len(scores) > self._size:
                 lowest = max(lowest, np.partition(scores, -self._size)[-self._size])
         return np.flatnonzero(scores >= lowest)
 
     def _best(self) -> tuple[pa.Table, pa.Table]:
         cells, scored = (pa.concat_tables(side) for side in zip(*self._kept, strict=True))
-        ties = scored["tie"].to_numpy()
-        order = np.lexsort(
-            (scored["lot"].to_numpy(), -scored[self._then_by].to_numpy(), -scored[self._by].to_numpy())
-        )
+        ties, lots, finer, priorities = (scored[n].to_numpy() for n in ("tie", "lot", "finer", "priority"))
+        order = np.lexsort((lots, -finer, -priorities))
         is_first = ~scored["keyed"].to_numpy()[order]
         is_first[np.unique(ties[order], return_index=True)[1]] = True
         best = order[is_first][: self._size]

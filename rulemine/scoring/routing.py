@@ -44,6 +44,10 @@ class RoutedRows:
     def take(self, rows: Ints) -> "RoutedRows":
         return RoutedRows(self.table.take(rows), self.owners[rows])
 
+    def sample(self, most: int = 5_000) -> Ints:
+        """Return some rows' places. They are random, as a stride may fall in step with the rows' order."""
+        return np.random.default_rng(0).choice(len(self.owners), min(len(self.owners), most), replace=False)
+
     def of(self, owner: int) -> Table:
         own = self.owners == owner
         return self.table if own.all() else self.table.take(np.flatnonzero(own))
@@ -87,6 +91,8 @@ class ModelRouter:
 
     def __init__(self, models: Iterable[Model], rank_by: str = "rules") -> None:
         self.models = list(models)
+        # A part may lack some of the outcome's classes.
+        self.widest = max(self.models, key=lambda each: len(each.target.classes))
         self.scorers = [Scorer(model) for model in self.models]
         self.rules = [(owner, rule) for owner, each in enumerate(self.scorers) for rule in each.form.rules]
         self.ensembles, self.by_ensemble = Ensembles(self.models), rank_by == "ensemble"

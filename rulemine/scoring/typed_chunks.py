@@ -11,7 +11,6 @@ from rulemine.core.model import Profile, read_as
 from rulemine.core.progress import Progress
 from rulemine.core.settings import ListSettings, TableSettings
 from rulemine.core.table import Ints, Mask, Table
-from rulemine.core.target import Target
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.export.formatting import as_text
@@ -21,12 +20,17 @@ from rulemine.schema.as_of import as_of_in, given_day
 from rulemine.schema.dating import dated
 from rulemine.scoring.barring import BarredCustomers
 from rulemine.scoring.broken_exports import ExportCheck
+from rulemine.scoring.customer_key import key_of
 from rulemine.scoring.eligibility import Eligibility
-from rulemine.scoring.ensembles import StartOverError, TieBreaker
-from rulemine.scoring.keys import SeenKeys, is_among, key_hashes, key_of
+from rulemine.scoring.ensembles import TieBreaker
+from rulemine.scoring.keys import SeenKeys, is_among, key_hashes
 from rulemine.scoring.routing import OUTSIDE, ModelRouter, RoutedRows, ScoredRows
 from rulemine.sources.chunks import Chunk, ChunkReader
 from rulemine.tasks import task_of
+
+
+class StartOverError(Exception):
+    """A later chunk showed that the earlier ones were ranked wrongly, so the list must be made anew."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,15 +52,8 @@ class TypedChunk:
 
     def take(self, rows: Ints) -> "TypedChunk":
         details = None if self.details is None else self.details.take(rows)
-        return TypedChunk(
-            self.cells.take(rows),
-            self.rows.take(rows),
-            self.scored.take(rows),
-            self.known[rows],
-            self.key,
-            self.places[rows],
-            details,
-        )
+        cells, routed, scored = self.cells.take(rows), self.rows.take(rows), self.scored.take(rows)
+        return TypedChunk(cells, routed, scored, self.known[rows], self.key, self.places[rows], details)
 
 
 class TypedChunks:
@@ -79,7 +76,7 @@ class TypedChunks:
         also: Sequence[Profile] = (),
         by_lot: JobWarning | None = None,
     ) -> None:
-        self._also, self._by_lot = also, by_lot
+        self._also, self.by_lot = also, by_lot
         columns = router.models[0].columns
         # The day that dates count back from is settled first, so that every chunk has the same.
         named = [each for each in columns if fold(each.name) in fold(f"{where} {listing.opt_out}")]
@@ -89,8 +86,7 @@ class TypedChunks:
         self.rows = self.outside = 0
         self._pieces, self._router, self._reading, self._listing = chunks, router, reading, listing
         self.selection = Eligibility(chunks, router, reading, listing, where, barred)
-        self._barred, self._export = barred, ExportCheck(router)
-        self._progress = progress
+        self._barred, self._export, self._progress = barred, ExportCheck(router), progress
         self._keys = SeenKeys()
         # These three are settled by the first chunk.
         self.names: list[str] = []
@@ -98,11 +94,8 @@ class TypedChunks:
         self._stale: list[str] = []
         self._tie_breaker: TieBreaker | None = None
         if listing.is_list and router.ensembles.profiles and not (router.by_ensemble or by_lot):
-            self._tie_breaker = TieBreaker(
-                router.ensembles, columns, reading, (chunk.grid for chunk in chunks)
-            )
+            self._tie_breaker = TieBreaker(router.ensembles, columns, reading, (c.grid for c in chunks))
         self._warnings: dict[tuple[str, str | None, str | None], JobWarning] = {}
-        self._target = max((model.target for model in router.models), key=lambda target: len(target.classes))
 
     def __iter__(self) -> Iterator[TypedChunk]:
         done = chunks = 0
@@ -112,7 +105,8 @@ class TypedChunks:
                 self._read_header(chunk)
             typed = self._typed(chunk, done)
             done, chunks = done + len(chunk.cells), chunks + 1
-            outcome, inside = typed.rows.table.columns.get(self._target.column), typed.rows.owners != OUTSIDE
+            inside = typed.rows.owners != OUTSIDE
+            outcome = typed.rows.table.columns.get(self._router.widest.target.column)
             kept = self.selection.wanted(chunk.grid, typed.cells, self.key, typed.scored, outcome)
             self.rows += int((kept & inside).sum())
             self.outside += int((kept & ~inside).sum())
@@ -125,10 +119,9 @@ class TypedChunks:
     @property
     def breaks_ties(self) -> bool:
         """Whether the ensemble ordered a list's equal scores."""
-        return self._tie_breaker is not None and self._tie_breaker.obstacle is None
+        return self._tie_breaker is not None
 
     def warnings(self) -> list[JobWarning]:
-        by_lot = self._tie_breaker.obstacle if self._tie_breaker else self._by_lot
         doubts = {(each.code, each.column, each.part): each for each in self._export.doubts()}
         return [
             *doubts.values(),
@@ -136,15 +129,14 @@ class TypedChunks:
             *self._router.outside_warnings(self.outside),
             *self._repeated_keys(),
             *self.selection.warnings(),
-            *([by_lot] if by_lot else ()),
+            *([self.by_lot] if self.by_lot else ()),
             *added_warnings(self._stale),
         ]
 
     def _typed(self, chunk: Chunk, start: int) -> TypedChunk:
-        target, task = self._target, task_of(self._target)
-        outcome = read_as(
-            target.column, task.column_kind, "target" if target.classes else None, target.classes
-        )
+        target = self._router.widest.target
+        task, classes = task_of(target), target.classes
+        outcome = read_as(target.column, task.column_kind, "target" if classes else None, classes)
         rows = self._router.route(chunk.grid, self._reading, [*self._also, outcome])
         for warning in self._router.warnings(rows):
             if warning.column != target.column:
@@ -155,19 +147,32 @@ class TypedChunks:
             cells = cells.drop_columns(self._stale)
         if self.key is not None and (is_list or self._reading.id):
             self._keys.add(cells[self.key])
-        if self._listing.drop_known:
-            _check_outcome(rows.table, rows.owners != OUTSIDE, target)
         column = rows.table.columns.get(target.column)
+        if self._listing.drop_known:
+            if column is None:
+                raise InputError(
+                    f"{option('drop_known')} needs the outcome, and the table has no readable column "
+                    f"'{target.column}'. Add the column, or remove the option."
+                )
+            # This refuses a value that is none of the model's classes.
+            outcome_for(column.take((rows.owners != OUTSIDE) & ~column.blanks), target)
         known = np.zeros(rows.table.rows, dtype=bool) if column is None else task.has_happened(column)
         details = self._tie_breaker.read(chunk.grid) if self._tie_breaker else None
-        for warning in () if details is None else self._router.ensembles.doubts(details, rows.owners):
+        if self._tie_breaker and details is None:
+            self.by_lot, self._tie_breaker = self._tie_breaker.obstacle, None
+            if start:
+                raise StartOverError
+        for warning in () if details is None else self._router.ensembles.warnings(details, rows.owners):
             self._add_up(warning)
         places = start + np.arange(len(known))
         return TypedChunk(cells, rows, self._router.score(rows), known, self.key, places, details)
 
     def _read_header(self, chunk: Chunk) -> None:
         model, is_list = self._router.models[0], self._listing.is_list
-        self.names, self.key = chunk.cells.column_names, key_of(chunk.grid, self._reading, model.key, is_list)
+        self.names = chunk.cells.column_names
+        self.key, doubts = key_of(chunk.grid, self._reading, model.key, is_list)
+        for doubt in doubts:
+            self._add_up(doubt)
         if is_list:
             # An earlier list's `group` would send a caller to the new controls.
             own = {fold(each.name) for each in model.columns if each.reason is None} | {fold(self.key or "")}
@@ -189,19 +194,6 @@ class TypedChunks:
             keys = chunk.cells[self.key]
             found = keys.filter(is_among(key_hashes(keys)[0], repeats))
             if len(found):
-                values, examples = {"count": len(repeats)}, (as_text(found[:1])[0].as_py(),)
-                return [
-                    JobWarning("repeated_ids", template, values, self.key, advice=advice, examples=examples)
-                ]
+                warning = JobWarning("repeated_ids", template, {"count": len(repeats)}, self.key)
+                return [replace(warning, advice=advice, examples=(as_text(found[:1])[0].as_py(),))]
         return []
-
-
-def _check_outcome(table: Table, inside: Mask, target: Target) -> None:
-    column = table.columns.get(target.column)
-    if column is None:
-        raise InputError(
-            f"{option('drop_known')} needs the outcome, and the table has no readable column "
-            f"'{target.column}'. Add the column, or remove the option."
-        )
-    # This refuses a value that is none of the model's classes.
-    outcome_for(column.take(inside & ~column.blanks), target)

@@ -11,6 +11,8 @@ from rulemine.core.counts import Counts, Sums
 from rulemine.core.matching import Matcher
 from rulemine.core.table import Column, Floats, Ints, Mask
 from rulemine.core.target import Examples
+from rulemine.core.text import fold
+from rulemine.schema.answers import NO, YES
 from rulemine.tasks.base import Figures, Task
 from rulemine.tasks.inference import Interval, p_rate_higher, rate_interval
 from rulemine.tasks.performance import Performance, gains_curve, roc_area
@@ -94,6 +96,7 @@ class Classification(Task):
     def has_happened(self, column: Column) -> Mask:
         # A value that the model never saw may be another word for the positive one.
         others = tuple(name for name, at in self.target.values.items() if self.hit_class(at) != at)
+        others += tuple(word for words in (YES, NO) if words & set(map(fold, others)) for word in words)
         is_hit = Values(column.name, others, negated=True, missing=False)
         return Matcher({column.name: column}, len(column.blanks)).meets(is_hit)
 

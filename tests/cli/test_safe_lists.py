@@ -73,6 +73,16 @@ def controls(listed):
         ("cancelou", ("não", "sim"), 1, {"não"}),
         ("status", ("Active", "Churned", "Paused"), 0, {"Active", "Paused"}),
         ("renewed", ("no", "yes"), 1, {"yes"}),
+        ("retained_90d", ("no", "yes"), 1, {"yes"}),
+        ("subscription_renewed", ("no", "yes"), 1, {"yes"}),
+        ("account_active", ("0", "1"), 1, {"1"}),
+        ("is_active_member", ("no", "yes"), 0, {"yes"}),
+        ("still_subscribed", ("no", "yes"), 1, {"yes"}),
+        ("ainda_cliente", ("não", "sim"), 1, {"sim"}),
+        ("renewal_declined", ("no", "yes"), 1, {"no"}),
+        ("current_default", ("no", "yes"), 1, {"no"}),
+        ("retention_offer_accepted", ("no", "yes"), 1, {"no", "yes"}),
+        ("y", ("no", "yes"), 1, {"no"}),
         ("gekündigt", ("ja", "nein"), 0, {"nein"}),
         ("bought_again", ("no", "yes"), 1, {"no", "yes"}),
         ("churn_risk", ("high", "low"), 0, {"high", "low"}),
@@ -154,6 +164,29 @@ def test_each_customer_is_listed_once_though_the_model_has_no_key(model, name):
     assert len(listed) == listed[name].nunique() == 100
 
 
+def test_a_key_that_unlike_customers_share_gives_a_question_and_namesakes_are_not_merged(model):
+    people, accounts = TODAY.drop(columns="customer_id"), [f"A{n % 30}" for n in range(600)]
+    today = people.assign(id=TODAY["customer_id"], account_id=accounts)
+    with pytest.raises(DoubtError) as asked:
+        model.contacts(today, top=600)
+    assert [each.value for each in asked.value.doubts[0].answers] == [("account_id",), ("id",)]
+    assert [len(model.contacts(today, top=600, id=key)) for key in ("id", "account_id")] == [600, 30]
+    with pytest.raises(DoubtError, match="repeated_ids"):
+        model.contacts(people.assign(account=accounts), top=600)
+    assert (
+        len(model.contacts(people.assign(customer_name=[f"Ana {n % 500}" for n in range(600)]), top=600))
+        == 600
+    )
+    numbered = pd.concat([TODAY] * 2).assign(id=range(1200))
+    assert len(model.contacts(numbered, top=1200)) == 600
+
+
+def test_an_outcome_in_other_words_for_yes_and_no_is_not_taken_to_have_happened(recwarn):
+    past = subscribers(600, 4).rename(columns={"churn": "comprou"}).replace({"yes": "sim", "no": "não"})
+    rulemine.grow(past, "comprou", max_rules=2).contacts(TODAY.assign(comprou=EVERY_FIFTH), top=600)
+    assert any("already, in 'comprou': 120" in str(each.message) for each in recwarn)
+
+
 def test_people_who_share_a_postcode_are_not_one_customer(model):
     today = TODAY.drop(columns="customer_id").assign(zip_code=[f"{n % 570:05}" for n in range(600)])
     with pytest.warns(rulemine.RulemineWarning, match="no_id"):
@@ -188,6 +221,12 @@ def test_controls_stay_controls_on_a_longer_list_next_month_and_under_another_mo
         ("situação", "Falecido", "ativo"),
         ("aceita_contato", "Não", "Sim"),
         ("não_perturbe", "x", ""),
+        ("opt_out", "all", "none"),
+        ("deceased", "confirmed", "alive"),
+        ("opt_out_type", "phone", None),
+        ("do_not_call", "yes", "Not set"),
+        ("dnc", "1.0", "0.0"),
+        ("Status", "cleaned", "subscribed"),
         ("optouts", "yes", "no"),
         ("unsubscribes", "yes", "no"),
         ("Do not Email", "Do Not Allow", "Allow"),
@@ -200,11 +239,26 @@ def test_those_who_opted_out_are_kept_off_and_counted(model, name, out, others):
         assert everyone(model, today) == OTHERS
 
 
+@pytest.mark.parametrize(
+    ("name", "unclear", "others"),
+    [("dnc", "Active", "no"), ("do_not_call", "OK to call", "no"), ("consent", "Double opt-in", "yes")],
+)
+def test_an_answer_that_may_mean_either_gives_a_question(model, name, unclear, others):
+    today = TODAY.assign(**{name: np.where(EVERY_FIFTH, unclear, others)})
+    with pytest.raises(DoubtError, match=f"unclear whether '{name}'.*: 120.*{unclear}"):
+        everyone(model, today)
+    assert everyone(model, today, accept="opted_out") == OTHERS
+    assert len(everyone(model, today, opt_out="none")) == 600
+
+
 def test_columns_that_only_sound_like_consent_keep_no_one_off(model):
     today = TODAY.assign(
         unsubscribe_link="https://example.com/unsubscribed", newsletter="no", no_of_calls=3, contact="phone"
     )
-    assert len(everyone(model, today.assign(paperless_opt_in="no", autopay_opt_out="yes"))) == 600
+    assert (
+        len(everyone(model, today.assign(paperless_opt_in="no", autopay_opt_out="yes", room="cleaned")))
+        == 600
+    )
 
 
 def test_the_option_says_who_has_opted_out_and_plain_scoring_keeps_every_row(model, capsys):
@@ -231,13 +285,75 @@ def test_one_opted_out_row_is_enough_in_whichever_chunk(model, options, monkeypa
     assert everyone(model, "lake", **options) == OTHERS
 
 
-def test_one_opted_out_line_of_an_order_log_is_enough():
-    random = np.random.default_rng(0)
-    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 365, 900), "D")
+@pytest.fixture(scope="module")
+def orders():
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.random.default_rng(0).integers(0, 365, 900), "D")
     log = pd.DataFrame({"customer_id": np.arange(900) % 150, "day": days})
+    return log, rulemine.grow(log, "bought", id="customer_id", order_date="day", **PLAIN)
+
+
+def test_one_opted_out_line_of_an_order_log_is_enough_in_whichever_chunk(orders, monkeypatch):
+    log, model = orders
+    monkeypatch.setattr(parquet_stream, "_BATCH_ROWS", 300)
+    monkeypatch.setattr(chunks, "CHUNK_CELLS", 100)
+    today = log.assign(status=["ok"] * 870 + ["unsubscribed"] * 30)
+    today.to_parquet("log.parquet")
+    for source in (today, "log.parquet"):
+        assert {int(each) for each in everyone(model, source)} == set(range(120))
+    with pytest.warns(rulemine.RulemineWarning, match="'status' says not to contact some"):
+        assert len(everyone(model, today, opt_out="orders > 999")) == 150
+
+
+def test_a_list_from_an_order_log_has_each_customers_latest_details(orders):
+    log, model = orders
+    model.save("log.json")
+    log = log.drop_duplicates().assign(
+        product_name="tea", nome=lambda each: "Ana " + each["customer_id"].astype(str)
+    )
+    log["phone"] = [
+        f"0{who} {day:%m%d}" if day.month < 12 and who else None for who, day in log.to_numpy()[:, :2]
+    ]
+    log.assign(day=log["day"].dt.strftime("%d/%m/%Y")).to_csv("log.csv", index=False)
+    assert run(["score", "log.json", "log.csv", "--top", "150", "--out", "calls.xlsx"]) == 0
+    for sheet in pd.read_excel("calls.xlsx", sheet_name=None, dtype=str, engine="openpyxl").values():
+        assert "product_name" not in sheet and len(sheet) == 150
+        for who, name, phone in sheet[["customer_id", "nome", "phone"]].fillna("").to_numpy():
+            own = log[log["customer_id"] == int(who)].dropna()
+            assert name == f"Ana {who}" and phone == max(own["phone"], default="")
+
+
+def test_a_detail_that_never_changed_before_is_the_latest_too(orders):
+    log = orders[0].assign(email="old" + orders[0]["customer_id"].astype(str) + "@example.com")
     model = rulemine.grow(log, "bought", id="customer_id", order_date="day", **PLAIN)
-    today = log.assign(status=["unsubscribed"] * 30 + ["ok"] * 870)
-    assert {int(each) for each in everyone(model, today)} == set(range(30, 150))
+    moved = pd.DataFrame({"customer_id": [7], "day": [log["day"].max()], "email": ["new@example.com"]})
+    listed = model.contacts(pd.concat([log, moved]), top=150)
+    assert listed["email"][listed["customer_id"].astype(int) == 7].tolist() == ["new@example.com"]
+
+
+def test_a_list_is_made_from_an_order_log_on_standard_input(orders, monkeypatch):
+    log, model = orders
+    model.save("log.json")
+    log.assign(email="a@example.com").to_csv("log.csv", index=False)
+    with Path("log.csv").open() as piped:
+        monkeypatch.setattr("sys.stdin", piped)
+        assert run(["score", "log.json", "-", "--top", "3", "--out", "out.csv"]) == 0
+    assert column("email") == ["a@example.com"] * 3
+
+
+def test_a_list_in_doubt_is_not_written_even_to_a_pipe(monkeypatch):
+    monkeypatch.setattr("rulemine.jobs.scoring.write_table", lambda *_: pytest.fail("It was written."))
+    TODAY.assign(bill=TODAY["bill"] * 100).to_csv("today.csv", index=False)
+    assert score("--top 50") == 2
+
+
+def test_the_callers_sheet_has_a_phone_number_that_half_the_customers_lack():
+    phones = np.where(TODAY.index % 2, "none", "+55 " + TODAY["customer_id"])
+    today = TODAY.assign(phone=phones, phone_service=np.where(EVERY_FIFTH, "yes", "no"))
+    rulemine.grow(today.assign(churn=subscribers(600, 1)["churn"]), "churn", max_rules=2).save("model.json")
+    today.to_csv("today.csv", index=False)
+    assert score("--top 50", out="calls.xlsx") == 0
+    callers = pd.read_excel("calls.xlsx", sheet_name="To contact", engine="openpyxl")
+    assert "phone" in callers and "phone_service" not in callers
 
 
 @pytest.mark.parametrize(

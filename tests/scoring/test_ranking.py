@@ -23,9 +23,11 @@ def shortlisted(rows, size, key=None, chunk=1000, seed=0):
     shortlist = Shortlist(size, seed)
     for start in range(0, len(rows), chunk):
         ids, scores = zip(*rows[start : start + chunk], strict=True)
-        shortlist.add(pa.table({"id": ids, "x": scores}), pa.table({"score": scores}), key)
+        shortlist.add(
+            pa.table({"id": ids, "x": scores}), pa.table({"priority": scores, "finer": scores}), key
+        )
     cells, scored = shortlist.ranked()
-    return list(zip(cells["id"].to_pylist(), scored["score"].to_pylist(), strict=True))
+    return list(zip(cells["id"].to_pylist(), scored["priority"].to_pylist(), strict=True))
 
 
 @given(
@@ -56,11 +58,11 @@ def table_of(ids):
     return pa.table({"id": pa.array(ids, pa.string())})
 
 
-def drawn(ids, size, share, seed, scores=None, key="id"):
+def drawn(ids, size, share, seed, scores=None, key="id", are_distinct=False):
     """The contacts and the controls of a list from these ranked ids, which all score alike by default."""
     ids = ids[: with_reserves(size, share)]
     scores = np.zeros(len(ids)) if scores is None else scores[: len(ids)]
-    rows, held = split_list(scores, control_lots(table_of(ids), key, seed), size, share)
+    rows, held = split_list(scores, control_lots(table_of(ids), key, seed), size, share, are_distinct)
     return rows[~held], rows[held]
 
 
@@ -83,21 +85,28 @@ def test_no_control_is_contacted_on_a_longer_list_or_after_a_third_of_the_custom
         assert controls.isdisjoint(later[row] for row in drawn(later, 500, 0.1, seed)[0])
 
 
-def test_where_no_scores_are_equal_few_controls_change_sides():
-    scores = -np.arange(1200.0)
-    kept = [
-        np.isin(*(drawn(IDS, size, 0.1, seed, scores)[1] for size in (500, 600))).mean() for seed in range(60)
-    ]
-    assert np.mean(kept) > 0.95
+# The best of 5,000 customers, whose chances have log-odds of -1.5 with a standard deviation of 1.5.
+CHANCES = np.sort(1 / (1 + np.exp(np.random.default_rng(0).normal(1.5, 1.5, 5000))))[::-1]
+
+
+@pytest.mark.parametrize("size", [100, 500])
+def test_where_no_scores_are_equal_controls_stay_and_score_as_contacts_do(size):
+    kept, gaps = [], []
+    for seed in range(200):
+        contacts, controls = drawn(IDS, size, 0.1, seed, CHANCES, are_distinct=True)
+        kept.append(np.isin(controls, drawn(IDS, 600, 0.1, seed, CHANCES, are_distinct=True)[1]).mean())
+        gaps.append(CHANCES[controls].mean() - CHANCES[contacts].mean())
+        assert CHANCES[np.union1d(contacts, controls)].min() >= 0.8 * CHANCES[size - 1]
+    assert np.mean(np.array(kept) >= 0.9) >= 0.95
+    assert -0.01 < np.mean(gaps) < 0.002
 
 
 @pytest.mark.parametrize(("ids", "key"), [(IDS, "id"), (["same"] * 400, None)])
-def test_controls_are_spread_over_the_ranks_as_contacts_are(ids, key):
+def test_among_equal_scores_controls_rank_a_little_lower_than_contacts(ids, key):
     lists = [drawn(ids, 200, 0.1, seed, key=key) for seed in range(300)]
-    # A control group's mean rank has a standard error of 13, and that of 300 of them one of 0.75.
-    assert np.mean([controls.mean() - contacts.mean() for contacts, controls in lists]) == pytest.approx(
-        0, abs=4
-    )
+    # The trade moves them down by about 3.5 ranks. The mean of 300 lists has a standard error of 0.75.
+    gap = np.mean([controls.mean() - contacts.mean() for contacts, controls in lists])
+    assert gap == pytest.approx(3.5, abs=2.25)
 
 
 def test_the_lots_that_break_ties_do_not_favour_controls():
