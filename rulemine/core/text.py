@@ -30,6 +30,10 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", text).strip().lower()
 
 
+def without_accents(text: str) -> str:
+    return "".join(each for each in unicodedata.normalize("NFD", text) if not unicodedata.combining(each))
+
+
 def printable(text: str) -> str:
     """Text on one line, without the characters that would steer a terminal or break XML."""
     return _CONTROLS.sub(" ", text)

@@ -1,11 +1,10 @@
 """Warnings that come from the rules and their figures."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 
 from rulemine.core.model import Model, Profile
-from rulemine.core.text import fold
+from rulemine.core.text import fold, without_accents
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.evaluate.drift import fixed_dates
 from rulemine.evaluate.experiment import ExperimentResult
@@ -111,15 +110,11 @@ def sensitive_columns(model: Model) -> Iterator[JobWarning]:
 
 
 def is_sensitive(profile: Profile) -> bool:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_\d]+", " ", _without_accents(profile.name)).lower()
-    values = {fold(_without_accents(value)).rstrip(".") for value in profile.values}
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_\d]+", " ", without_accents(profile.name)).lower()
+    values = {fold(without_accents(value)).rstrip(".") for value in profile.values}
     matching = sum(bool(_SENSITIVE_VALUES.fullmatch(value)) or value in _TITLES for value in values)
     by_values = values == _SEX_CODES or (matching >= 2 and matching * 4 >= len(values))
     return bool(_SENSITIVE_NAMES.search(words)) or by_values
-
-
-def _without_accents(text: str) -> str:
-    return "".join(each for each in unicodedata.normalize("NFD", text) if not unicodedata.combining(each))
 
 
 def _few_cases(unseen: Tally) -> Iterator[JobWarning]:

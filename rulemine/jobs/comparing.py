@@ -23,7 +23,7 @@ from rulemine.jobs.opening import Opened, open_for_comparing
 from rulemine.jobs.result import FinishedJob, Presentation
 from rulemine.learn.fitting import fit
 from rulemine.prepare.pipeline import count_source, split_source
-from rulemine.prepare.privacy import private_rules, redacted_model
+from rulemine.prepare.privacy import redacted_model
 from rulemine.prepare.source import Source
 from rulemine.schema.as_of import as_of_in, as_stored
 from rulemine.sources.opening import TableLike
@@ -104,10 +104,11 @@ def _comparison(
     progress: Progress,
     needs_part: bool = False,
 ) -> Evaluation:
-    source, options, model = opened.source, opened.options, redacted_model(model)
+    source, options = opened.source, opened.options
     table, tally, has_outcome, segments, filters, population = count_source(
         source, model, options, needs_part
     )
+    model = redacted_model(model, table.profiles)
     part = (model.part.column, model.part.value) if model.part else None
     origin = replace(origin_of(table), part=part, span=opened.span)
     direction = model.target.experiment.direction if model.target.experiment else 1
@@ -121,9 +122,7 @@ def _comparison(
     evaluator = Evaluator(
         model, [tally], Before(record, history, fresh, has_outcome, sources), segments, by_worth
     )
-    return with_outdated_segments(
-        evaluator.evaluate(origin, options, (*table.warnings, *private_rules(model)))
-    )
+    return with_outdated_segments(evaluator.evaluate(origin, options, table.warnings))
 
 
 def _fresh_performance(

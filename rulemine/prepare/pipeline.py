@@ -40,7 +40,7 @@ from rulemine.prepare.keys import find_key
 from rulemine.prepare.latest import latest_rows
 from rulemine.prepare.leaks import drop_leaks
 from rulemine.prepare.outliers import UsualRange, usual_range
-from rulemine.prepare.privacy import Privacy, without_rare_outcomes
+from rulemine.prepare.privacy import Privacy, private_rules, redacted_model, without_rare_outcomes
 from rulemine.prepare.source import WHOLE_TABLE, Census, Population, Rows, Scope, Source
 from rulemine.schema.profiling import profile
 from rulemine.tasks.tally import Tally
@@ -280,9 +280,11 @@ def count_source(
     skipped = skipped_warnings(rows.size - tally.rows, rows.table, examples, model.weight)
     table = _described(rows, replace(census, rows=tally.rows), *skipped, *noted, *unbalanced)
     privacy = Privacy.of(rows.table, rows.table.columns.get(model.key or ""), is_private)
+    redacted = redacted_model(model)
     table = replace(
         table,
-        profiles=privacy.redacted(table.profiles, model.columns),
+        profiles=privacy.redacted(table.profiles, redacted.columns),
+        warnings=(*table.warnings, *private_rules(redacted, privacy.redacted(table.profiles))),
         fingerprint=population.fingerprint(),
         filtered_out=filtered_out,
     )

@@ -32,6 +32,9 @@ _LEFT = re.compile(
 _STAYED = re.compile(
     r"\b(active|stay(ed)?|retained|current|existing|renewed|(ativ|retid|renovad)[oa]|ficou|renovou)\b"
 )
+# These tell whether someone is still a customer, though not which value to explain.
+_ENDED = re.compile(r"\b(lapse|exit|lost|gone|closed|deactivated|disconnected|evas[aã]o|evad\w+)\b")
+_GOES_ON = re.compile(r"\b(still|ainda|renew\w*|renova\w+|reten\w+|remain\w*|perman\w+|continu\w+|kept)\b")
 _CLOSED = re.compile(r"closed|fechad[oa]")
 _OPEN = re.compile(
     r"\b(open|new|pending|progress|ongoing|review|hold|tbd|prospect\w*|qualif\w+|discovery|demo|engaging"
@@ -54,6 +57,18 @@ def interest(value: str) -> int:
     if is_denied:
         return -1
     return 2 if _WON.search(words) else 1 if _LOST.search(words) or _LEFT.search(words) else 0
+
+
+def says_left(text: str) -> bool | None:
+    """True if a name or a value speaks of leaving, False if of staying, and None if of neither."""
+    words = spaced(text)
+    if _LEFT.search(words) or _ENDED.search(words):
+        return not _DENIED.search(words)
+    if _STAYED.search(re.sub(r"(current|existing) (?!cust|client|member)", "", words)) or _GOES_ON.search(
+        words
+    ):
+        return bool(_DENIED.search(words) or _LOST.search(words) or "fail" in words)
+    return None
 
 
 def undecided(values: Sequence[str]) -> list[str]:

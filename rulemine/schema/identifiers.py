@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from rulemine.core.table import Column, Floats, Ints, NumberColumn, TextColumn
-from rulemine.core.text import fold
+from rulemine.core.text import fold, without_accents
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.schema.grid import UNNAMED
 from rulemine.schema.profiling import count_distinct, is_whole
 
-_NEARLY_UNIQUE = 0.9
+NEARLY_UNIQUE = 0.9
 # In fewer rows, an ordinary column can be unique, or a sequence, by chance.
 _FEWEST_TEXTS, _FEWEST_NUMBERS = 10, 30
 _PERSON = (
@@ -60,7 +60,7 @@ def mark_id(column: Column) -> Column:
     if (
         is_prose
         or _key_by_name(column.name, distinct, filled)
-        or distinct >= max(_NEARLY_UNIQUE * filled, _FEWEST_TEXTS)
+        or distinct >= max(NEARLY_UNIQUE * filled, _FEWEST_TEXTS)
     ):
         return replace(column, kind="id", free_text=bool(words >= 4))
     return column
@@ -136,6 +136,10 @@ def spaced(name: str) -> str:
     return " ".join(words_of(name))
 
 
+def plain_words(name: str) -> str:
+    return without_accents(spaced(name))
+
+
 def named_as_key(name: str) -> bool:
     words = spaced(name)
     return bool(_ANY_KEY.fullmatch(words) or _A_PERSONS_CODE.fullmatch(words) or UNNAMED.fullmatch(name))
@@ -150,7 +154,7 @@ def _key_by_name(name: str, distinct: int, filled: int) -> bool:
     elif UNNAMED.fullmatch(name):
         needed = filled
     else:
-        needed = _NEARLY_UNIQUE * filled if named_as_key(name) else np.inf
+        needed = NEARLY_UNIQUE * filled if named_as_key(name) else np.inf
     return distinct >= max(needed, 2)
 
 
