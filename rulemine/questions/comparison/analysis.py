@@ -19,7 +19,7 @@ from rulemine.learn.fitting import fit
 from rulemine.mining.opened import Opened
 from rulemine.mining.rules import origin_of
 from rulemine.prepare.pipeline import count_source, split_source
-from rulemine.prepare.privacy import private_rules, redacted_model
+from rulemine.prepare.privacy import redacted_model
 from rulemine.prepare.source import Source
 from rulemine.questions import Analysis
 from rulemine.questions.comparison import ComparisonOptions
@@ -39,10 +39,11 @@ def _record_of(model: Model) -> Record:
 def _compare(opened: Opened, progress: Progress) -> Evaluation:
     source, options = opened.source, opened.options
     assert opened.model and isinstance(options, ComparisonOptions)
-    record, model = _record_of(opened.model), redacted_model(opened.model)
+    record, model = _record_of(opened.model), opened.model
     table, tally, has_outcome, segments, filters, population, capped = count_source(
         source, model, options, needs_part=opened.part is not None
     )
+    model = redacted_model(model, table.profiles)
     part = (model.part.column, model.part.value) if model.part else None
     origin = replace(origin_of(table), part=part, span=opened.span)
     direction = model.target.experiment.direction if model.target.experiment else 1
@@ -62,9 +63,7 @@ def _compare(opened: Opened, progress: Progress) -> Evaluation:
         by_worth,
         capped=capped,
     )
-    return with_outdated_segments(
-        evaluator.evaluate(origin, options, (*table.warnings, *private_rules(model)))
-    )
+    return with_outdated_segments(evaluator.evaluate(origin, options, table.warnings))
 
 
 def _fresh_performance(
