@@ -76,7 +76,7 @@ def drifts(model: Model, after: Sequence[Profile], rows_per_case: float) -> list
     sizes = model.record.rows_per_case if model.record else 1.0, rows_per_case
     return [
         replace(
-            _drift(old, new, LEVEL / len(pairs), sizes),
+            _drift(old, new, LEVEL / len(pairs), sizes, _grows(model, old)),
             has_moved_on=old.name in outdated,
             outdates_rules=old.name in outdated & tested,
         )
@@ -101,7 +101,7 @@ def fixed_dates(model: Model) -> list[str]:
     return sorted({each.column for each in tests if isinstance(each, Range) and each.dates})
 
 
-def surprises(profiles: Sequence[Profile], table: Table) -> Iterator[JobWarning]:
+def surprises(model: Model, profiles: Sequence[Profile], table: Table) -> Iterator[JobWarning]:
     """Signs that a table to score was exported otherwise than the model's: many blanks, or another unit."""
     for known in profiles:
         # A spread of rows tells, and costs nothing beside the scoring.
@@ -109,27 +109,17 @@ def surprises(profiles: Sequence[Profile], table: Table) -> Iterator[JobWarning]
         rows, blanks = len(column.blanks), int(column.blanks.sum())
         if _rose(share_of(known.missing, known.rows), share_of(blanks, rows), LEVEL / len(profiles)):
             yield more_blanks_warning(known.name, known.missing / known.rows, blanks / rows)
-        if isinstance(column, NumberColumn) and known.kind == "date" and known.high is not None:
-            later = share_of(int((column.values > known.high).sum()), rows)
-            if _rose(share_of(0, known.rows), later, LEVEL / len(profiles)):
-                yield moved_on_warning(known.name)
-        if (
-            isinstance(column, NumberColumn)
-            and known.kind == "number"
-            and known.name not in GROW_WITH_TIME
-            and known.low is not None
-            and known.high is not None
-        ):
-            outside = share_of(int(((column.values < known.low) | (column.values > known.high)).sum()), rows)
-            if outside.mean >= _FAR_OUTSIDE and _rose(
-                share_of(0, known.rows), outside, LEVEL / len(profiles)
-            ):
-                yield JobWarning(
-                    "drift",
-                    _OUTSIDE,
-                    {"share": round(outside.mean * 100), "low": known.low, "high": known.high},
-                    known.name,
-                )
+        if not isinstance(column, NumberColumn) or known.low is None or known.high is None:
+            continue
+        is_out = (column.values > known.high) | ((column.values < known.low) & (known.kind != "date"))
+        outside = share_of(int(is_out.sum()), rows)
+        if not _rose(share_of(0, known.rows), outside, LEVEL / len(profiles)):
+            continue
+        if known.kind == "date":
+            yield moved_on_warning(known.name)
+        elif known.kind == "number" and outside.mean >= _FAR_OUTSIDE and not _grows(model, known):
+            values = {"share": round(outside.mean * 100), "low": known.low, "high": known.high}
+            yield JobWarning("drift", _OUTSIDE, values, known.name)
 
 
 def moved_on_warning(column: str) -> JobWarning:
@@ -140,6 +130,10 @@ def more_blanks_warning(column: str, before: float, after: float) -> JobWarning:
     return JobWarning(
         "more_blanks", _BLANKS, {"before": round(before * 100), "after": round(after * 100)}, column
     )
+
+
+def _grows(model: Model, column: Profile) -> bool:
+    return model.orders is not None and column.name in GROW_WITH_TIME
 
 
 def _rose(earlier: Counts, later: Counts, level: float) -> bool:
@@ -158,12 +152,12 @@ def _has_advanced(old: Profile, new: Profile) -> bool:
     return bool(after - before > _CLEAR_ERRORS * error)
 
 
-def _drift(old: Profile, new: Profile, level: float, sizes: tuple[float, float]) -> Drift:
+def _drift(old: Profile, new: Profile, level: float, sizes: tuple[float, float], grows: bool) -> Drift:
     def rose(before: int, after: int) -> bool:
         return _rose(share_of(before, old.rows, sizes[0]), share_of(after, new.rows, sizes[1]), level)
 
     index, p_value = _distance(_side_by_side(old, new), max(sizes))
-    unseen = _unseen(old, new)
+    unseen, is_far = _unseen(old, new), index is not None and index >= SMALLEST_INDEX and p_value <= level
     new_rows = unseen.total() + new.unlisted if old.values else 0
     # A column with many rare values always brings new ones, at about the rate of its rare ones.
     rare = old.unlisted + sum(rows == 1 for rows in old.values.values()) if old.values else 0
@@ -171,11 +165,7 @@ def _drift(old: Profile, new: Profile, level: float, sizes: tuple[float, float])
     return Drift(
         column=old.name,
         index=index,
-        shifted=index is not None
-        and index >= SMALLEST_INDEX
-        and p_value <= level
-        and old.name not in GROW_WITH_TIME
-        and not _has_advanced(old, new),
+        shifted=is_far and not grows and not _has_advanced(old, new),
         blanks_before=old.missing / old.rows,
         blanks_after=new.missing / new.rows,
         more_blanks=rose(old.missing, new.missing),
@@ -188,19 +178,14 @@ def _drift(old: Profile, new: Profile, level: float, sizes: tuple[float, float])
 
 def _unseen(old: Profile, new: Profile) -> Counter[str]:
     known = set(map(fold, old.values))
-    if not old.values:
-        return Counter()
-    return Counter({value: rows for value, rows in new.values.items() if fold(value) not in known})
+    return Counter({value: rows for value, rows in new.values.items() if known and fold(value) not in known})
 
 
 def _side_by_side(old: Profile, new: Profile) -> list[tuple[int, int]]:
     """The rows before and after of each category, or between each two cuts."""
     if old.kind != "category":
-        return (
-            list(zip(old.between_cuts, new.between_cuts, strict=True))
-            if old.cuts == new.cuts and new.between_cuts
-            else []
-        )
+        is_alike = old.cuts == new.cuts and new.between_cuts
+        return list(zip(old.between_cuts, new.between_cuts, strict=True)) if is_alike else []
     later = {fold(value): rows for value, rows in new.values.items()}
     pairs = [(rows, later.get(fold(value), 0)) for value, rows in old.values.items()]
     common = [pair for pair in pairs if sum(pair) >= _FEWEST_ROWS]

@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import structs
+
 from rulemine.core.doubts import Answer, Doubt, settle
 from rulemine.core.errors import InputError, option
 from rulemine.core.model import Model
@@ -40,6 +42,7 @@ _ENDS_EARLY = translatable(
     "The log ends on {last}, {days} days before the as-of date, so every customer looks quieter than "
     "they may be."
 )
+_REPLACED = translatable("The filter tests '{column}', so it takes the place of the usual limit: {limit}.")
 _TAKE_LAST_DAY = translatable("Take the customers on the log's last day")
 _TOO_SHORT = translatable(
     "The log covers {days} days, and the model learned from histories of up to {learned}, so regular "
@@ -77,17 +80,18 @@ def to_learn_from(table: TableLike, options: Options) -> Iterator[Opened]:
                 f"{option('amount')} a line's own amount, or use {option('target', 'bought')}."
             )
         excluded = set(map(fold, (*options.exclude, options.weight or "")))
+        inputs = column_names(structs.replace(recipe, constants=()), outcomes=False)
         own = replace(
             _for_customers(options, recipe, outcomes=True),
             target=target,
-            where=_asked_about(recipe, target, options.where),
+            where=_population_filter(log, target, options.where),
             exclude=(
                 *options.exclude,
-                *log.too_late,
+                *log.leaked_columns,
                 *(name for name in OUTCOMES if name in made and name != target),
             ),
             # Made from earlier lines alone, these cannot give the outcome away, however well they predict it.
-            include=(*options.include, *(name for name in _inputs(recipe) if name not in excluded)),
+            include=(*options.include, *(name for name in inputs if name not in excluded)),
             positive=options.positive or (() if target == "spend" else ("yes",)),
             holdout_by=AS_OF if options.holdout else None,
         )
@@ -137,10 +141,8 @@ def write_customers(table: str, out: Path, options: Options) -> WrittenCustomers
         earlier = day - log.recipe.horizon
         log.complete_recipe(earlier if earlier >= log.first_day else day, _joining(log, options))
         grid = with_join(_grid(log, day, outcomes=True), replace(options, id=log.recipe.id))
-    warnings, cells = (
-        settle(grid.warnings, options.accept),
-        arrow_table(grid.frame.drop(columns=[*log.too_late])),
-    )
+    warnings = settle(grid.warnings, options.accept)
+    cells = arrow_table(grid.frame.drop(columns=[*log.leaked_columns]))
     check_format(out, len(cells))
     with writing(out, "table") as (draft, kept):
         write_table(draft, [cells], TableStyle())
@@ -172,14 +174,15 @@ def _joining(log: OrderLog, options: Options) -> Callable[[Grid], Grid] | None:
     return partial(with_join, settings=replace(options, id=log.recipe.id)) if options.join else None
 
 
-def _asked_about(recipe: OrderRecipe, target: str, where: str | None) -> str | None:
+def _population_filter(log: OrderLog, target: str, where: str | None) -> str | None:
     """The analyst's filter, and who can have the outcome, unless that filter tests the same column."""
-    if not recipe.next_product and target != "lapsed":
+    if not log.recipe.next_product and target != "lapsed":
         return where
-    own = at_risk(recipe)
-    if where is None:
-        return own
-    return where if own.split()[0] in re.findall(r"\w+", fold(where)) else f"({where}) AND {own}"
+    own = at_risk(log.recipe)
+    if (column := own.split()[0]) not in re.findall(r"\w+", fold(where or "")):
+        return f"({where}) AND {own}" if where else own
+    log.warnings += (JobWarning("replaced_limit", _REPLACED, {"limit": own}, column),)
+    return where
 
 
 def _are_too_few_to_check(customers: Grid | Relation, options: Options) -> bool:
@@ -256,11 +259,6 @@ def _for_customers(options: Options, recipe: OrderRecipe, outcomes: bool) -> Opt
         kind={name: "number" for name in numbers if name not in map(fold, kinds)} | kinds,
         blank=tuple(each for each in options.blank if fold(each[0]) not in of_lines),
     )
-
-
-def _inputs(recipe: OrderRecipe) -> list[str]:
-    constants = {each.name for each in recipe.constants}
-    return [name for name in column_names(recipe, outcomes=False) if name not in constants]
 
 
 def _known_cutoff(log: OrderLog, options: Options) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from rulemine.core.errors import InputError, option, suggest
 from rulemine.core.order_columns import product_column, unused_name
 from rulemine.core.orders import Constant
+from rulemine.core.privacy import FEWEST_ROWS_PRIVATE, FEWEST_SHARING
 from rulemine.core.text import fold
 from rulemine.orders.lines import Lines
 from rulemine.orders.summary import USABLE, is_product
@@ -12,8 +13,6 @@ from rulemine.orders.summary import USABLE, is_product
 _MOST_PRODUCTS = 10
 # How many products may be expected to seem to lead to the next one, when none does.
 _LED_BY_CHANCE = 0.5
-# No text that fewer customers share is stored, unless the log is as small as a teaching table.
-FEWEST_SHARING, _FEWEST_TO_HIDE = 5, 200
 # A few customers move house, and their country is a constant all the same.
 _MOST_CHANGING = 0.01
 
@@ -47,14 +46,13 @@ def chosen_products(lines: Lines, day: int, taken: Iterable[str]) -> dict[str, s
 def _may_be_named(lines: Lines, buyers: int) -> bool:
     if buyers >= FEWEST_SHARING:
         return True
-    everyone = f"SELECT DISTINCT customer FROM ({lines.select()}) AS l WHERE {USABLE} LIMIT {_FEWEST_TO_HIDE}"
-    return len(lines.fetch(everyone)) < _FEWEST_TO_HIDE
+    everyone = f"SELECT DISTINCT customer FROM ({lines.select()}) AS l WHERE {USABLE}"
+    return len(lines.fetch(f"{everyone} LIMIT {FEWEST_ROWS_PRIVATE}")) < FEWEST_ROWS_PRIVATE
 
 
 def _check_buyers(lines: Lines, product: str, bought: str, is_next: str) -> None:
-    if not (
-        buyers := len(lines.fetch(f"SELECT DISTINCT customer {bought} AND {is_next} LIMIT {FEWEST_SHARING}"))
-    ):
+    buyers = len(lines.fetch(f"SELECT DISTINCT customer {bought} AND {is_next} LIMIT {FEWEST_SHARING}"))
+    if not buyers:
         sold = lines.fetch(f"SELECT DISTINCT product_name {bought}")["product_name"].to_pylist()
         raise InputError(
             f"{option('next_product')}: nobody in the log bought '{product}'. "
@@ -98,21 +96,22 @@ def constant_columns(lines: Lines, day: int, candidates: Iterable[str]) -> tuple
     return tuple(constants)
 
 
-def is_constant(lines: Lines, day: int | None, column: str) -> bool:
+def is_constant(lines: Lines, day: int | None, column: str, blanks_differ: bool = False) -> bool:
     """Only customers seen on several days can tell a customer's column from an order's."""
     early = "" if day is None else f"AND order_day <= {day:d}"
     values = (
         "SELECT customer, k0, MIN(order_day) AS first_day, MAX(order_day) AS last_day "
         f"FROM ({lines.select([column])}) AS l WHERE {USABLE} {early} GROUP BY customer, k0"
     )
+    kinds = "COUNT(*)" if blanks_differ else "COUNT(k0)"
     filled = "CASE WHEN k0 IS NOT NULL THEN {} END".format
     customers = (
-        f"SELECT COUNT(k0) AS n, MAX({filled('last_day')}) - MIN({filled('first_day')}) AS span "
+        f"SELECT {kinds} AS n, MAX({filled('last_day')}) - MIN({filled('first_day')}) AS span "
         f"FROM ({values}) AS v GROUP BY customer HAVING MIN(first_day) < MAX(last_day) AND COUNT(k0) > 0"
     )
-    (found,) = lines.fetch(
+    (found,) = lines.rows(
         "SELECT COUNT(*) AS seen, COUNT(CASE WHEN span > 0 THEN 1 END) AS repeated, "
         f"COUNT(CASE WHEN n > 1 THEN 1 END) AS changing FROM ({customers}) AS c"
-    ).to_pylist()
+    )
     # A coupon, filled in on one order only, has one value too.
     return bool(2 * found["repeated"] > found["seen"] and found["changing"] <= _MOST_CHANGING * found["seen"])

@@ -8,6 +8,7 @@ from rulemine.core.conditions import Condition, Range
 from rulemine.core.model import read_as
 from rulemine.core.orders import LineMark, OrderRecipe, Stored
 from rulemine.orders.summary import LEAST_AMOUNT, double_type
+from rulemine.schema.key_case import E_MAIL
 from rulemine.sql.conditions import ColumnSql, holds, meets_range
 from rulemine.sql.dialects import Dialect, literal, render, verbatim
 
@@ -47,11 +48,8 @@ def counted_lines(recipe: OrderRecipe, dialect: Dialect, keyed: str, extras: int
     reasons = {"failed": "failed = 1", "undone": f"undone = 1 AND ({is_back}) IS NOT TRUE"}
     dropped = _flag(" OR ".join(test for each, test in reasons.items() if each in meanings) or "1 = 0")
 
-    key = (
-        "CASE WHEN customer LIKE '%@%' THEN LOWER(customer) ELSE customer END"
-        if recipe.emails
-        else "customer"
-    )
+    lowered = f"CASE WHEN customer LIKE '{E_MAIL}' THEN LOWER(customer) ELSE customer END"
+    key = lowered if recipe.emails else "customer"
     order, back = f"PARTITION BY {key}, order_day, order_key", "COALESCE(ABS(refunded), 0)"
     # Of the lines that repeat a value, the same one keeps it in every run: that with the most of the other.
     alike, most = (gross, back) if recipe.amount in recipe.repeated else (back, f"COALESCE({gross}, 0)")

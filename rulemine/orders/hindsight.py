@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from rulemine.core.orders import Cycle
+from rulemine.core.privacy import FEWEST_SHARING
 from rulemine.core.table import Column, NumberColumn
-from rulemine.orders.choosing import FEWEST_SHARING
 from rulemine.schema.identifiers import spaced
 
 # A month, a quarter, half a year and a year, give or take a few days, and what a plan of each is called.
@@ -23,9 +23,8 @@ _WIDTHS_AROUND = 3
 _FIGURES = ("orders", "total_spend", "days_since_last_order")
 # An honest column, such as a plan, may well go with these.
 _HABITS = ("average_order", "usual_gap", "pace")
-# For a column of today's: the most of a figure's order that it leaves unexplained, and how much more than
-# twice that it must leave at the cut-off. A few groups can fall into order by themselves, and have a
-# higher bar.
+# A column is today's if it leaves at most the first share of a figure of today's unexplained, and twice as
+# much, plus the second, of every figure at the cut-off. A few groups can fall into order by chance.
 _BARS, _BARS_FOR_GROUPS, _MOST_GROUPS = (0.15, 0.01), (0.02, 0.05), 6
 _FEWEST_CUSTOMERS = 40
 # Such a total may have started before the log did, so it need only follow the whole log better than the past.
@@ -42,13 +41,12 @@ def billing_cycles(today: pd.DataFrame, plans: Sequence[str], horizon: int) -> t
         # Customers who are too new to have paid twice say nothing against a plan's name.
         counts = pd.DataFrame({"all": 1, "again": gaps.notna(), "on": on_cycle})
         found: dict[str, tuple[str | float, ...]] = {}
-        for name in plans:
+        for name in (name for name in plans if name in today):
             each = counts.groupby(today[name]).sum()
             is_named = each.index.astype(str).str.contains(re.compile(called, re.I))
             is_shown = is_real & (each["on"] >= FEWEST_SHARING)
-            fits = (
-                (each["all"] >= FEWEST_SHARING) & (each["on"] >= 0.8 * each["again"]) & (is_shown | is_named)
-            )
+            is_kept = (each["all"] >= FEWEST_SHARING) & (each["on"] >= 0.8 * each["again"])
+            fits = is_kept & (is_shown | is_named)
             found |= {name: tuple(each.index[fits].tolist())} if fits.any() else {}
         if longest > horizon and (is_real or found):
             cycles.append(Cycle(shortest, longest, found))
@@ -68,10 +66,8 @@ def todays_columns(columns: Sequence[Column], today: pd.DataFrame, then: pd.Data
             min(_unexplained(own, table[name][known]) for name in names if name in table)
             for table, names in ((today, _FIGURES), (today, _HABITS), (then, _FIGURES + _HABITS))
         )
-        has_groups = (
-            len(np.unique(own.values if isinstance(own, NumberColumn) else own.codes)) <= _MOST_GROUPS
-        )
-        most, margin = _BARS_FOR_GROUPS if has_groups else _BARS
+        distinct = len(np.unique(own.values if isinstance(own, NumberColumn) else own.codes))
+        most, margin = _BARS_FOR_GROUPS if distinct <= _MOST_GROUPS else _BARS
         is_named = _A_RUNNING_TOTAL.search(spaced(column.name)) and now < min(0.5, habit, before)
         if is_named or (now < min(most, habit / 2) and before >= 2 * now + margin):
             yield column.name

@@ -4,12 +4,8 @@ from collections.abc import Iterable
 
 from rulemine.core.model import Profile
 from rulemine.core.warnings import JobWarning, translatable
-from rulemine.schema.identifiers import words_of
+from rulemine.schema.identifiers import names_a_customer
 
-_PEOPLE = {"customer", "cust", "client", "cliente", "user", "member", "buyer", "shopper", "account"}
-_PEOPLE |= {word + "id" for word in _PEOPLE}
-# Beside one of those words, any other would make it "customer_age" or "client_type".
-_KEYS = {"id", "key", "no", "number", "num", "code", "ref", "cod", "codigo", "código", "email", "do", "de"}
 _FEWEST_CUSTOMERS, _FEWEST_LINES_EACH = 30, 2
 
 _LOOKS = translatable(
@@ -30,13 +26,8 @@ def looks_like_log(profiles: Iterable[Profile], key: str | None = None) -> bool:
     has_dates = any(
         (each.kind == "date" or each.days_before is not None) and each.distinct > 1 for each in columns
     )
-    ids = [each for each in columns if each.name == key or _names_a_customer(each.name)]
+    ids = [each for each in columns if each.name == key or names_a_customer(each.name)]
     return has_dates and bool(ids) and all(map(_repeats, ids))
-
-
-def _names_a_customer(name: str) -> bool:
-    words = set(words_of(name))
-    return bool(words & _PEOPLE) and words <= _PEOPLE | _KEYS
 
 
 def _repeats(column: Profile) -> bool:

@@ -1,12 +1,13 @@
 """Ids that are not one to a customer: one that all guests share, and e-mail addresses in any case."""
 
 import re
-from collections.abc import Iterator
 
 from rulemine.core.doubts import Answer, Doubt
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.orders.lines import Lines
+from rulemine.schema.key_case import E_MAIL
+from rulemine.sources.engines.relation import cast
 
 _NOBODY = re.compile(
     r"(guest|anonymous|anon|unknown|none|na|walk.?in|cash|no.?(e?.?mail|reply|customer)|visitante|convidado|"
@@ -15,8 +16,8 @@ _NOBODY = re.compile(
 )
 # These may be a customer's too, unless they have far more lines than any customer.
 _FILLER = re.compile(rf"[a-z]{{0,4}}[-0. /]+|-1|[-9. /]{{3,}}|[-1. /]{{8,}}|({_NOBODY.pattern})@.*")
-# The last of this many busiest ids shows how many lines a real customer has.
-_BUSIEST = 12
+# The twelfth busiest id shows how many lines a real customer has.
+_BUSIEST, _MOST_READ = 12, 2_000
 _TIMES_A_FILLER, _TIMES_ANY_ID, _LEAST_SHARE = 3, 10, 0.05
 
 _GUESTS = translatable(
@@ -29,28 +30,30 @@ _SKIP_IT = translatable("Skip its lines")
 _EMAILS = translatable("E-mail addresses in '{column}' that differ only in case count as one customer.")
 
 
-def settle_ids(lines: Lines) -> Iterator[JobWarning]:
-    """Make the recipe read a placeholder as a blank, and find out whether the ids are e-mail addresses."""
-    recipe = lines.recipe
+def detect_ids(lines: Lines) -> tuple[int, list[JobWarning]]:
+    """Make the recipe skip guests and fold addresses. Return the guests' count of lines, and warnings."""
+    recipe, guests, warnings = lines.recipe, {}, list[JobWarning]()
+    address = f"CASE WHEN {cast('customer', 'text', lines.dialect)} LIKE '{E_MAIL}' THEN 1 END"
     busiest = lines.rows(
-        f"SELECT customer, COUNT(*) AS n, SUM(COUNT(*)) OVER () AS total FROM ({lines.select()}) AS l "
-        f"WHERE customer IS NOT NULL GROUP BY customer ORDER BY n DESC, customer LIMIT {_BUSIEST}"
+        f"SELECT customer, COUNT(*) AS n, SUM(COUNT(*)) OVER () AS total, COUNT({address}) OVER () AS mails "
+        f"FROM ({lines.select()}) AS l WHERE customer IS NOT NULL GROUP BY customer "
+        f"ORDER BY n DESC, customer LIMIT {_MOST_READ}"
     )
-    guests = {}
     for each in busiest:
         text, count, total = str(each["customer"]), each["n"], int(each["total"])
-        times = count / busiest[-1]["n"] if len(busiest) == _BUSIEST else 1
+        times = count / busiest[_BUSIEST - 1]["n"] if len(busiest) >= _BUSIEST else 1
         if _NOBODY.fullmatch(fold(text)) or (_FILLER.fullmatch(fold(text)) and times >= _TIMES_A_FILLER):
             guests[text] = count
         elif times >= _TIMES_ANY_ID and count >= _LEAST_SHARE * total and not recipe.complete:
             answers = (Answer(_SKIP_IT, "blank", (recipe.id, text)),)
             values = {"count": count, "rows": total}
-            yield Doubt("shared_id", _BUSY, values, recipe.id, examples=(text,), answers=answers)
+            warnings.append(Doubt("shared_id", _BUSY, values, recipe.id, examples=(text,), answers=answers))
     if guests:
-        lines.settle(blanks=recipe.blanks | {recipe.id: (*recipe.blanks.get(recipe.id, ()), *guests)})
-        yield JobWarning("skipped_rows", _GUESTS, {"count": sum(guests.values())}, recipe.id)
-    if not recipe.complete and any("@" in str(each["customer"]) for each in busiest):
-        lines.settle(emails=True)
+        lines.update_recipe(blanks=recipe.blanks | {recipe.id: (*recipe.blanks.get(recipe.id, ()), *guests)})
+        warnings.append(JobWarning("skipped_rows", _GUESTS, {"count": sum(guests.values())}, recipe.id))
+    if not recipe.complete and busiest and busiest[0]["mails"]:
+        lines.update_recipe(emails=True)
         twice = "GROUP BY customer HAVING MIN(spelled) <> MAX(spelled)"
         if lines.rows(f"SELECT customer FROM ({lines.select()}) AS l {twice} LIMIT 1"):
-            yield JobWarning("order_lines", _EMAILS, column=recipe.id)
+            warnings.append(JobWarning("order_lines", _EMAILS, column=recipe.id))
+    return sum(guests.values()), warnings

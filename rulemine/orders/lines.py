@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from msgspec import structs
 
 from rulemine.core.errors import InputError, MachineError, find_column, option
-from rulemine.core.model import Profile, Spelling, read_as
+from rulemine.core.model import FORMAT_2_SPELLINGS, TEXT_SPELLINGS, Profile, read_as
 from rulemine.core.orders import OrderRecipe, Stored
 from rulemine.core.settings import TableSettings
 from rulemine.core.table import Column, Floats, Kind, NumberColumn, Table
@@ -37,15 +37,7 @@ _MOST_LABELS = 1_000_000
 _WHOLE = re.compile("0|-?[1-9][0-9]{0,18}")
 _LINES_SURVEYED = 200_000
 # A recipe of edition 1 reads no cell in a spelling that came later.
-_FIRST_SPELLINGS: tuple[Spelling, ...] = (
-    "scaled",
-    "unix time",
-    "packed month",
-    "packed time",
-    "short offset",
-    "short birth year",
-    "formatted code",
-)
+_FIRST_SPELLINGS = tuple(each for each in TEXT_SPELLINGS if each in FORMAT_2_SPELLINGS)
 
 
 class Lines(ABC):
@@ -61,7 +53,7 @@ class Lines(ABC):
     def __init__(self, recipe: OrderRecipe, settings: TableSettings) -> None:
         self.recipe, self.settings = recipe, settings
 
-    def settle(self, **fields: object) -> None:
+    def update_recipe(self, **fields: object) -> None:
         self.recipe = structs.replace(self.recipe, **fields)
 
     def select(self, columns: Sequence[str] = (), kinds: Sequence[Stored] = (), every: bool = False) -> str:
@@ -79,7 +71,7 @@ class Lines(ABC):
         return counted_lines(self.recipe, self.dialect, self._keyed(cells), len(columns), every)
 
     @cached_property
-    def some(self) -> str:
+    def survey_filter(self) -> str:
         """A test that enough customers pass to show how a large log is written."""
         if self.dialect.sqlglot_name != "duckdb":
             return "1 = 1"
@@ -128,7 +120,7 @@ class Lines(ABC):
         used = (each for each in typed.columns.values() if each.name in recipe.line_columns)
         columns = [each for each in used if isinstance(each, NumberColumn)]
         formatted = [c.name for c in columns if c.formatted and (c.kind, order) != ("date", "digits")]
-        self.settle(
+        self.update_recipe(
             date_order=order,
             formatted=tuple(dict.fromkeys((*recipe.formatted, *formatted))),
             blanks=recipe.blanks | {each.name: each.blank_values for each in columns if each.blank_values},

@@ -1,6 +1,6 @@
 """An opened order log: its span, its cut-offs and its customer tables. A day counts from 1970-01-01."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
 from itertools import count
@@ -16,14 +16,14 @@ from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.orders.choosing import chosen_products, constant_columns
 from rulemine.orders.hindsight import billing_cycles, todays_columns
-from rulemine.orders.ids import settle_ids
+from rulemine.orders.ids import detect_ids
 from rulemine.orders.lines import EngineLines, FileLines, Lines
-from rulemine.orders.meanings import check_values, settle_meanings
+from rulemine.orders.meanings import check_values, detect_meanings
 from rulemine.orders.notes import line_notes
-from rulemine.orders.repeats import doubled_days, settle_orders, without_overlap
+from rulemine.orders.repeats import detect_totals, doubled_days, without_overlap
 from rulemine.orders.span import real_end, span_of
 from rulemine.orders.summary import USABLE, column_names, listed_days, quoted_name, summary
-from rulemine.orders.two_periods import RESTORE
+from rulemine.prepare.leaks import RESTORE
 from rulemine.schema.grid import Grid, arrow_frame
 from rulemine.sources.engines.relation import Relation, cast
 
@@ -51,14 +51,14 @@ def open_log(lines: Grid | Relation, wanted: OrderRecipe, settings: TableSetting
 
 
 class OrderLog:
-    """`lines` are those that count, and `skipped` those of them with no customer or no date."""
+    """`lines` is the number of those that count."""
 
     def __init__(self, source: Grid | Relation, lines: Lines, wanted: OrderRecipe, names: list[str]) -> None:
         self._source, self._lines, self._names = source, lines, names
         # The joined columns that tell of days after the cut-off.
-        self.too_late: tuple[str, ...] = ()
+        self.leaked_columns: tuple[str, ...] = ()
         self.name = source.name if isinstance(source, Grid) else source.engine.name
-        read = list(self._read_lines()) if wanted.edition > 1 else []
+        guests, read = _read_lines(lines) if wanted.edition > 1 else (0, [])
         own = lines.recipe
         self.recipe = wanted if wanted.complete else own
         by_day = lines.fetch(
@@ -78,30 +78,16 @@ class OrderLog:
                 f"'{own.date}'. Check {option('id')}, {option('order_date')} and {option('lines')}."
             )
         self.lines: int = found["n"]
-        self.skipped: int = found["n"] - found["usable"]
         self._has_returns = bool(found["back"])
         dated = by_day.drop_null().sort_by("order_day")
         days, counts = dated["order_day"].to_numpy(), dated["n"].to_numpy()
-        span = span_of(days, counts, real_end(days, counts) if own.edition > 1 else days[-1])
+        span = span_of(days, counts, real_end(days, counts) if own.edition > 1 else None)
         self.first_day, self.last_day = span.first_day, span.last_day
         if own.edition > 1:
             # Any count of a doubled day's lines is even, and three of them seldom are by chance.
             counted = dated.select(["usable", "small", "modest"]).to_pandas()
             read += doubled_days(lines, (counted % 2 == 0).all(axis="columns"))
-        self.warnings = (*lines.warnings, *read, *line_notes(own, found, span, read))
-
-    def _read_lines(self) -> Iterator[JobWarning]:
-        """Settle which lines count and for how much or, by a model's recipe, check what is new in them."""
-        lines, asked = self._lines, self._lines.recipe
-        if asked.complete:
-            yield from settle_ids(lines)
-            yield from check_values(lines, list(asked.statuses), list(asked.currencies))
-            return
-        # Until they are settled, these two are the options as typed.
-        lines.settle(refunds=None, order_id=None)
-        yield from settle_ids(lines)
-        yield from settle_meanings(lines, asked.refunds)
-        yield from settle_orders(lines, asked.order_id)
+        self.warnings = (*lines.warnings, *read, *line_notes(own, found | {"guests": guests}, span))
 
     def cutoffs(self, as_of: int | None = None) -> list[int]:
         """The cut-off to learn at, and a horizon later the one to check at."""
@@ -131,8 +117,8 @@ class OrderLog:
     def _look_back(self, day: int, joined: Callable[[Grid], Grid] | None) -> None:
         """Find the billing cycles, and leave out the columns copied from today's customer record."""
         recipe, lines = self.recipe, self._lines
-        days = sorted({day, self.last_day})
-        sql = self._query(days, False, lines.some, structs.replace(recipe, product=None, products={}))
+        days, bare = sorted({day, self.last_day}), structs.replace(recipe, product=None, products={})
+        sql = self._query(days, False, lines.survey_filter, bare)
         first = f"ORDER BY {quoted_name(recipe.id, lines.dialect)} LIMIT {2 * _CUSTOMERS_SURVEYED}"
         table = lines.fetch(f"SELECT * FROM ({sql}) AS u {first}")
         both, late = table.to_pandas(), []
@@ -148,11 +134,9 @@ class OrderLog:
             late = list(todays_columns([lines.typed(grid, name) for name in names if len(then)], now, then))
         constants = tuple(each for each in recipe.constants if each.name not in late)
         plans = [each.name for each in constants if each.stored == "text"] + ["average_order"]
-        cycles = billing_cycles(today, [name for name in plans if name in today], recipe.horizon)
-        self.recipe = structs.replace(
-            recipe, constants=constants, cycles=() if recipe.next_product else cycles
-        )
-        self.too_late = tuple(name for name in late if name not in (each.name for each in recipe.constants))
+        cycles = () if recipe.next_product else billing_cycles(today, plans, recipe.horizon)
+        self.recipe = structs.replace(recipe, constants=constants, cycles=cycles)
+        self.leaked_columns = tuple(name for name in late if name not in [c.name for c in recipe.constants])
         self.warnings += tuple(JobWarning("leak", _TODAYS, column=name, advice=RESTORE) for name in late)
 
     def _without_orders(self, day: int) -> list[JobWarning]:
@@ -202,11 +186,8 @@ class OrderLog:
             engine.relation = f"(SELECT * FROM ({self._query(days, outcomes)}) AS u ORDER BY {order})"
             return Relation.of(engine)
         # A share of the customers at a time fits in memory. Ids in text would be cleaned again in each pass.
-        passes = (
-            -(-self.lines // _LINES_A_PASS)
-            if source.fields[self._lines.recipe.id].storage == "integer"
-            else 1
-        )
+        has_whole_ids = source.fields[self._lines.recipe.id].storage == "integer"
+        passes = -(-self.lines // _LINES_A_PASS) if has_whole_ids else 1
         table = engine.relation = f"rulemine_customers_{next(_table_numbers)}"
         for share in range(passes):
             query = self._query(days, outcomes, f"HASH(customer) % {passes} = {share}" if passes > 1 else "")
@@ -243,9 +224,7 @@ class OrderLog:
 
     def _too_short(self, as_of: int | None) -> InputError:
         longest = min(self.recipe.horizon, self.last_day - self.first_day)
-        fitting = (
-            days for days in range(longest, 0, -1) if _fits(days, self.first_day, self.last_day, as_of)
-        )
+        fitting = (n for n in range(longest, 0, -1) if _fits(n, self.first_day, self.last_day, as_of))
         fix = "Use a longer log." if as_of is None else f"Drop {option('as_of')}, or use a longer log."
         if horizon := next(fitting, None):
             fix = f"The longest that fits is {option('horizon', horizon)}."
@@ -254,6 +233,17 @@ class OrderLog:
             f"{self._span()}, which is too short for a horizon of {self.recipe.horizon:,} days: it takes "
             f"some history and one period to learn from{around}, and then one period to check on. {fix}"
         )
+
+
+def _read_lines(lines: Lines) -> tuple[int, list[JobWarning]]:
+    """The number of guests' lines, and the warnings of settling which lines count, or of checking them."""
+    if (asked := lines.recipe).complete:
+        guests, found = detect_ids(lines)
+        return guests, [*found, *check_values(lines, list(asked.statuses), list(asked.currencies))]
+    # Until they are settled, these two are the options as typed.
+    lines.update_recipe(refunds=None, order_id=None)
+    guests, found = detect_ids(lines)
+    return guests, [*found, *detect_meanings(lines, asked.refunds), *detect_totals(lines, asked.order_id)]
 
 
 def _fits(horizon: int, first_day: int, last_day: int, as_of: int | None) -> bool:
@@ -268,13 +258,7 @@ def _in_own_names(wanted: OrderRecipe, names: list[str], settings: TableSettings
         raise InputError(f"{option('next_product')} needs the products. Add {option('product', 'COLUMN')}.")
     if wanted.horizon < 1:
         raise InputError(f"{option('horizon')} must be at least 1 day.")
-    roles = {
-        "id": "id",
-        "date": "order_date",
-        "amount": "amount",
-        "quantity": "quantity",
-        "product": "product",
-    }
+    roles = {role: role for role in ("id", "date", "amount", "quantity", "product")} | {"date": "order_date"}
     found: dict[str, str] = {}
     for role, flag in roles.items():
         if typed := getattr(wanted, role):

@@ -7,16 +7,20 @@ from fnmatch import fnmatchcase
 from itertools import groupby
 from typing import NamedTuple
 
+import pyarrow.compute as pc
+
 from rulemine.core.conditions import conditions_in
 from rulemine.core.doubts import Answer, Doubt
 from rulemine.core.errors import InputError, find_column, option
 from rulemine.core.orders import LineMark
+from rulemine.core.privacy import FEWEST_SHARING
 from rulemine.core.table import NumberColumn
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
-from rulemine.orders.choosing import FEWEST_SHARING, is_constant
+from rulemine.orders.choosing import is_constant
 from rulemine.orders.lines import Lines
 from rulemine.orders.summary import LEAST_AMOUNT, USABLE
+from rulemine.schema.answers import NO, YES
 from rulemine.schema.cells import spell
 from rulemine.schema.identifiers import spaced
 from rulemine.sql.parsing import parse_condition
@@ -37,13 +41,14 @@ _UNDONE += _holding("reembolsad devolvid")
 _NOT_QUITE = (*_holding("partial partly parcial request pend solicit"), "no_%", "n_o %")
 _REFUNDS = _holding("refund chargeback credit_note credit_memo estorn reembols devolu devolvid")
 _REFUNDS += ("return", "returns", "returned")
-_YES = ("true", "yes", "y", "sim", "s", "1", "1.0")
-_NO = ("false", "no", "n", "não", "nao", "0", "0.0")
 
 # These are matched against words joined by spaces.
 _SALE = "sales?|order|purchase|payment|charge|invoice|venda|compra|pedido|pagamento|cobran[cç]a|fatura"
 _OF_A_SALE = rf"(({_SALE}|financial|financeiro|transaction|transa[cç][aã]o|txn|line|item|wc|d[aeo]) ?)*"
 _STATUS_NAME = re.compile(rf"{_OF_A_SALE}(status|situa[cç][aã]o) ?{_OF_A_SALE}( ?code)?")
+# A column that is not named as a status needs such a name, or a value that only an order can have.
+_RESULT_NAME = re.compile(rf"{_OF_A_SALE}(state|result|outcome|estado|resultado)? ?{_OF_A_SALE}")
+_OF_MONEY = re.compile(r"\b(paid|pag[oa]|captured|settled|void|cancel|refund|estorn|reembols)")
 _TYPE_NAME = re.compile(r"\b(type|kind|tipo|operation|opera[cç][aã]o|natureza)\b")
 _COUNTS = re.compile(
     rf"{_OF_A_SALE}(paid|complete|completed|succeeded|success|successful|ok|captured|settled|approved|"
@@ -79,6 +84,7 @@ _TEST_IT = translatable("To leave them out, test that column in --lines too.")
 _MARKED = translatable("Lines that '{column}' marks as refunds were subtracted: {count}.")
 _SUBTRACTED = translatable("The refunds in '{column}' were subtracted from the amounts.")
 _UNCLEAR = translatable("It is not clear whether lines with some values of '{column}' are orders: {count}.")
+_MAY_MARK = translatable("'{column}' may show that some lines are no orders.")
 _NEW = translatable("Lines with a value of '{column}' that the model has not met: {count}.")
 _REMAKE = translatable("To choose the lines that count, make the report again with --lines.")
 _MAY_BE_REFUNDS = translatable(
@@ -100,18 +106,18 @@ class _Value(NamedTuple):
     customers: int
 
 
-def settle_meanings(lines: Lines, refunds: str | None) -> Iterator[JobWarning]:
+def detect_meanings(lines: Lines, refunds: str | None) -> Iterator[JobWarning]:
     """Put into the recipe which lines count and what is subtracted. `refunds` is the option as typed."""
     recipe, names = lines.recipe, list(lines.head.columns)
-    named = (
-        None if refunds is None or fold(refunds) == "none" else find_column(refunds, names, option("refunds"))
-    )
+    named = find_column(refunds, names, option("refunds")) if refunds and fold(refunds) != "none" else None
     others = [name for name in names if name not in recipe.line_columns]
     if named and named not in others:
         raise InputError(f"{option('refunds')}: another option names '{named}' too. Change one.")
-    yield from _settle_refunds(lines, [named] if named else [] if refunds else others, bool(named))
-    marks = {name: _marks_of(lines, name, name == named) for name in others if name != lines.recipe.refunds}
-    if named and not (lines.recipe.refunds or _marks_a_refund(lines, marks[named])):
+    yield from _detect_refunds(lines, [named] if named else [] if refunds else others, bool(named))
+    read = {name: _marks_of(lines, name, name == named) for name in others if name != lines.recipe.refunds}
+    marks = {name: each or [] for name, each in read.items()}
+    backs = [each for each in marks.get(named or "", []) if each.meaning == "refund"]
+    if named and not (lines.recipe.refunds or (backs and _count_marked(lines, backs, "dropped = 0"))):
         raise InputError(
             f"{option('refunds')}: '{named}' holds neither amounts nor a word such as 'refund'. Name another "
             f"column, or leave the refunds out with {option('lines', 'CONDITION')}."
@@ -122,22 +128,22 @@ def settle_meanings(lines: Lines, refunds: str | None) -> Iterator[JobWarning]:
     tested: set[str] = set()
     if recipe.lines is not None:
         test = parse_condition(recipe.lines, names, lines.column, option("lines")).predicate
-        lines.settle(line_test=test)
+        lines.update_recipe(line_test=test)
         tested = {each.column for each in conditions_in(test)}
     # Choosing a currency, as its question advises, must not bring the failed payments back.
     is_replaced = not tested <= set(currencies)
-    kept = [
-        each
-        for each in found
-        if ((not refunds or each.column == named) if each.meaning == "refund" else not is_replaced)
-    ]
-    lines.settle(marks=tuple(kept))
+    is_used = {"refund": not refunds, "failed": not is_replaced, "undone": not is_replaced}
+    kept = [m for m in found if is_used[m.meaning] or (m.column, m.meaning) == (named, "refund")]
+    lines.update_recipe(marks=tuple(kept))
     for column, own in marks.items():
         unused = [each for each in own if is_replaced and each.meaning != "refund" and column not in tested]
         if unused and (count := _count_marked(lines, unused, "dropped = 0 AND is_return = 0")):
             yield JobWarning("order_lines", _KEPT, {"count": count}, column, advice=_TEST_IT)
+        if read[column] is None and column not in tested:
+            values = _values(lines, column)
+            yield _ask_which("may_be_status", _MAY_MARK, lines, column, values, values)
     yield from check_values(lines, statuses, currencies)
-    lines.settle(
+    lines.update_recipe(
         statuses={name: _common(_values(lines, name, "1 = 1")) for name in statuses},
         currencies={name: _common(_values(lines, name)) for name in currencies},
     )
@@ -158,12 +164,10 @@ def check_values(lines: Lines, statuses: list[str], currencies: list[str]) -> It
             ways = (Answer(_ONE_CURRENCY, "lines", (_among(lines, column, [each]),)) for each in values[:3])
             yield _mixed(lines, column, [each.text for each in (new if met else values)], tuple(ways))
     if recipe.amount in recipe.formatted and not currencies and not recipe.complete:
-        signs = lines.rows(
-            "SELECT DISTINCT REGEXP_EXTRACT(k0, '[A-Z]*\\p{Sc}|[A-Z]{3}') AS sign "
-            f"FROM ({lines.select([recipe.amount], ['text'])}) AS l WHERE sign <> '' ORDER BY sign"
-        )
-        if len(signs) > 1:
-            yield _mixed(lines, recipe.amount, [each["sign"] for each in signs], ())
+        cells = lines.fetch(f"SELECT DISTINCT k0 FROM ({lines.select([recipe.amount], ['text'])}) AS l")[0]
+        found = pc.extract_regex(cells, r"(?P<sign>[A-Z]*\p{Sc}|[A-Z]{3})").drop_null()
+        if len(signs := pc.struct_field(found, "sign").unique()) > 1:
+            yield _mixed(lines, recipe.amount, sorted(signs.to_pylist()), ())
 
 
 def _mixed(lines: Lines, column: str, found: list[str], answers: tuple[Answer, ...]) -> Doubt:
@@ -176,43 +180,51 @@ def _mixed(lines: Lines, column: str, found: list[str], answers: tuple[Answer, .
 def _ask_statuses(lines: Lines, column: str) -> Iterator[Doubt]:
     recipe, values = lines.recipe, _values(lines, column, "dropped = 1 OR is_return = 0")
     unclear = [each for each in values if each.text.lower() not in recipe.statuses.get(column, ())]
-    clear = [each for each in values if _COUNTS.fullmatch(spaced(each.text))]
     own = [each for each in recipe.marks if each.column == column]
     if is_ours := any(each.meaning == "failed" for each in own):
-        unclear = [each for each in unclear if each not in clear and not _is_marked(each.text, own)]
+        unclear = [each for each in unclear if not _counts(each.text) and not _is_marked(each.text, own)]
     count = sum(each.lines for each in unclear)
     if count <= _TELLING_SHARE * sum(each.lines for each in values):
         return
-    examples = tuple(each.text for each in unclear)
     if recipe.complete:
+        examples = tuple(each.text for each in unclear)
         yield Doubt("unclear_status", _NEW, {"count": count}, column, advice=_REMAKE, examples=examples)
     elif is_ours:
-        common = [each for each in clear if each.customers >= FEWEST_SHARING]
-        answers = (
-            Answer(_ONLY_CLEAR, "lines", (_among(lines, column, common) if common else "CONDITION",)),
-            Answer(_COUNT_THEM, "accept", ("unclear_status",)),
-        )
-        yield Doubt("unclear_status", _UNCLEAR, {"count": count}, column, examples=examples, answers=answers)
+        yield _ask_which("unclear_status", _UNCLEAR, lines, column, values, unclear)
 
 
-def _marks_of(lines: Lines, column: str, is_refunds: bool) -> list[LineMark]:
-    """How this column marks lines, if it does. `is_refunds` says that the analyst named it for refunds."""
+def _ask_which(
+    code: str, template: str, lines: Lines, column: str, values: list[_Value], unclear: list[_Value]
+) -> Doubt:
+    clear = [each for each in values if _counts(each.text) and each.customers >= FEWEST_SHARING]
+    only = Answer(_ONLY_CLEAR, "lines", (_among(lines, column, clear) if clear else "CONDITION",))
+    count, examples = sum(each.lines for each in unclear), tuple(each.text for each in unclear)
+    answers = (only, Answer(_COUNT_THEM, "accept", (code,)))
+    return Doubt(code, template, {"count": count}, column, examples=examples, answers=answers)
+
+
+def _counts(status: str) -> bool:
+    return bool(_COUNTS.fullmatch(spaced(status)))
+
+
+def _marks_of(lines: Lines, column: str, is_refunds: bool) -> list[LineMark] | None:
+    """How this column marks lines, or None if that is not clear. `is_refunds`: it was named for refunds."""
     seen, flag = _first_values(lines, column), _FLAG_NAME.fullmatch(spaced(column))
     is_dated = bool(flag and flag["when"])
-    if (flag or is_refunds) and (is_dated or (seen and seen.keys() <= {*_YES, *_NO})):
+    if (flag or is_refunds) and (is_dated or (seen and seen.keys() <= YES | NO)):
         is_line = is_refunds or (flag and flag["line"])
-        like = ("%",) if is_dated else _NO if flag and flag["good"] else _YES
+        like = ("%",) if is_dated else tuple(sorted(NO if flag and flag["good"] else YES))
         mark = LineMark(column, "refund" if is_line else "undone", like)
         # The day on which a customer cancelled is on all of their lines.
-        return [mark] if is_refunds or not is_constant(lines, None, column) else []
+        return [mark] if is_refunds or not is_constant(lines, None, column, not is_dated) else []
     if not 0 < len(seen) <= _MOST_VALUES:
         return []
-    return [*_refund_marks(column, seen, is_refunds), *_status_marks(lines, column, seen)]
-
-
-def _marks_a_refund(lines: Lines, marks: list[LineMark]) -> bool:
-    refunds = [each for each in marks if each.meaning == "refund"]
-    return bool(refunds and _count_marked(lines, refunds, "dropped = 0"))
+    refunds, statuses = _refund_marks(column, seen, is_refunds), _status_marks(lines, column, seen)
+    # A column named "paid" may hold amounts, or days.
+    is_odd_flag = flag and not statuses and not all(re.search(r"\d", each) for each in seen)
+    if not refunds and (statuses is None or (is_odd_flag and not is_constant(lines, None, column, True))):
+        return None
+    return [*refunds, *(statuses or [])]
 
 
 def _count_marked(lines: Lines, marks: list[LineMark], only: str) -> int:
@@ -229,21 +241,23 @@ def _refund_marks(column: str, seen: Counter[str], is_named: bool) -> list[LineM
     return [mark] if is_type or is_named or (backs and has_sales) else []
 
 
-def _status_marks(lines: Lines, column: str, seen: Counter[str]) -> list[LineMark]:
+def _status_marks(lines: Lines, column: str, seen: Counter[str]) -> list[LineMark] | None:
     marks = [
         LineMark(column, "failed", _FAILED, (*_NOT_QUITE, *_holding("refund return cancel"))),
         LineMark(column, "undone", _UNDONE, (*_NOT_QUITE, *_FAILED)),
     ]
-    counting = sum(count for value, count in seen.items() if _COUNTS.fullmatch(spaced(value)))
+    counting = sum(count for value, count in seen.items() if _counts(value))
     dropped = sum(count for value, count in seen.items() if _is_marked(value, marks))
     is_named = _STATUS_NAME.fullmatch(spaced(column))
     if counting and (is_named or dropped) and 2 * (counting + dropped) > seen.total():
-        return marks
+        # A receipt's e-mail is delivered or fails too.
+        is_sure = is_named or _RESULT_NAME.fullmatch(spaced(column)) or any(map(_OF_MONEY.search, seen))
+        return marks if is_sure else None
     # A status that a customer keeps, such as Active or Cancelled, is not a line's.
     return marks if is_named and not is_constant(lines, None, column) else []
 
 
-def _settle_refunds(lines: Lines, candidates: list[str], is_named: bool) -> Iterator[JobWarning]:
+def _detect_refunds(lines: Lines, candidates: list[str], is_named: bool) -> Iterator[JobWarning]:
     amount = lines.recipe.amount
     if not is_named:
         has_gross = amount and not _NET_NAME.search(spaced(amount))
@@ -259,13 +273,11 @@ def _settle_refunds(lines: Lines, candidates: list[str], is_named: bool) -> Iter
         f"THEN 1 END) AS larger FROM ({lines.select(found[:1], ['number'])}) AS l WHERE k0 <> 0"
     )
     if is_named or (len(found) == 1 and counted["larger"] <= 0.05 * counted["refunds"]):
-        lines.settle(refunds=found[0])
+        lines.update_recipe(refunds=found[0])
         yield from [JobWarning("order_lines", _SUBTRACTED, column=found[0])] * bool(counted["refunds"])
     else:
-        answers = (
-            *(Answer(_SUBTRACT, "refunds", (name,)) for name in found),
-            Answer(_LEAVE, "refunds", ("none",)),
-        )
+        ways = [Answer(_SUBTRACT, "refunds", (name,)) for name in found]
+        answers = (*ways, Answer(_LEAVE, "refunds", ("none",)))
         yield Doubt("unclear_refunds", _MAY_BE_REFUNDS, column=found[0], answers=answers)
 
 
@@ -283,9 +295,7 @@ def _holds_currencies(lines: Lines, column: str) -> bool:
     is_converted = _CODE.search(spaced(lines.recipe.amount or "")) or not _is_in_amounts_money(lines, column)
     if is_converted or not 0 < len(seen) <= _MOST_VALUES:
         return False
-    is_named = _CURRENCY_NAME.search(spaced(column)) and not any(
-        re.search(r"\d[.,]\d", each) for each in seen
-    )
+    is_named = _CURRENCY_NAME.search(spaced(column)) and not re.search(r"\d[.,]\d", " ".join(seen))
     return bool(is_named) or all(map(_CODE.fullmatch, seen))
 
 

@@ -1,6 +1,6 @@
 """What a user must know of the lines that were skipped, or that say less than the others."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 from rulemine.core.doubts import Doubt
 from rulemine.core.orders import OrderRecipe
@@ -21,26 +21,22 @@ _STRAYS = translatable(
 _MEND = translatable("Mend those cells in the export, or choose the lines that count with --lines.")
 
 
-def line_notes(
-    recipe: OrderRecipe, lines: Mapping[str, int], span: CoveredDays, earlier: Sequence[JobWarning]
-) -> Iterator[JobWarning]:
-    """`lines` counts all (`n`), and those `named`, `usable`, `priced` and `free`. `earlier` has been said."""
+def line_notes(recipe: OrderRecipe, lines: Mapping[str, int], span: CoveredDays) -> Iterator[JobWarning]:
+    """`lines` counts all (`n`), those of `guests`, and those `named`, `usable`, `priced` and `free`."""
 
-    def lacking(code: str, template: str, column: str, count: int, may_ask: bool) -> list[JobWarning]:
+    def lacking(code: str, template: str, column: str, count: int, doubt: str = "") -> list[JobWarning]:
         values = {"count": count, "rows": lines["n"]}
-        if may_ask and recipe.edition > 1 and count > _MOST_LACKING * lines["n"]:
-            return [Doubt(code, template, values, column, advice=_MEND)]
-        return [JobWarning(code, template, values, column)] if count else []
+        if doubt and recipe.edition > 1 and count > _MOST_LACKING * lines["n"]:
+            return [Doubt(doubt, template, values, column, advice=_MEND)]
+        return [JobWarning(code, template, values, column)] * (count > 0)
 
-    of_id = [each for each in earlier if (each.code, each.column) == ("skipped_rows", recipe.id)]
-    unnamed = lines["n"] - lines["named"] - sum(int(each.values["count"]) for each in of_id)
-    yield from lacking("skipped_rows", _SKIPPED, recipe.id, max(unnamed, 0), may_ask=False)
-    yield from lacking("skipped_rows", _SKIPPED, recipe.date, lines["named"] - lines["usable"], may_ask=True)
+    yield from lacking("skipped_rows", _SKIPPED, recipe.id, lines["n"] - lines["named"] - lines["guests"])
+    undated = lines["named"] - lines["usable"]
+    yield from lacking("skipped_rows", _SKIPPED, recipe.date, undated, "undated_lines")
     if recipe.amount:
         # An order's total may be on its first line only.
-        unpriced = lines["usable"] - lines["priced"]
-        template = _FURTHER if recipe.order_id else _NO_AMOUNT
-        yield from lacking("stray_values", template, recipe.amount, unpriced, may_ask=not recipe.order_id)
+        template, doubt = (_FURTHER, "") if recipe.order_id else (_NO_AMOUNT, "unpriced_lines")
+        yield from lacking("stray_values", template, recipe.amount, lines["usable"] - lines["priced"], doubt)
         if recipe.edition > 1 and lines["free"] and not recipe.repeated:
             yield JobWarning("skipped_rows", _FREE, {"count": lines["free"]}, recipe.amount)
     if span.farthest is not None:

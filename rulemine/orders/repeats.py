@@ -14,7 +14,7 @@ from rulemine.core.table import NumberColumn
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.orders.lines import Lines
 from rulemine.orders.summary import USABLE
-from rulemine.schema.cells import Cells, Series, spell
+from rulemine.schema.cells import Cells, spell
 from rulemine.schema.grid import Grid
 from rulemine.schema.identifiers import spaced
 
@@ -23,7 +23,8 @@ _ORDER = "order|invoice|transaction|txn|receipt|basket|ticket|pedido|nota( fisca
 _KEY = "id|key|no|nr|num|number|ref|reference|code|name|n|n[uú]mero|cod|c[oó]digo"
 _ORDER_NAME = re.compile(rf"(({_KEY}) ?(d[aeo] )?)?({_ORDER}) ?({_KEY})?")
 _OF_A_LINE = re.compile(r"\b(line|lineitem|item|unit|linha|unit[aá]rio)\b")
-_A_TOTAL = re.compile(r"total|amount|valor")
+_OF_AN_ORDER = re.compile(rf"(?!.*(ticket|price|pre[cç]o)).*({_ORDER})|.*\b({_ORDER}) total")
+_MONEY = re.compile(r"total|amount|val[ou]|price|pre[cç]o|c[ou]st")
 # Fewer orders, or fewer different amounts, could be alike by chance.
 _FEWEST_ORDERS = 10
 _FEWEST_DOUBLED_DAYS = 5
@@ -39,33 +40,36 @@ _DOUBLED = translatable("On {count} days every line is there twice, as when two 
 _EXPORT_ONCE = translatable("Export those days once, or give the exports as CSV files, with a pattern.")
 
 
-def settle_orders(lines: Lines, order_id: str | None) -> Iterator[JobWarning]:
+def detect_totals(lines: Lines, order_id: str | None) -> Iterator[JobWarning]:
     """Put into the recipe what each order repeats on its lines. `order_id` is the option as typed."""
     recipe, head = lines.recipe, lines.head
     given = order_id and find_column(order_id, head.columns, option("order_id"))
     others = [name for name in head.columns if name not in recipe.line_columns]
-    keys = [name for name in others if _ORDER_NAME.fullmatch(spaced(name)) or _is_numbered(head[name])]
+    # Shopify's orders have a "Name", such as #1001.
+    numbered = [name for name in others if all(re.fullmatch(r"#\d+", spell(x)) for x in head[name][:20])]
+    keys = [name for name in others if _ORDER_NAME.fullmatch(spaced(name)) or name in numbered]
     key = given or max(keys, key=lambda name: head[name].nunique(), default=None)
     if not recipe.amount or recipe.quantity:
-        lines.settle(order_id=given)
+        lines.update_recipe(order_id=given)
         return
     # The amounts are judged before any refund is taken off.
-    lines.settle(refunds=None)
+    lines.update_recipe(refunds=None)
     found, is_repeated = _count_orders(lines, key), False
     is_alike = found["alike"] >= max((0.9 if key else 0.5) * found["several"], 1)
-    if is_alike and (given or found["amounts"] >= _FEWEST_ORDERS) and not _is_a_lines_own(lines, key, others):
+    name, is_own, has_parts = spaced(recipe.amount), True, False
+    if is_alike and (given or found["amounts"] >= _FEWEST_ORDERS) and not _OF_A_LINE.search(name):
+        is_own, has_parts = _adds_up(lines, key, others)
+    if not is_own:
         items = [*others, *filter(None, [recipe.product])]
         differ = _count_orders(lines, key, items)["varied"] >= found["alike"] / 2
-        # Lines that are alike in everything may be two of the same item.
-        is_repeated = bool(key and (given or differ or re.search(_ORDER, spaced(recipe.amount))))
-        if is_repeated:
+        # Lines that are alike in everything may be two of one item, and lines that differ seats at one price.
+        is_total = has_parts or _OF_AN_ORDER.match(name) or (differ and "total" in name)
+        if is_repeated := bool(key and (given or is_total)):
             yield JobWarning("order_lines", _ONCE, {"order": key or ""}, recipe.amount)
-        elif found["alike"] >= (0.05 if differ else 0.3) * found["orders"]:
+        elif (key and differ) or found["alike"] >= (0.05 if differ else 0.3) * found["orders"]:
             once = Answer(_COUNT_ONCE, "order_id", (key or recipe.date,))
-            answers, advice = (
-                (once, Answer(_ADD_UP, "accept", ("order_totals",))),
-                None if key else _NAME_ORDER,
-            )
+            answers = (once, Answer(_ADD_UP, "accept", ("order_totals",)))
+            advice = None if key else _NAME_ORDER
             yield Doubt("order_totals", _MAY_BE_TOTAL, column=recipe.amount, advice=advice, answers=answers)
     repeated = [recipe.amount] * is_repeated
     if key and recipe.refunds and (is_repeated or not is_alike):
@@ -73,12 +77,7 @@ def settle_orders(lines: Lines, order_id: str | None) -> Iterator[JobWarning]:
         if back["alike"] >= max(0.9 * back["several"], 0 if is_repeated else _FEWEST_ORDERS):
             repeated.append(recipe.refunds)
     is_used = given or repeated or found["partly"]
-    lines.settle(refunds=recipe.refunds, repeated=tuple(repeated), order_id=key if is_used else None)
-
-
-def _is_numbered(cells: Series) -> bool:
-    """Shopify's orders have a "Name", such as #1001."""
-    return all(re.fullmatch(r"#\d+", spell(cell)) for cell in cells[:20])
+    lines.update_recipe(refunds=recipe.refunds, repeated=tuple(repeated), order_id=key if is_used else None)
 
 
 def _count_orders(
@@ -95,7 +94,8 @@ def _count_orders(
     orders = (
         "SELECT COUNT(*) - COUNT(k1) AS blanks, COUNT(NULLIF(k1, 0)) AS n, MIN(NULLIF(k1, 0)) AS low, "
         f"MAX(NULLIF(k1, 0)) AS high, CASE WHEN {varies} THEN 1 END AS varies FROM ({select}) AS l "
-        f"WHERE {USABLE} AND is_return = 0 AND {lines.some} GROUP BY customer, order_day{', k0' * bool(key)}"
+        f"WHERE {USABLE} AND is_return = 0 AND {lines.survey_filter} "
+        f"GROUP BY customer, order_day{', k0' * bool(key)}"
     )
     alike = "CASE WHEN n > 1 AND low = high THEN {} END".format
     return lines.rows(
@@ -106,21 +106,21 @@ def _count_orders(
     )[0]
 
 
-def _is_a_lines_own(lines: Lines, key: str | None, others: list[str]) -> bool:
-    """Whether the amount is named for a line, or adds up to another column's total."""
-    if _OF_A_LINE.search(spaced(lines.recipe.amount or "")):
-        return True
-    totals = (name for name in others if _A_TOTAL.search(spaced(name)))
-    for name in [name for name in totals if isinstance(lines.column(name), NumberColumn)]:
-        both = lines.select([key or lines.recipe.id, name], ["text", "number"])
-        (found,) = lines.rows(
-            "SELECT COUNT(*) AS n, COUNT(CASE WHEN ABS(gap) < 0.1 THEN 1 END) AS adding FROM ("
-            f"SELECT SUM(amount) - MAX(k1) AS gap FROM ({both}) AS l GROUP BY customer, order_day, k0 "
-            "HAVING COUNT(amount) > 1) AS o"
-        )
-        if 2 * found["adding"] > found["n"]:
-            return True
-    return False
+def _adds_up(lines: Lines, key: str | None, others: list[str]) -> tuple[bool, bool]:
+    """Whether an order's amounts add up to another column, and whether another column adds up to each."""
+    has_total = has_parts = False
+    for name in others:
+        if _MONEY.search(spaced(name)) and isinstance(lines.column(name), NumberColumn):
+            both = lines.select([key or lines.recipe.id, name], ["text", "number"])
+            (found,) = lines.rows(
+                "SELECT COUNT(*) AS n, COUNT(CASE WHEN ABS(up) < 0.1 THEN 1 END) AS total, "
+                "COUNT(CASE WHEN ABS(down) < 0.1 THEN 1 END) AS parts FROM ("
+                f"SELECT SUM(amount) - MAX(k1) AS up, SUM(k1) - MAX(amount) AS down FROM ({both}) AS l "
+                "GROUP BY customer, order_day, k0 HAVING COUNT(amount) > 1) AS o"
+            )
+            has_total |= 2 * found["total"] > found["n"]
+            has_parts |= 2 * found["parts"] > found["n"]
+    return has_total, has_parts
 
 
 def without_overlap(grid: Grid, recipe: OrderRecipe) -> Grid:
@@ -154,8 +154,8 @@ def doubled_days(lines: Lines, is_even: "pd.Series[bool]") -> Iterator[Doubt]:
     if not lines.recipe.amount or not _in_long_runs(is_even).any():
         return
     alike = (
-        f"SELECT order_day, COUNT(*) AS n FROM ({lines.select()}) AS l WHERE {USABLE} AND {lines.some} "
-        "GROUP BY order_day, customer, amount"
+        f"SELECT order_day, COUNT(*) AS n FROM ({lines.select()}) AS l "
+        f"WHERE {USABLE} AND {lines.survey_filter} GROUP BY order_day, customer, amount"
     )
     days = lines.fetch(
         "SELECT COUNT(*) AS n, COUNT(CASE WHEN n % 2 = 0 THEN 1 END) AS twice "

@@ -1,6 +1,7 @@
 """The usual RFM score, which rules from an order log are set beside."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from rulemine.core.table import Floats, NumberColumn
@@ -17,7 +18,8 @@ def rfm_scores(days_since_last_order: ArrayLike, orders: ArrayLike, spend: Array
     Give one cut-off's customers. Equal values share the fifth of their middle rank, so row order is nothing.
     """
     measures = [-np.asarray(days_since_last_order, dtype=float), orders, *([] if spend is None else [spend])]
-    return np.asarray(sum(_fifths(np.asarray(each, dtype=float)) for each in measures), dtype=float)
+    ranks = pd.DataFrame(np.array(measures, dtype=float).T).rank().to_numpy()
+    return np.asarray((np.floor(5 * (ranks - 0.5) / max(len(ranks), 1)) + 1).sum(axis=1))
 
 
 def rfm_performance(customers: Examples | None) -> Performance | None:
@@ -36,9 +38,3 @@ def rfm_performance(customers: Examples | None) -> Performance | None:
     buying = "no" if target.column == "lapsed" else "yes"
     by_class = np.column_stack([scores if each == buying else 1 - scores for each in target.classes])
     return task.performance_of_scores(by_class, customers)
-
-
-def _fifths(values: Floats) -> Floats:
-    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-    middles = np.cumsum(counts) - counts / 2
-    return np.asarray(np.floor(5 * middles / max(len(values), 1))[places] + 1)

@@ -67,15 +67,15 @@ def real_end(days: Ints, lines: Ints) -> int:
         return int(connection.sql(last_day_query("FROM by_day", DIALECTS["duckdb"])).fetchall()[0][0])
 
 
-def span_of(days: Ints, lines: Ints, latest: int) -> CoveredDays:
-    """From the distinct days, in order, the number of lines on each, and the `latest` day that may end it."""
+def span_of(days: Ints, lines: Ints, end: int | None = None) -> CoveredDays:
+    """From the distinct days, in order, and the number of lines on each. `end` is the last day, if known."""
     gaps, before = np.diff(days), lines.cumsum()[:-1]
     few = max(_MOST_STRAYS * lines.sum(), 1)
     is_early, is_late = before <= few, lines.sum() - before <= few
     is_wide = gaps > max(_SHORTEST_GAP, _TIMES_THE_LONGEST * gaps[~is_early & ~is_late].max(initial=0))
     is_wide &= len(days) >= _FEWEST_DAYS
     first = int(np.flatnonzero(is_wide & is_early).max(initial=-1)) + 1
-    last = int(np.flatnonzero(is_wide & is_late).min(initial=np.searchsorted(days, latest)))
+    last = np.flatnonzero(is_wide & is_late).min(initial=len(gaps)) if end is None else days.searchsorted(end)
     strays = int(lines.sum() - lines[first : last + 1].sum())
     farthest = days[-1] if last < len(gaps) else days[0]
     return CoveredDays(int(days[first]), int(days[last]), strays, int(farthest) if strays else None)

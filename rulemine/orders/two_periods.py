@@ -15,6 +15,7 @@ from rulemine.core.table import NumberColumn
 from rulemine.core.target import Examples
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
+from rulemine.prepare.leaks import RESTORE
 from rulemine.prepare.pipeline import SplitData
 from rulemine.prepare.source import Scope
 from rulemine.schema.identifiers import spaced
@@ -29,11 +30,9 @@ _FROM_THE_START = re.compile(
 _LATER_DATES = translatable(
     "'{column}' was left out: it holds dates after the cut-off, which nobody knew then."
 )
-RESTORE = translatable("If it really is known beforehand, restore it with --include.")
 _UNDATED = translatable(
-    "A rule rests on '{column}', which is as it was exported, not as it was at the cut-off. If it "
-    "changes over "
-    "time, the check flatters the rules."
+    "A rule rests on '{column}', which is as it was exported, not as it was at the cut-off. If it changes "
+    "over time, the check flatters the rules."
 )
 _USE_TENURE = translatable("Leave it out with --exclude: days_since_first_order does not go stale.")
 _LEAVE_OUT = translatable("If so, leave it out with --exclude.")
@@ -81,8 +80,7 @@ def refuse_outcomes(columns: Iterable[str], named_by: str) -> None:
     if later := next((name for name in columns if fold(name) in OUTCOMES), None):
         raise InputError(
             f"{option(named_by)}: '{later}' is known only after the cut-off. Use a column of the past, "
-            "such as "
-            "orders or total_spend."
+            "such as orders or total_spend."
         )
 
 

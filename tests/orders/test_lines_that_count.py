@@ -47,6 +47,10 @@ def items(lines):
         ("situação", ["Concluído"], ["Cancelado pelo cliente", "Recusado"]),
         ("result", ["succeeded"], ["declined"]),
         ("is_cancelled", [False], [True]),
+        ("is_cancelled", ["f"], ["t"]),
+        ("cancelado", ["FALSO"], ["VERDADEIRO"]),
+        ("voided", [None], ["yes"]),
+        ("x", ["paid"], ["failed"]),
         ("Paid", [True], [False]),
         ("payment_success", [1], [0]),
         ("pago", ["Sim"], ["Não"]),
@@ -73,6 +77,21 @@ def test_an_unclear_status_asks_and_lines_settles_it(cli):
     assert_same(cli.customers(PENDING, "--accept", "unclear_status"), counted(PENDING))
 
 
+@pytest.mark.parametrize(("column", "good", "bad"), [("receipt", "delivered", "failed"), ("void", None, "X")])
+def test_a_column_that_only_may_be_a_status_asks(cli, column, good, bad):
+    log = pd.concat([SHOP.assign(**{column: good}), some(0.3).assign(**{column: bad})])
+    assert "may_be_status" in cli.refusal(log, "--accept", "unclear_status")
+    assert_same(cli.customers(log, "--accept", "may_be_status"), counted(log))
+    assert_same(cli.customers(log, "--lines", f"{column} IS NULL OR {column} <> '{bad}'"), CLEAN)
+
+
+def test_accepting_undated_lines_does_not_accept_unpriced_ones(cli):
+    log = pd.concat([SHOP, some(0.2).assign(day=pd.NaT), some(0.2).assign(total=None)])
+    said = cli.refusal(log, "--accept", "undated_lines", "--accept", "stray_values")
+    assert "(unpriced_lines)" in said and "(undated_lines)" not in said
+    assert "(undated_lines)" in cli.refusal(log, "--accept", "skipped_rows")
+
+
 def test_a_model_remembers_its_statuses_and_asks_about_a_new_one(cli):
     model = rulemine.grow(PENDING, "bought", **ROLES, accept="unclear_status")
     scores = model.score(PENDING)
@@ -93,6 +112,16 @@ def test_an_orders_total_counts_once_and_a_lines_own_amount_does_not(cli):
     unnamed = log.rename(columns={"invoice": "x"})
     assert "--order-id" in cli.refusal(unnamed)
     assert_same(cli.customers(unnamed, "--order-id", "x"), CLEAN)
+
+
+@pytest.mark.parametrize("name", ["price", "ticket_price", "valor"])
+def test_seats_at_one_price_are_a_total_only_if_another_column_adds_up_to_it(cli, name):
+    seats, flags = items(SHOP), [*FLAGS[:-1], name]
+    log = seats.rename(columns={"total": name})
+    assert cli.run("customers", log, *flags, "--out", cli.path(".csv")) == 2 and "order_totals" in cli.said
+    assert_same(cli.table("customers", log, *flags, "--accept", "order_totals"), counted(seats))
+    parts = log.assign(custo=log[name] / (1 + log["invoice"] % 3))
+    assert_same(cli.table("customers", parts, *flags), CLEAN)
 
 
 def test_the_further_lines_of_a_failed_order_do_not_count_either(cli):
@@ -133,6 +162,14 @@ def test_several_currencies_ask(cli):
     assert "mixed_currencies" in cli.refusal(log.assign(total=signs).drop(columns="moeda"))
 
 
+@pytest.mark.parametrize("engine", ENGINES)
+def test_any_engine_can_look_for_the_signs_of_currencies(engine):
+    source, name = stored(engine, pa.Table.from_pandas(SHOP.astype({"total": str})))
+    wanted = OrderRecipe("who", "day", "total", edition=EDITION, formatted=("total",))
+    with _connect(source, DatabaseSettings(table=name)) as connection:
+        assert not open_log(Relation.of(connection), wanted, TableSettings()).warnings
+
+
 def test_choosing_a_currency_brings_no_failed_payment_back(cli):
     failed = some(0.3, 2).assign(currency="USD", status="Failed")
     paid = pd.concat([SHOP.assign(currency="USD"), some(0.2).assign(currency="JPY")]).assign(status="Paid")
@@ -170,6 +207,27 @@ def test_the_case_of_an_address_means_nothing_but_that_of_another_id_does(cli):
     assert_same(cli.customers(log.assign(who=shouted)), counted(log))
     codes = log.assign(who=shouted.str.replace("@", "-"))
     assert_same(cli.customers(codes), counted(codes))
+
+
+def test_guests_and_addresses_are_found_among_quiet_ids_too(cli):
+    quiet = SHOP[:4].assign(who=["ann@example.com", "ANN@example.com", "guest", "guest"])
+    quiet["day"] = pd.to_datetime(["2024-02-01", "2024-03-01"] * 2)
+    found = cli.customers(pd.concat([SHOP, quiet]))
+    assert found["orders"].drop(CLEAN.index).to_dict() == {"ann@example.com": 2}
+
+
+def test_a_filter_that_replaces_the_limit_to_recent_customers_is_said_to(cli):
+    _, report = cli.report(SHOP, "lapsed", "--where", "days_since_last_order > 10")
+    [said] = [each["message"] for each in report["warnings"] if each["code"] == "replaced_limit"]
+    assert "days_since_last_order <= 90" in said
+
+
+def test_a_plain_tables_days_since_last_order_may_drift(cli):
+    days = np.arange(400) % 100
+    table = pd.DataFrame({"days_since_last_order": days, "left": days > 60})
+    model = rulemine.grow(table, "left")
+    with pytest.warns(rulemine.RulemineWarning, match="unit"):
+        model.score(table.assign(days_since_last_order=days * 24))
 
 
 def test_refunds_are_subtracted_unless_told_otherwise(cli):

@@ -37,7 +37,7 @@ def test_a_formatted_file_is_read_as_any_other(tmp_path):
         ["17850", 2, 7.25],
     ]
     assert table["lapsed"].isna().all()
-    assert (log.first_day, log.lines, log.skipped) == (day(date(2024, 1, 31)), 8, 3)
+    assert (log.first_day, log.lines) == (day(date(2024, 1, 31)), 8)
     assert [(each.code, each.column, each.values["count"]) for each in log.warnings] == [
         ("skipped_rows", "id", 2),
         ("skipped_rows", "dia", 1),
