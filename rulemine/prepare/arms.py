@@ -16,7 +16,7 @@ from rulemine.core.warnings import JobWarning, translatable
 from rulemine.prepare.goals import direction_of, goal_warnings, has_goal
 from rulemine.prepare.outcome import classes_of
 from rulemine.schema.categories import match_labels
-from rulemine.schema.identifiers import words_of
+from rulemine.schema.identifiers import spaced
 from rulemine.tasks.uplift import Uplift
 
 MOST_ARMS = 12
@@ -92,12 +92,12 @@ def ranked_by(examples: Examples, learning: Examples, baseline: str | None = Non
     return _led_by(examples, first, int(np.delete(means, first).argmax()) + 1)
 
 
-def arm_warnings(target: Target, settings: ExperimentSettings) -> list[JobWarning]:
+def arm_warnings(target: Target) -> list[JobWarning]:
     experiment = Uplift(target).experiment
     no_untreated = JobWarning(
         "no_untreated", _NO_UNTREATED, {"arm": experiment.arms[0]}, experiment.column, advice=_NAME_IT
     )
-    return [no_untreated] * (not experiment.has_untreated) + goal_warnings(target, settings.goal)
+    return [no_untreated] * (not experiment.has_untreated) + goal_warnings(target)
 
 
 def arms_for(column: Column, experiment: Experiment) -> Ints:
@@ -116,8 +116,8 @@ def experiment_hints(profiles: Sequence[Profile]) -> Iterator[JobWarning]:
     """For a plain report: a warning about each column that looks like a campaign's arms."""
     for profile in profiles:
         if profile.reason is None and 2 <= profile.distinct <= MOST_ARMS:
-            has_control = any(_CONTROL.fullmatch(_spaced(value)) for value in profile.values)
-            if has_control or _ARMS_NAME.fullmatch(_spaced(profile.name)):
+            has_control = any(_CONTROL.fullmatch(spaced(value)) for value in profile.values)
+            if has_control or _ARMS_NAME.fullmatch(spaced(profile.name)):
                 yield JobWarning(
                     "looks_like_experiment", _EXPERIMENT, column=profile.name, advice=_MEASURE_IT
                 )
@@ -125,7 +125,7 @@ def experiment_hints(profiles: Sequence[Profile]) -> Iterator[JobWarning]:
 
 def is_nothing(value: str) -> bool:
     """Whether a value says that nothing was done, as "none" and "no" do."""
-    return bool(_NOTHING.fullmatch(_spaced(value)))
+    return bool(_NOTHING.fullmatch(spaced(value)))
 
 
 def _led_by(examples: Examples, first: int, best: int) -> Examples:
@@ -167,7 +167,7 @@ def _untreated(column: str, names: Sequence[str], given: str | None) -> int | No
             )
         return place
     for pattern in (_CONTROL, _NOTHING):
-        found = [place for place, name in enumerate(names) if pattern.fullmatch(_spaced(name))]
+        found = [place for place, name in enumerate(names) if pattern.fullmatch(spaced(name))]
         if len(found) > 1:
             raise InputError(
                 f"More than one arm of '{column}' could be the untreated one: "
@@ -176,7 +176,3 @@ def _untreated(column: str, names: Sequence[str], given: str | None) -> int | No
         if found:
             return found[0]
     return None
-
-
-def _spaced(name: str) -> str:
-    return " ".join(words_of(name))

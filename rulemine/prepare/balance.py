@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from msgspec import structs
 
-from rulemine.core.doubts import Doubt
+from rulemine.core.doubts import Answer, Doubt
 from rulemine.core.model import Profile
 from rulemine.core.settings import TableSettings
 from rulemine.core.table import Column, Floats, Ints, Mask, NumberColumn
@@ -20,7 +20,8 @@ from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.prepare.arms import is_nothing
 from rulemine.prepare.cases import rows_per_case
-from rulemine.prepare.design import Design, crosstab, fixes_arm, ranks
+from rulemine.prepare.design import Design, fixes_arm, value_order
+from rulemine.prepare.leaks import crosstab
 from rulemine.schema.grid import UNNAMED
 from rulemine.schema.identifiers import spaced
 from rulemine.tasks.uplift import Uplift
@@ -28,21 +29,27 @@ from rulemine.tasks.uplift import Uplift
 # The chance of a false alarm in one report, shared among the columns.
 LEVEL = 0.002
 _BINS, _FEWEST_EXPECTED = 8, 5
-# The chi-square for each row, below which a column hardly differs. In a large table, arms that were drawn
-# by household fail the test by that little.
-_NEGLIGIBLE = 0.0005
+# In a large table, arms that were drawn by household fail the test by a little: by this chi-square for each
+# row. That is excused if it moves the effect by under this share of its standard error.
+_SLIGHT, _SLIGHT_BIAS = 0.0005, 0.5
 _NEARLY_ALL, _MOST = 0.99, 0.95
-# Arms that follow a column look the same whichever came first, so the column's name has a say.
+# Arms that follow a column look the same whichever came first, so its name and values have a say.
 _WHAT_WAS_SENT = re.compile(
     r"\b(page|p[aá]gina|tela|version|vers[aã]o|variante?|creative|template|layout|design|banner|subject|"
     r"assunto|message|mensagem|offer|oferta|coupon|cupom|discount|desconto|arm|treat\w*|trata\w+|control\w?|"
-    r"holdout|test|sent|enviad[oa]|delivered|received|recebeu|exposed|contacted|e?mailed|opened|abriu)\b"
+    r"holdout|test|sent|enviad[oa]|delivered|received|recebeu|exposed|contacted|e?mailed|open(s|ed)?|abriu|"
+    r"click\w*|clic\w+|cliques?|redeem\w+|resgat\w+|bounced|impressions?|landing|screen|checkout|button|"
+    r"bot[aã]o|flow|fluxo|experi(ence|[eê]ncia|ment\w?)|variation|condition|bucket|cell|ui|promo\w*)\b"
+)
+_A_VERSION = re.compile(
+    r"(v(ers\w+|ariante?)? ?\w|old|new|original|(antig|nov|velh)[oa]|control\w?|treat\w+)( \w+)?|[a-c]"
 )
 _KNOWN_BEFOREHAND = re.compile(
     r"\b(opt(ed)? ?in|consent\w*|permission|aceit\w+|autoriz\w+|eligible|eleg[ií]vel|reachable|subscriber|"
     r"members?(hip)?|vip|loyalty|plano?|tier|tenure|age|idade|gender|sexo?|g[eê]nero|income|renda|device|"
     r"dispositivo|platform|regi(on|[aã]o)|country|pa[ií]s|state|estado|uf|city|cidade|store|loja|branch|"
-    r"filial|month|m[eê]s|week|semana|year|ano|prior|previous|past|last|before|anterior)\b"
+    r"filial|month|m[eê]s|week|semana|year|ano|prior|previous|past|last|before|anterior|"
+    r"(customer|user) type|tipo de cliente)\b"
 )
 
 _SAME_AS_ARM = translatable("'{column}' is the arm under another name, and was left out.")
@@ -54,6 +61,9 @@ _A_STEP = translatable(
     "left out."
 )
 _RESTORE = translatable("If it is known beforehand, the arms were not random; restore it with --include.")
+_FOLLOWS = translatable("'{column}' follows the arms. If it was known before the send, they were not random.")
+_CAME_AFTER = translatable("It tells what was sent, or what came after")
+_CAME_BEFORE = translatable("It was known before")
 _UNBALANCED = translatable(
     "The arms differ in '{column}' by more than chance. Unless that column was filled in after the send, "
     "the arms were not random, and a difference between them need not be the campaign's doing."
@@ -84,18 +94,17 @@ class BalanceCheck:
     # The column that tells customers apart.
     key: str | None
 
-    def screened(
+    def drop_unbalanced(
         self, profiles: Sequence[Profile], settings: TableSettings
     ) -> tuple[Examples, tuple[Profile, ...], list[JobWarning]]:
         """The examples as they were drawn, without each column that differs between the arms and is not
         named by `include`; the profiles; and the warnings.
         """
-        included = set(map(fold, settings.include))
-        drawn, warnings = self.drawn(settings, [each.name for each in profiles if each.reason == "excluded"])
+        excluded = [each.name for each in profiles if each.reason == "excluded"]
+        drawn, warnings = self.find_imbalances(settings, excluded, may_ask=True)
+        included, named = set(map(fold, settings.include)), {each.column for each in warnings}
         dropped = {
-            each.column
-            for each in warnings
-            if each.column in drawn.by_name and fold(each.column) not in included
+            name for name in (*drawn.by_name, *excluded) if name in named and fold(name) not in included
         }
         marked = tuple(
             structs.replace(each, reason="unbalanced") if each.name in dropped else each for each in profiles
@@ -105,11 +114,11 @@ class BalanceCheck:
         target = structs.replace(drawn.target, experiment=experiment)
         return replace(drawn, columns=kept, target=target), marked, warnings
 
-    def drawn(
-        self, settings: TableSettings, excluded: Collection[str] = ()
+    def find_imbalances(
+        self, settings: TableSettings, excluded: Collection[str] = (), may_ask: bool = False
     ) -> tuple[Examples, list[JobWarning]]:
         """The examples as they were drawn, and a warning for each column that differs between the arms."""
-        drawn, warnings = self.design.applied(self.examples, self.columns)
+        drawn, warnings = self.design.weight_and_cluster(self.examples, self.columns)
         arms, included = self._arms, set(map(fold, settings.include))
         chances = self.design.chances(self.columns, arms)
         # Where whole customers or stores were drawn, their rows are one draw.
@@ -119,15 +128,17 @@ class BalanceCheck:
         for name in names:
             column, level = self.columns[name], LEVEL / len(names)
             is_key = name in key and name not in self.examples.by_name
-            bins = _bins(NumberColumn(name, ranks(column).astype(float)) if is_key else column)
-            if _p_value(bins, arms, chances, by_customer) > level:
+            bins = _bins(NumberColumn(name, value_order(column).astype(float)) if is_key else column)
+            if _chi_square(bins, arms, chances, by_customer)[0] > level:
                 continue
-            if not is_key and fold(name) not in included and (reason := self._harmless(column, bins)):
-                if name not in excluded:
-                    warnings.append(JobWarning("unbalanced", reason, column=name, advice=_RESTORE))
-            elif _p_value(bins, arms, chances, by_draw, _NEGLIGIBLE) <= level and (
-                is_key or name not in excluded or self._came_first(column)
-            ):
+            reason = None if is_key or fold(name) in included else self._reason(column, bins)
+            if reason and (may_ask or reason != _FOLLOWS):
+                warnings += _left_out(name, reason, name in excluded)
+                continue
+            p_value, per_row = _chi_square(bins, arms, chances, by_draw)
+            if p_value > level or (per_row <= _SLIGHT and self._bias(bins, chances, by_draw) <= _SLIGHT_BIAS):
+                continue
+            if is_key or name not in excluded or self._came_first(column):
                 template, advice = (_IN_ORDER, _ACCEPT) if is_key else (_UNBALANCED, _WAYS_OUT)
                 warnings.append(
                     Doubt("unbalanced", template, column=name).accepted()
@@ -140,8 +151,21 @@ class BalanceCheck:
     def _arms(self) -> Ints:
         return Uplift(self.examples.target).classes_of(self.examples)
 
-    def _harmless(self, column: Column, bins: Ints) -> str | None:
-        """Why a column differs between the arms, if that casts no doubt on the draw."""
+    @property
+    def _outcome(self) -> Floats:
+        return Uplift(self.examples.target).amounts_of(self.examples)
+
+    def _bias(self, bins: Ints, chances: Floats, inflation: float) -> float:
+        """The most that a column's imbalance adds to a difference between arms, in standard errors."""
+        arms, sizes = self._arms, np.maximum(np.bincount(self._arms), 1)
+        rest = self._outcome - (np.bincount(arms, self._outcome) / sizes)[arms]
+        by_bin = (np.bincount(bins, rest) / np.maximum(np.bincount(bins), 1))[bins]
+        means = np.bincount(arms, by_bin / chances[np.arange(len(arms)), arms]) / len(arms)
+        errors = (rest.std() or 1) * np.sqrt(inflation * (1 / sizes + 1 / sizes[0]))
+        return float(np.max(np.abs(means - means[0]) / errors))
+
+    def _reason(self, column: Column, bins: Ints) -> str | None:
+        """Why a column differs between the arms, if that need cast no doubt on the draw."""
         arms, name, nothing = self._arms, spaced(column.name), _holds_nothing(column)
         if _KNOWN_BEFOREHAND.search(name):
             return None
@@ -150,22 +174,34 @@ class BalanceCheck:
         # The share of the rows that hold their arm's usual value, in the arm where it is least.
         alike = (table.max(axis=0) / table.sum(axis=0)).min()
         if alike >= _MOST and len(set(table.argmax(axis=0))) > 1:
-            # A yes for all the treated may as well be what they were picked for.
+            labels = () if isinstance(column, NumberColumn) else column.labels
+            is_sent |= bool(labels) and all(_A_VERSION.fullmatch(spaced(each)) for each in labels)
+            # A yes for all the treated looks like what they were picked for.
             is_tick = nothing.any() and np.count_nonzero(table.any(axis=1)) == 2
-            return _SAME_AS_ARM if is_sent or (alike == 1 and not is_tick) else None
-        has_outcome = Uplift(self.examples.target).amounts_of(self.examples) != 0
-        if _implies(has_outcome, ~nothing) or _implies(~nothing, has_outcome):
+            return _SAME_AS_ARM if is_sent else _FOLLOWS if alike == 1 and not is_tick else None
+        if _implies(self._outcome != 0, ~nothing) or _implies(~nothing, self._outcome != 0):
             return _A_STEP
-        return _AFTER_THE_SEND if (arms == 0).any() and nothing[arms == 0].mean() >= _NEARLY_ALL else None
+        if (arms == 0).any() and nothing[arms == 0].mean() >= _NEARLY_ALL:
+            return _AFTER_THE_SEND if is_sent else _FOLLOWS
+        return None
 
     def _came_first(self, column: Column) -> bool:
         """`exclude` says that a column comes from after the send, which a region or a store cannot."""
-        return bool(_KNOWN_BEFOREHAND.search(spaced(column.name))) or fixes_arm(ranks(column), self._arms)
+        is_named = _KNOWN_BEFOREHAND.search(spaced(column.name))
+        return bool(is_named) or fixes_arm(value_order(column), self._arms)
 
 
 def is_random(warnings: Sequence[JobWarning]) -> bool:
     """Whether the balance check leaves the claim of cause standing."""
     return not any(isinstance(each, Imbalance) for each in warnings)
+
+
+def _left_out(name: str, reason: str, is_excluded: bool) -> list[JobWarning]:
+    if reason != _FOLLOWS:
+        return [JobWarning("unbalanced", reason, column=name, advice=_RESTORE)] * (not is_excluded)
+    answers = (Answer(_CAME_AFTER, "exclude", (name,)), Answer(_CAME_BEFORE, "include", (name,)))
+    doubt = Doubt("follows_arms", reason, column=name, answers=answers)
+    return [doubt.accepted() if is_excluded else doubt]
 
 
 def _numbers_rows(name: str) -> bool:
@@ -197,8 +233,8 @@ def _bins(column: Column) -> Ints:
     return np.where(column.blanks, 0, np.searchsorted(cuts, column.values) + 1)
 
 
-def _p_value(bins: Ints, arms: Ints, chances: Floats, inflation: float, negligible: float = 0.0) -> float:
-    """Pearson's chi-square test against each row's chances, with the bins too thin for it taken together."""
+def _chi_square(bins: Ints, arms: Ints, chances: Floats, inflation: float) -> tuple[float, float]:
+    """Pearson's p-value against each row's chances, and his statistic for each row. Thin bins are pooled."""
     from scipy.special import chdtrc
 
     tables = np.array([crosstab(bins, arms), np.transpose([np.bincount(bins, each) for each in chances.T])])
@@ -208,6 +244,4 @@ def _p_value(bins: Ints, arms: Ints, chances: Floats, inflation: float, negligib
     observed, expected = pooled[:, pooled[1].min(axis=1) >= _FEWEST_EXPECTED]
     freedom = (len(observed) - 1) * (observed.shape[1] - 1)
     statistic = ((observed - expected) ** 2 / expected).sum()
-    return (
-        float(chdtrc(freedom, statistic)) if freedom > 0 and statistic > negligible * observed.sum() else 1.0
-    )
+    return (float(chdtrc(freedom, statistic)), statistic / observed.sum()) if freedom > 0 else (1.0, 0.0)

@@ -10,17 +10,20 @@ from rulemine.core.doubts import Answer, Doubt
 from rulemine.core.errors import InputError, find_column, option, quoted
 from rulemine.core.model import Filter
 from rulemine.core.settings import TableSettings
-from rulemine.core.table import Column, Floats, Ints, NumberColumn, Table
+from rulemine.core.table import Column, Floats, Ints, Mask, NumberColumn, Table
 from rulemine.core.target import Examples, Target
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.prepare.arms import MOST_ARMS
 from rulemine.prepare.cases import CaseKey, with_cases
+from rulemine.prepare.leaks import crosstab
 from rulemine.prepare.outliers import usual_range
 from rulemine.prepare.sampling import row_hashes
 from rulemine.prepare.source import Rows
 
 # Fewer stores than this in an arm are no random draw to speak of.
 _FEWEST_UNITS = 4
+# An arm may lose this share of its rows unasked.
+_FEW_ROWS = 0.01
 # A column fixes the arm if it has this share of the exceptions that chance would give, which must be many.
 _STRAYS, _FEWEST_EXPECTED = 0.05, 15
 
@@ -53,7 +56,7 @@ class Design:
         """What ties together the rows of one draw."""
         return CaseKey((self.unit,)) if self.unit else self.customer
 
-    def regrouped(self, whole: Rows, filters: Sequence[Filter]) -> Rows:
+    def rows_by_draw(self, whole: Rows, filters: Sequence[Filter]) -> Rows:
         """The rows that pass the filters, with those of each draw together."""
         try:
             rows = whole.narrowed(filters, self.key)
@@ -67,7 +70,7 @@ class Design:
         assert rows is not None
         return rows
 
-    def comparable(self, rows: Rows, target: str) -> tuple[Rows, list[JobWarning]]:
+    def drop_incomparable(self, rows: Rows, target: str) -> tuple[Rows, list[JobWarning]]:
         """The rows without customers who are in two arms and strata that lack one, and the warnings."""
         rows, warnings = self._in_one_arm(rows)
         if not self.strata:
@@ -98,7 +101,9 @@ class Design:
         sizes = crosstab(stratum, arms)
         return np.asarray((sizes / sizes.sum(axis=1, keepdims=True))[stratum])
 
-    def applied(self, examples: Examples, columns: Mapping[str, Column]) -> tuple[Examples, list[JobWarning]]:
+    def weight_and_cluster(
+        self, examples: Examples, columns: Mapping[str, Column]
+    ) -> tuple[Examples, list[JobWarning]]:
         """The examples with a case for each draw, weighted so that every arm has the whole table's strata."""
         arms, experiment = examples.arms, examples.target.experiment
         assert arms is not None and experiment is not None
@@ -123,16 +128,16 @@ class Design:
             return rows, []
         [name], arms = self.customer.columns, rows.table.columns[self.arms]
         ids, codes = self.customer.ids([rows.table.columns[name]]), _codes(arms)
-        pairs = np.unique((ids * len(codes) + codes)[~arms.blanks])
-        is_mixed = np.bincount(pairs // len(codes), minlength=ids.max() + 1) > 1
-        if not is_mixed.any() or codes.max() > MOST_ARMS:
+        if arms.blanks.all() or codes.max() > MOST_ARMS:
             return rows, []
-        doubt = Doubt(
-            "both_arms", _IN_BOTH, column=name, answers=(Answer(_BY_ROW, "accept", ("both_arms",)),)
-        )
-        if is_mixed.mean() > 0.5:
+        sizes = crosstab(ids[~arms.blanks], codes[~arms.blanks])
+        if not (is_mixed := np.count_nonzero(sizes, axis=1) > 1).any():
+            return rows, []
+        answer = Answer(_BY_ROW, "accept", ("both_arms",))
+        doubt = Doubt("both_arms", _IN_BOTH, column=name, answers=(answer,))
+        if is_mixed.mean() > 0.5 or _skews_arms(sizes[:, sizes.any(axis=0)], is_mixed):
             return rows, [doubt]
-        if (kept := rows.without(is_mixed[ids])) is None:
+        if (kept := rows.without(np.isin(ids, np.flatnonzero(is_mixed)))) is None:
             return rows, [replace(doubt, advice=_REMOVE)]
         return kept, [JobWarning("both_arms", _LEFT_OUT, {"count": int(is_mixed.sum())}, name)]
 
@@ -183,7 +188,7 @@ def fixes_arm(values: Ints, arms: Ints) -> bool:
     return bool(len(arms) - crosstab(values, arms).max(axis=1).sum() <= _STRAYS * expected)
 
 
-def ranks(column: Column) -> Ints:
+def value_order(column: Column) -> Ints:
     """Each row's place among the column's values, from 0. Shorter text comes first, as S9 before S10."""
     if isinstance(column, NumberColumn):
         return _codes(column)
@@ -192,11 +197,20 @@ def ranks(column: Column) -> Ints:
     return np.append(np.argsort(order), len(labels))[column.codes]
 
 
-def crosstab(values: Ints, arms: Ints) -> Floats:
-    """Rows by value, down, and by arm, across."""
-    width = int(arms.max()) + 1
-    cells = np.bincount(values.astype(np.intp) * width + arms, minlength=(int(values.max()) + 1) * width)
-    return cells.reshape(-1, width).astype(float)
+def _skews_arms(sizes: Floats, is_mixed: Mask) -> bool:
+    """Whether the arms would differ without the mixed customers. `sizes` are each one's rows by arm.
+
+    Where rows are drawn anew, the more rows a customer has, the likelier they are lost to a small arm.
+    """
+    rows, totals = sizes.sum(axis=1), sizes.sum(axis=0)
+    if (sizes[is_mixed].sum(axis=0) <= _FEW_ROWS * totals).all():
+        return False
+    by_row = (1 - ((totals / totals.sum()) ** rows[rows > 1, None]).sum(axis=1)).sum()
+    kept = [each[~is_mixed & (each > 0)] for each in sizes.T]
+    if abs(is_mixed.sum() - by_row) <= 3 * by_row**0.5 or not all(map(len, kept)):
+        return True
+    error = rows[~is_mixed].std() * (2 / min(map(len, kept))) ** 0.5
+    return bool(np.ptp([each.mean() for each in kept]) > 2 * error)
 
 
 def _unit(columns: Sequence[Column], arms: Ints) -> str | None:
@@ -205,7 +219,7 @@ def _unit(columns: Sequence[Column], arms: Ints) -> str | None:
     for column in columns if len(arms) and 0 < arms.max() < MOST_ARMS else ():
         if not fixes_arm(_codes(column), arms):
             continue
-        sizes = crosstab(ranks(column), arms)
+        sizes = crosstab(value_order(column), arms)
         dealt = sizes[sizes.any(axis=1)].argmax(axis=1)
         units = np.bincount(dealt, minlength=sizes.shape[1])
         if units.min() >= _FEWEST_UNITS:

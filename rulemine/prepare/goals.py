@@ -6,6 +6,7 @@ from typing import Literal
 from rulemine.core.errors import InputError, option
 from rulemine.core.target import Target
 from rulemine.core.warnings import JobWarning, translatable
+from rulemine.schema.answers import NO, YES
 from rulemine.schema.identifiers import words_of
 
 Direction = Literal[1, -1]
@@ -36,7 +37,6 @@ _NEUTRAL = re.compile(
 # More days until a loss are good, and what "returned" may be the customer or the goods.
 _EITHER_WAY = re.compile(r"(.* )?(time|days|weeks|months|tempo|dias) (to|until|before|at[eé]) .*|returned")
 _FILLER = {"is", "has", "was", "did", "flag", "customer", "cliente"}
-_YES, _NO = {"yes", "y", "true", "1", "sim", "s"}, {"no", "n", "false", "falso", "0", "não", "nao"}
 _STAYING = {"stayed", "retained", "active", "ativo"}
 
 _NO_GOAL = translatable("The name '{outcome}' does not tell whether more is good, so nothing is judged.")
@@ -52,7 +52,7 @@ def direction_of(target: Target, goal: str | None = None) -> Direction:
         return -1
     if any(_STAYING & set(each) or _speaks_of_loss(each) for each in values):
         return 1
-    is_denied = any(each and each[0] in _NO for each in values)
+    is_denied = any(each and each[0] in NO for each in values)
     name = _words(target.column)
     is_named = _speaks_of_loss(name) or _is_plainly_wanted(name)
     return -1 if is_named and _is_loss(name) != is_denied else 1
@@ -63,14 +63,14 @@ def has_goal(target: Target, goal: str | None = None) -> bool:
     values, name = [_words(value) for value in target.positive_values], _words(target.column)
     if goal is not None or target.scale or any(_tells(each) or _STAYING & set(each) for each in values):
         return True
-    return _tells(name) and all(each and each[0] in _YES | _NO for each in values)
+    return _tells(name) and all(each and each[0] in YES | NO for each in values)
 
 
-def goal_warnings(target: Target, goal: str | None) -> list[JobWarning]:
+def goal_warnings(target: Target) -> list[JobWarning]:
     """The warning that nothing is judged, where the goal is not known."""
-    if has_goal(target, goal):
+    if target.experiment and target.experiment.has_goal:
         return []
-    is_yes = {" ".join(_words(value)) for value in target.positive_values} <= _YES
+    is_yes = {" ".join(_words(value)) for value in target.positive_values} <= YES
     outcome = target.column if is_yes else f"{target.column} = {', '.join(target.positive_values)}"
     return [JobWarning("assumed_effect", _NO_GOAL, {"outcome": outcome}, target.column, advice=_SAY_WHICH)]
 
@@ -84,9 +84,8 @@ def no_goal(target: Target, needed_by: str) -> InputError:
 
 
 def _tells(words: list[str]) -> bool:
-    return not _EITHER_WAY.fullmatch(" ".join(words)) and (
-        _speaks_of_loss(words) or _is_plainly_wanted(words)
-    )
+    is_named = _speaks_of_loss(words) or _is_plainly_wanted(words)
+    return is_named and not _EITHER_WAY.fullmatch(" ".join(words))
 
 
 def _words(name: str) -> list[str]:
@@ -95,16 +94,14 @@ def _words(name: str) -> list[str]:
 
 def _is_plainly_wanted(words: list[str]) -> bool:
     telling = [word for word in words if not _NEUTRAL.fullmatch(word)]
-    return bool(
-        telling and (all(map(_WANTED.fullmatch, telling)) or _WANTED_ALONE.fullmatch(" ".join(telling)))
-    )
+    is_wanted = all(map(_WANTED.fullmatch, telling)) or _WANTED_ALONE.fullmatch(" ".join(telling))
+    return bool(telling and is_wanted)
 
 
 def _speaks_of_loss(words: list[str]) -> bool:
     bare = " ".join(word for word in words if not _TURNS_ROUND.fullmatch(word))
-    return any(_UNWANTED.fullmatch(word.rstrip("0123456789")) for word in words) or bool(
-        _UNWANTED_ALONE.fullmatch(bare)
-    )
+    has_word = any(_UNWANTED.fullmatch(word.rstrip("0123456789")) for word in words)
+    return has_word or bool(_UNWANTED_ALONE.fullmatch(bare))
 
 
 def _is_loss(words: list[str]) -> bool:

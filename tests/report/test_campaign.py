@@ -248,7 +248,7 @@ def test_a_worth_from_after_the_send_is_refused_and_an_excluded_one_is_not():
     frame = CHURN[:1_500].assign(worth=lambda rows: rows["age"] * (rows["arm"] == "mail"))
     given = {"treatment": "arm", "contact_cost": 2}
     with refused("'worth' differs between the arms"):
-        mined(frame, "churned", value="worth", **given)
+        mined(frame, "churned", value="worth", exclude=["worth"], **given)
     money = mined(frame, "churned", value="age", exclude=["age", "worth"], **given).report.money
     assert money.stakes.value == pytest.approx(frame["age"].mean())
 

@@ -159,6 +159,50 @@ def test_customers_in_both_arms_are_left_out():
         measured(pd.concat([clean[:100], *both], ignore_index=True))
 
 
+@pytest.mark.parametrize("shares", [(0.1, 0.9), (0.5, 0.5)])
+def test_arms_that_were_drawn_for_each_row_ask_and_keep_their_rows(shares):
+    ids = np.r_[:1_400, np.repeat(np.arange(1_400, 2_000), 3)]
+    frame = people(len(ids), shares=shares).assign(customer_id=[f"K{each}" for each in ids])
+    frame = with_outcome(frame, 0, np.where(ids < 1_400, 0.1, 0.4))
+    with refused("--accept both_arms"):
+        measured(frame)
+    assert verdict(measured(frame, accept=["both_arms"]))["effect"] == pytest.approx(gap(frame))
+
+
+def test_an_arm_that_would_lose_its_returning_customers_asks():
+    frame = with_outcome(people())
+    again = frame[::3].assign(arm="mail")
+    with refused("--accept both_arms"):
+        measured(pd.concat([frame, again, again, again], ignore_index=True))
+
+
+def test_a_copy_of_the_arm_is_known_by_its_values_too():
+    frame = with_outcome(people()).assign(x=lambda rows: rows["arm"].map({"mail": "novo", "control": "old"}))
+    assert verdict(measured(frame))["worked"] == "helped"
+
+
+@pytest.mark.parametrize(("values", "other"), [(["Gold"], "Basic"), (["yes", "no"], "no")])
+def test_a_column_that_follows_the_arms_and_may_have_come_first_asks(values, other):
+    frame = with_outcome(people())
+    frame["club"] = np.where(frame["arm"] == "mail", np.resize(values, len(frame)), other)
+    with refused("follows_arms.*--exclude club.*--include club"):
+        measured(frame)
+    assert verdict(measured(frame, exclude=["club"]))["worked"] == "helped"
+    assert verdict(measured(frame, include=["club"]))["worked"] is None
+
+
+@pytest.mark.parametrize(("rates", "is_random"), [((0.5, 0.1), False), ((0.3, 0.3), True)])
+def test_a_slight_imbalance_in_a_large_table_counts_if_it_moves_the_effect(rates, is_random):
+    sizes = [("vip", "mail", 25_500), ("vip", "control", 24_500), ("other", "mail", 24_500)]
+    rows = [
+        (club, arm, bought, round(n * abs(1 - bought - rates[club == "other"])))
+        for club, arm, n in [*sizes, ("other", "control", 25_500)]
+        for bought in (0, 1)
+    ]
+    frame = pd.DataFrame(rows, columns=["club", "arm", "bought", "n"])
+    assert measured(frame, count="n").report.experiment.is_random == is_random
+
+
 def chosen(kind):
     frame = people()
     if kind == "by id":
