@@ -36,7 +36,7 @@ _BLANKS_CORRELATION, _MOST_CASES = 0.85, 0.8
 _NOTHING = {"none", "nenhum", "nenhuma", "na"}
 
 _LEAK = translatable("'{column}' gives the outcome away, so it was left out.")
-_RESTORE = translatable("If it really is known beforehand, restore it with --include.")
+RESTORE = translatable("If it really is known beforehand, restore it with --include.")
 _DOMINANT = translatable(
     "'{column}' says far more about the outcome than the other columns. Is it known before the outcome?"
 )
@@ -66,7 +66,7 @@ def drop_leaks(
     return (
         replace(examples, columns=columns),
         marked,
-        tuple(JobWarning("leak", _LEAK, column=name, advice=_RESTORE) for name in leaks),
+        tuple(JobWarning("leak", _LEAK, column=name, advice=RESTORE) for name in leaks),
     )
 
 
@@ -204,7 +204,7 @@ def _accuracy(column: Column, outcome: Ints) -> float:
         by_value = np.unique(column.values, return_inverse=True)[1]
         readings = [_pool_rare(by_value), _between_classes(column, outcome), _around_classes(column, outcome)]
     return max(
-        _worst_recall(_crosstab(codes, outcome)) for codes in [*readings, column.blanks.astype(np.intp)]
+        _worst_recall(crosstab(codes, outcome)) for codes in [*readings, column.blanks.astype(np.intp)]
     )
 
 
@@ -212,7 +212,7 @@ def _agreement(column: Column, outcome: Ints) -> float:
     """The accuracy on just the values that repeat. Of thousands of codes, a glance sees few twice."""
     values = column.codes if isinstance(column, TextColumn) else column.values
     _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    table = _crosstab(codes, outcome)[counts > 1]
+    table = crosstab(codes, outcome)[counts > 1]
     return _worst_recall(table) if table.any(axis=0).all() else 0.0
 
 
@@ -253,7 +253,7 @@ def _by_outcome(column: Column, outcome: Ints) -> Floats:
     codes = (
         column.codes + 1 if isinstance(column, TextColumn) else _quantile_bins(column.values, _DOMINANCE_BINS)
     )
-    return _crosstab(_pool_rare(codes), outcome)
+    return crosstab(_pool_rare(codes), outcome)
 
 
 def _odds_spread(table: Floats) -> float:
@@ -282,7 +282,8 @@ def _pool_rare(codes: Ints) -> Ints:
     return np.asarray((np.cumsum(common) * common)[codes])
 
 
-def _crosstab(codes: Ints, outcome: Ints) -> Floats:
+def crosstab(codes: Ints, outcome: Ints) -> Floats:
+    """The rows of each code, down, and of each outcome, across."""
     classes = int(outcome.max()) + 1
     cells = np.bincount(codes.astype(np.intp) * classes + outcome, minlength=(int(codes.max()) + 1) * classes)
     return cells.reshape(-1, classes).astype(float)

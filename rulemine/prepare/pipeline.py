@@ -157,8 +157,8 @@ def split_source(
         )
         noted += unnamed
     if design := design_of(rows.table, settings, key):
-        rows = design.regrouped(whole, filters) if design.unit else rows
-        rows, left_out = design.comparable(rows, basis.examples.target.column)
+        rows = design.rows_by_draw(whole, filters) if design.unit else rows
+        rows, left_out = design.drop_incomparable(rows, basis.examples.target.column)
         noted += left_out
     latest = latest_rows(whole.table, basis, settings, rows.table)
     if rows.size < whole.size and len(basis.examples.target.classes) == 2:
@@ -186,7 +186,7 @@ def split_source(
     if prepared.arms and design:
         examples = with_arms(examples, prepared.arms, settings, baseline)
         check = BalanceCheck(examples, _complete_columns(rows.table, prepared.complete), design, id_name)
-        examples, profiles, unbalanced = check.screened(profiles, settings)
+        examples, profiles, unbalanced = check.drop_unbalanced(profiles, settings)
         if design.unit:
             basis = replace(basis, id_column=whole.table.columns[design.unit].take(basis.rows))
         screened = (*screened, *unbalanced)
@@ -198,7 +198,7 @@ def split_source(
         if (ranked := ranked_by(examples, learning, baseline)).target != examples.target:
             examples, population = ranked, rows.population(ranked, prepared.weight)
             learning, held_out = population.hold_out(basis, settings, latest) if to_check else (ranked, None)
-        screened = (*screened, *arm_warnings(examples.target, settings))
+        screened = (*screened, *arm_warnings(examples.target))
     usual = None
     if learns_as_is(settings, to_check):
         learning = replace(learning, cases=None)
@@ -260,8 +260,8 @@ def count_source(
     design = later_design(rows.table, target, key) if has_outcome else None
     unbalanced = list[JobWarning]()
     if key or design:
-        rows = design.regrouped(whole, narrowing) if design else _narrowed(whole, narrowing, key)
-        rows, unbalanced = design.comparable(rows, target.column) if design else (rows, [])
+        rows = design.rows_by_draw(whole, narrowing) if design else _narrowed(whole, narrowing, key)
+        rows, unbalanced = design.drop_incomparable(rows, target.column) if design else (rows, [])
         examples, id_column = examples_for(rows.table, model, has_outcome)
     customers = examples = key.applied(examples, with_id(examples, id_column)) if key else examples
     if design:
@@ -269,7 +269,7 @@ def count_source(
         check = BalanceCheck(
             examples, _complete_columns(rows.table, complete), design, id_column.name if id_column else None
         )
-        examples, differing = check.drawn(settings)
+        examples, differing = check.find_imbalances(settings)
         unbalanced += differing
     population = rows.population(examples, model.weight if has_outcome else None, has_outcome)
     # Sizes and drift are about the customers, so they describe the same rows as the rates do.

@@ -88,7 +88,7 @@ class Ensembles:
                 for each in new_categories(known, own)
                 if int(each.values["count"]) > most[each.column or ""]
             )
-            for found in (*unseen, *surprises(known, own)) if own.rows else ():
+            for found in (*unseen, *surprises(self._models[owner], known, own)) if own.rows else ():
                 yield JobWarning("ties_in_doubt", _IN_DOUBT, column=found.column)
 
     def refined(self, table: Table, owners: Ints, scores: Floats) -> Floats:

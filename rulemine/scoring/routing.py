@@ -136,7 +136,7 @@ class ModelRouter:
         for owner in range(len(self.models)):
             if (table := rows.of(owner)).rows:
                 known = self.scored_by(owner)
-                found = (*new_categories(known, table), *surprises(known, table))
+                found = (*new_categories(known, table), *surprises(self.models[owner], known, table))
                 warnings += [replace(each, part=self.part_name(owner)) for each in found]
         return warnings
 
