@@ -82,7 +82,7 @@ class Ensembles:
             most = {each.name: (1 + unlisted_share(each)) / 2 * own.rows for each in known}
             new = new_categories(known, own)
             unseen = (each for each in new if int(each.values["count"]) > most[each.column or ""])
-            for found in (*unseen, *surprises(known, own)) if own.rows else ():
+            for found in (*unseen, *surprises(self._models[owner], known, own)) if own.rows else ():
                 yield JobWarning("ties_in_doubt", _IN_DOUBT, column=found.column)
 
     def refined(self, table: Table, owners: Ints, scores: Floats) -> Floats:
