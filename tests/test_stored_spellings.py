@@ -86,7 +86,10 @@ def saved(folder, name, cells, kind=()):
 
 @pytest.mark.parametrize("spelling", SPELLED)
 def test_a_model_that_needs_a_newer_spelling_is_format_2(tmp_path, spelling):
-    assert saved(tmp_path, *SPELLED[spelling]) == (2, [spelling])
+    name, cells, *told = SPELLED[spelling]
+    # As calendar dates, since days that follow a later table need format 3.
+    kind = {} if spelling in ("scaled", "formatted code") else {name: "date"}
+    assert saved(tmp_path, name, cells, told[0] if told else kind) == (2, [spelling])
 
 
 @pytest.mark.parametrize("written", ["%Y-%m-%d", "%Y%m%d", "%d %b %Y 10:00+02"])

@@ -36,7 +36,8 @@ LeftOut = Literal[
     "tags",
 ]
 # Ways to write a value that format 1 did not know. docs/reference/formats.md has an example of each.
-Spelling = Literal[
+# A model lists its own, so teaching the reader one more changes no saved model's scores.
+_Format2Spelling = Literal[
     "scaled",
     "unix time",
     "packed month",
@@ -45,17 +46,24 @@ Spelling = Literal[
     "short birth year",
     "formatted code",
     "interval",
+]
+Spelling = Literal[
+    _Format2Spelling,
     "packed hour",
     "short future year",
     "worded date",
     "apostrophe",
     "duration",
     "short month",
+    "worded point",
+    "declared time",
 ]
-FORMAT_2_SPELLINGS = frozenset(get_args(Spelling)[:8])
-# These two settle a column's unit. An interval is known by its database type: in a file, "2 years" is 2.
+FORMAT_2_SPELLINGS = frozenset(get_args(_Format2Spelling))
+# The others depend on a column's stored type or its role: in a file, "2 years" is 2.
 TEXT_SPELLINGS: tuple[Spelling, ...] = tuple(
-    each for each in get_args(Spelling) if each not in ("interval", "duration")
+    each
+    for each in get_args(Spelling)
+    if each not in ("interval", "duration", "worded point", "declared time")
 )
 Verdict = Literal["solid", "tentative", "noise", "unchecked"]
 
@@ -255,18 +263,9 @@ class Model(Struct, frozen=True):
         is_reread = any(each.blank_values or each.days_before is not None for each in self.columns) or any(
             each.spellings for each in self.columns if each.reason in (None, "target", "weight")
         )
-        return (
-            2
-            if self.where
-            or self.part
-            or self.orders
-            or self.target.members
-            or self.target.scale
-            or self.target.experiment
-            or self.stakes.value_column
-            or is_reread
-            else 1
-        )
+        target = self.target
+        is_richer = target.members or target.scale or target.experiment or self.stakes.value_column
+        return 2 if self.where or self.part or self.orders or is_richer or is_reread else 1
 
     def _format_3_features(self) -> Iterator[object]:
         """Yield each stored value that a reader of format 2 would pass over. It is in use if it is true."""
@@ -277,10 +276,10 @@ class Model(Struct, frozen=True):
         yield self.count
         if experiment := self.target.experiment:
             yield from (not experiment.is_random, not experiment.has_goal, experiment.design_columns)
-        yield from (each.fill for each in self.columns)
         filters = [each for each in (self.where, *self.segments.values()) if each]
         for each in (*self.columns, *(column for test in filters for column in test.columns)):
-            yield each.mark or set(each.spellings) - FORMAT_2_SPELLINGS
+            yield from (each.fill, each.mark, set(each.spellings) - FORMAT_2_SPELLINGS)
+            yield each.moves_on and each.reason is None
         for test in filters:
             days = {each.name for each in test.columns if each.days_before is not None}
             yield from (

@@ -1,5 +1,6 @@
 """A table after reading: typed columns as NumPy arrays."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from rulemine.core.warnings import JobWarning
 
 if TYPE_CHECKING:
-    from rulemine.core.model import Mark
+    from rulemine.core.model import Mark, Spelling
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.signedinteger[Any]]
@@ -32,8 +33,30 @@ def date_to_day(day: date) -> int:
     return (day - _EPOCH).days
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Reading:
+    """How a column was read from its cells. A Profile stores, and explains, each field under its name."""
+
+    blank_values: tuple[str, ...] = ()
+    spellings: "tuple[Spelling, ...]" = ()
+    label: str | None = None
+    stored_name: str | None = None
+    days_before: int | None = None
+    from_latest: bool = False
+    last_day: int | None = None
+    fill: str | None = None
+    value_labels: dict[str, str] | None = None
+    moves_on: bool = False
+    special_codes: tuple[str, ...] = ()
+    mark: "Mark | None" = None
+
+    def with_spellings(self, spellings: "Iterable[Spelling]") -> Self:
+        merged = tuple(sorted({*self.spellings, *spellings}))
+        return self if merged == self.spellings else replace(self, spellings=merged)
+
+
 @dataclass(frozen=True, eq=False)
-class NumberColumn:
+class NumberColumn(Reading):
     """Finite numbers, with NaN for a blank. A date is a whole number of days since 1970-01-01."""
 
     name: str
@@ -41,19 +64,6 @@ class NumberColumn:
     kind: Literal["number", "date", "id"] = "number"
     # Read from text such as "R$ 1.234,56" or "5 Jan 2024", which the exported SQL cannot parse.
     formatted: bool = False
-    # These four are as in a Profile.
-    blank_values: tuple[str, ...] = ()
-    label: str | None = None
-    stored_name: str | None = None
-    value_labels: dict[str, str] | None = None
-    fill: str | None = None
-    # For dates that were turned into numbers: the day that they count back from.
-    days_before: int | None = None
-    # These four are as in a Profile.
-    from_latest: bool = False
-    moves_on: bool = False
-    last_day: int | None = None
-    special_codes: tuple[str, ...] = ()
     # Why it is not to be learned from, where reading has shown that.
     left_out: Literal["leak"] | None = None
 
@@ -76,7 +86,7 @@ class NumberColumn:
 
 
 @dataclass(frozen=True, eq=False)
-class TextColumn:
+class TextColumn(Reading):
     """Positions in `labels`, with BLANK_CODE for a blank.
 
     Labels differ under `fold`. A category's labels are sorted by it, so that codes do not depend on
@@ -88,15 +98,8 @@ class TextColumn:
     labels: tuple[str, ...]
     kind: Literal["category", "id"] = "category"
     free_text: bool = False
-    # These four are as in a Profile.
-    blank_values: tuple[str, ...] = ()
-    label: str | None = None
-    stored_name: str | None = None
-    value_labels: dict[str, str] | None = None
-    fill: str | None = None
     # Lists of tags are not learned from. Each of their tags is, as a yes/no column with a `mark`.
     left_out: Literal["tags", "leak"] | None = None
-    mark: "Mark | None" = None
 
     @property
     def blanks(self) -> Mask:

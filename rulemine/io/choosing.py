@@ -14,6 +14,9 @@ ALL = "all"
 _FEWEST_ROWS = 20
 _MOST_ANSWERS = 12
 _PASSED_OVER = translatable("Of the tables in {table}, '{sheet}' was read, and not {others}.")
+_UNLIKE = translatable(
+    "Tables in {table} that are hidden, empty or have other columns were not read: {others}."
+)
 _SEVERAL = translatable("Several tables in {table} would serve. Only '{sheet}' is read, and not {others}.")
 
 
@@ -61,7 +64,9 @@ def choose(
     best = [each for each in best if each not in extracts]
     serving = [each for each in best if each is chosen or _would_serve(each, chosen, telling)]
     if asked is not None:
-        return [tables.index(each) for each in serving], []
+        unread = quoted(each.name for each in tables if each not in serving + extracts)
+        warning = JobWarning("layout", _UNLIKE, {"table": file, "others": unread})
+        return [tables.index(each) for each in serving], [warning] if unread else []
 
     others = (
         serving if len(serving) > 1 else [each for each in tables if each.visible and each not in extracts]

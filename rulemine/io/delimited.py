@@ -31,7 +31,7 @@ from rulemine.io.rows import (
     records,
     unclosed_quote,
 )
-from rulemine.io.stacked import MOST_BLOCKS, table_starts
+from rulemine.io.stacked import MOST_BLOCKS, table_spans
 from rulemine.io.surveys import with_joined_header
 from rulemine.schema.grid import Grid, arrow_frame
 from rulemine.schema.identifiers import named_as_key
@@ -74,7 +74,7 @@ def read_delimited(
         parts = [(content[: spans[place][1]], tops[place]) for place in chosen]
     if settings.encoding is None:
         warnings += files.encoding_warnings(content, encoding, name)
-    return [_read_table(*part, name, encoding, wanted, as_typed).warning_of(warnings) for part in parts]
+    return [_read_table(*part, name, encoding, wanted, as_typed).with_warnings(warnings) for part in parts]
 
 
 def _table_spans(content: bytes, separator: str, wanted: Sequence[str]) -> list[tuple[int, int]]:
@@ -87,17 +87,12 @@ def _table_spans(content: bytes, separator: str, wanted: Sequence[str]) -> list[
         # An empty line may be part of a quoted cell.
         if not content.count(b'"', edges[-1], found.end()) % 2:
             edges.append(found.end())
-    if not 1 < len(edges) <= MOST_BLOCKS:
-        return [(0, len(content))]
-    texts = (
-        content[start : min(end, start + _BLOCK_BYTES)].decode(errors="ignore")
-        for start, end in pairwise([*edges, len(content)])
-    )
-    blocks = [
-        list(islice(csv.reader(io.StringIO(text, newline=""), delimiter=separator), TOP_ROWS))
-        for text in texts
-    ]
-    return list(pairwise([*(edges[block] for block in table_starts(blocks, wanted)), len(content)]))
+
+    def top(start: int, end: int) -> list[list[str]]:
+        text = content[start : min(end, start + _BLOCK_BYTES)].decode(errors="ignore")
+        return list(islice(csv.reader(io.StringIO(text, newline=""), delimiter=separator), TOP_ROWS))
+
+    return table_spans(edges, len(content), top, wanted)
 
 
 def _read_table(

@@ -56,10 +56,10 @@ def _if_two_targets(warning: JobWarning, grid: Grid, settings: TableSettings) ->
     if not later or not is_target or grid.frame[first].equals(grid.frame[later]):
         return warning
     answers = (
-        Answer(translatable("The first is the outcome"), "accept", (warning.code,)),
+        Answer(translatable("The first is the outcome"), "accept", ("two_targets",)),
         Answer(translatable("The later one is the outcome"), "target", (later,)),
     )
-    return Doubt(**vars(warning), answers=answers)
+    return Doubt("two_targets", warning.template, warning.values, later, answers=answers)
 
 
 def _read_files(source: str | Path, settings: TableSettings, wanted: Sequence[str], as_typed: bool) -> Grid:
@@ -125,7 +125,7 @@ def _read_content(
             limits.check_bytes(len(content), limits.MOST_JSON_BYTES, f"{name} holds")
             text, _ = files.to_utf8(content, settings.encoding or "utf-8", name)
             frame, warnings = read_records(text.decode(), name, settings, wanted)
-            return [_from_frame(frame, name).warning_of(warnings)]
+            return [_from_frame(frame, name).with_warnings(warnings)]
         case _:
             grid = read_statistical(content, name, kind, settings.encoding)
             named = _from_frame(grid.frame, name)

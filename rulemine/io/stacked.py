@@ -1,6 +1,7 @@
 """Where one table ends and the next begins, when a sheet or a text file has several under each other."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 from rulemine.core.text import BLANK_WORDS, fold
 from rulemine.io.header import FIGURE, Row, count_wanted, is_caption, is_value
@@ -11,22 +12,24 @@ MOST_BLOCKS = 200
 _FEWEST_ROWS = 4
 
 
-def table_starts(blocks: Sequence[Sequence[Row]], wanted: Sequence[str]) -> list[int]:
-    """The blocks at which a table or its title begins. Each block is the first rows after an empty one."""
+def table_spans(
+    edges: Sequence[int], end: int, top: Callable[[int, int], Sequence[Row]], wanted: Sequence[str]
+) -> list[tuple[int, int]]:
+    """Where each table starts and ends. A block starts at each of `edges`, and `top` gives its first rows."""
     starts, after_table = [0], 0
     above: list[Row] = []
-    for place, block in enumerate(blocks):
-        stripped = [[cell.strip() for cell in row] for row in block]
+    for place, block in enumerate(pairwise([*edges, end]) if 1 < len(edges) <= MOST_BLOCKS else ()):
+        stripped = [[cell.strip() for cell in row] for row in top(*block)]
         rows = [row for row in stripped if sum(map(bool, row)) > 1 and not _is_remark(row)]
         if not rows:
             continue
         has_title = after_table < place or rows[0] != stripped[0]
         if len(above) >= _FEWEST_ROWS and _heads_a_table(rows[0], above, rows[1:], has_title, wanted):
-            starts.append(after_table)
+            starts.append(edges[after_table])
             above = []
         above += rows
         after_table = place + 1
-    return starts
+    return list(pairwise([*starts, end]))
 
 
 def _is_remark(row: Row) -> bool:

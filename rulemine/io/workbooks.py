@@ -5,7 +5,6 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
@@ -29,11 +28,11 @@ from rulemine.io import limits, packages
 from rulemine.io.body import tidy_body
 from rulemine.io.choosing import ALL, choose, found_table
 from rulemine.io.header import TOP_ROWS, check_header, count_wanted, find_header, stored_names, title_warnings
-from rulemine.io.padded_ids import with_zeros
-from rulemine.io.stacked import MOST_BLOCKS, table_starts
+from rulemine.io.stacked import table_spans
 from rulemine.io.surveys import with_joined_header
 from rulemine.schema.cells import LARGEST_EXACT, spell
 from rulemine.schema.grid import Grid, tidy
+from rulemine.schema.identifiers import named_as_key, names_a_customer
 
 # The row and column of a range's first cell, and of its last.
 _Range = tuple[tuple[int, int], tuple[int, int]]
@@ -69,7 +68,7 @@ def read_workbook(content: bytes, name: str, settings: TableSettings, wanted: Se
         ]
         chosen, warnings = choose(candidates, name, asked, wanted, settings.id)
         return [
-            grid.warning_of(warnings)
+            grid.with_warnings(warnings)
             for place in chosen
             for grid in _read_sheet(sheets[place], package, name, part, wanted, settings.id)
         ]
@@ -118,7 +117,9 @@ def _read_sheet(
         if package:
             widths = packages.padded_columns(package, sheet.place)
             names = dict(enumerate(map(tidy, top[header]), first_column + 1))
-            frame = with_zeros(frame, {names.get(number, ""): width for number, width in widths.items()}, key)
+            frame = _with_zeros(
+                frame, {names.get(number, ""): width for number, width in widths.items()}, key
+            )
         if empty and package:
             bare = packages.uncalculated_columns(package, sheet.place)
             warnings += [_uncalculated(empty[number], name, wanted) for number in sorted(bare & set(empty))]
@@ -135,13 +136,20 @@ def _read_sheet(
         )
 
 
+def _with_zeros(frame: pd.DataFrame, widths: dict[str, int], key: str | None) -> pd.DataFrame:
+    """Return the frame with its ids as Excel shows them, by a format such as 00000 of these `widths`."""
+    frame = frame.copy(deep=False)
+    for name, width in widths.items():
+        if name in frame and (named_as_key(name) or names_a_customer(name) or fold(name) == fold(key or "")):
+            cells = [f"{cell:0{width}}" if type(cell) is int else cell for cell in frame[name]]
+            frame[name] = pd.Series(cells, frame.index, object)
+    return frame
+
+
 def _table_spans(rows: _Rows, filled: Sequence[bool], wanted: Sequence[str]) -> list[tuple[int, int]]:
     """The first row of each table, and the one after its last."""
     edges = [0, *(place for place in range(1, len(rows)) if filled[place] and not filled[place - 1])]
-    if not 1 < len(edges) <= MOST_BLOCKS:
-        return [(0, len(rows))]
-    blocks = [_top(rows[start:end]) for start, end in pairwise([*edges, len(rows)])]
-    return list(pairwise([*(edges[block] for block in table_starts(blocks, wanted)), len(rows)]))
+    return table_spans(edges, len(rows), lambda start, end: _top(rows[start:end]), wanted)
 
 
 def _top(rows: _Rows) -> list[list[str]]:
@@ -164,7 +172,7 @@ def _uncalculated(column: str, name: str, wanted: Sequence[str]) -> JobWarning:
     """The doubt about a column of formulas without results. A wanted one is refused."""
     template = translatable("The formulas in '{column}' have no stored values, so the column is empty.")
     advice = translatable("Open the workbook in a spreadsheet and save it.")
-    doubt = Doubt("layout", template, column=column, advice=advice)
+    doubt = Doubt("empty_formulas", template, column=column, advice=advice)
     if count_wanted([column], wanted):
         raise InputError(f"{name}: {doubt.message}")
     return doubt

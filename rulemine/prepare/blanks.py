@@ -32,11 +32,11 @@ def skipped_warnings(skipped: int, table: Table, examples: Examples, weight: str
     if not skipped:
         return []
     target = examples.target
-    meanings = {
-        target.column: _blank_outcome(table, examples),
-        target.arms_column: _blank_arm(table, examples),
-    }
-    doubts = [_doubt(table, column, value) for column, value in meanings.items() if column and value]
+    meanings = [
+        ("skipped_rows", target.column, _blank_outcome(table, examples)),
+        ("blank_arms", target.arms_column, _blank_arm(table, examples)),
+    ]
+    doubts = [_doubt(code, table, column, value) for code, column, value in meanings if column and value]
     others = "', '".join(filter(None, (weight, target.arms_column)))
     values: dict[str, str | int] = {"count": skipped, "weight": others}
     return [
@@ -81,10 +81,10 @@ def _blank_arm(table: Table, examples: Examples) -> str | None:
     return experiment.arms[0] if experiment.has_untreated else "control"
 
 
-def _doubt(table: Table, column: str, value: str) -> Doubt:
+def _doubt(code: str, table: Table, column: str, value: str) -> Doubt:
     values: dict[str, str | int] = {
         "percent": round(100 * table.columns[column].blanks.mean()),
         "value": value,
     }
-    answers = Answer(_IT_DOES, "fill", (column, value)), Answer(_UNKNOWN, "accept", ("skipped_rows",))
-    return Doubt("skipped_rows", _MAY_MEAN, values, column, answers=answers)
+    answers = Answer(_IT_DOES, "fill", (column, value)), Answer(_UNKNOWN, "accept", (code,))
+    return Doubt(code, _MAY_MEAN, values, column, answers=answers)

@@ -12,7 +12,7 @@ from rulemine.core.table import NumberColumn
 from rulemine.io.reading import read_grid
 from rulemine.schema.categories import match_labels
 from rulemine.schema.cells import spell
-from rulemine.schema.columns import type_for_model
+from rulemine.schema.for_model import type_for_model
 
 
 def read_costs(path: Path, classes: Sequence[str]) -> tuple[tuple[float, ...], ...]:

@@ -12,7 +12,7 @@ from rulemine.core.settings import HoldoutSettings
 from rulemine.core.table import Column, Floats, NumberColumn, Table, date_to_day
 from rulemine.prepare.basis import Basis
 from rulemine.schema.as_of import as_dates
-from rulemine.schema.doubts import FAR_OFF
+from rulemine.schema.kind_warnings import FAR_OFF
 
 
 def latest_rows(table: Table, basis: Basis, settings: HoldoutSettings, kept: Table) -> Filter | None:

@@ -18,7 +18,7 @@ from rulemine.prepare.sampling import FEWEST_ROWS_TO_CHECK, example_hashes
 from rulemine.schema.answers import says_yes
 from rulemine.schema.blanks import with_blanks
 from rulemine.schema.cells import spell
-from rulemine.schema.doubts import special_codes
+from rulemine.schema.kind_warnings import special_codes
 
 # A leak is right on this share of every class.
 LEAK_ACCURACY = 0.99
@@ -84,13 +84,12 @@ def drop_leaks(
 
 
 def _source(column: Column) -> str:
-    return column.mark.source.name if isinstance(column, TextColumn) and column.mark else column.name
+    return column.mark.source.name if column.mark else column.name
 
 
 def _whole(column: Column) -> str:
     """The name under which a column is left out. A code goes with its amounts, and each tag stands alone."""
-    is_tag = isinstance(column, TextColumn) and column.mark and column.mark.separator
-    return column.name if is_tag else _source(column)
+    return column.name if column.mark and column.mark.separator else _source(column)
 
 
 def find_leaks(examples: Examples) -> list[str]:
@@ -100,26 +99,25 @@ def find_leaks(examples: Examples) -> list[str]:
         return _class_leaks(examples, np.unique(outcome, return_inverse=True)[1])
     if target.is_numeric:
         is_sparse = 2 * np.count_nonzero(outcome) < len(outcome)
-        alone = _amount_leaks(examples) + (_marks(examples, outcome != 0) if is_sparse else [])
+        alone = _amount_leaks(examples) + (_filled_by_outcome(examples, outcome != 0) if is_sparse else [])
         return alone + _terms([each for each in examples.columns if each.name not in alone], outcome)
     if target.positive is None:
         return _class_leaks(examples, outcome.astype(np.intp))
     # Where one of many classes is the outcome of interest, a column need only give that one away. A small
     # table may be one for teaching, in which a petal tells one iris from the others.
     is_hit, is_small = outcome == target.positive, len(outcome) < FEWEST_ROWS_TO_CHECK
-    return _class_leaks(examples, (outcome if is_small else is_hit).astype(np.intp)) + _marks(
-        examples, is_hit
-    )
+    alone = _class_leaks(examples, (outcome if is_small else is_hit).astype(np.intp))
+    return alone + _filled_by_outcome(examples, is_hit)
 
 
 def _amount_leaks(examples: Examples) -> list[str]:
-    """Numbers that put the rows in the outcome's order, as a tax on it does, by Spearman's correlation."""
+    """Numbers that put most rows in the outcome's order, as a tax on it does, by Spearman's correlation."""
     amounts = examples.outcome.astype(float)
 
     def follows(column: NumberColumn, step: int) -> float:
         values, outcome = column.values[::step], amounts[::step]
         known = ~np.isnan(values)
-        if known.sum() < _FEWEST_AMOUNTS:
+        if known.sum() < max(_FEWEST_AMOUNTS, len(known) / 2):
             return 0.0
         return abs(_correlation(_ranks(values[known]), _ranks(outcome[known])))
 
@@ -163,7 +161,7 @@ def _terms(columns: Sequence[Column], outcome: Ints | Floats) -> list[str]:
     return []
 
 
-def _marks(examples: Examples, is_hit: Mask) -> list[str]:
+def _filled_by_outcome(examples: Examples, is_hit: Mask) -> list[str]:
     """Columns that only the outcome fills in, such as a reason for leaving, though it may not always."""
     examples = _one_row_a_case(replace(examples, outcome=is_hit.astype(np.intp)))
     is_hit = examples.outcome == 1
@@ -173,7 +171,7 @@ def _marks(examples: Examples, is_hit: Mask) -> list[str]:
     few_others = others[:: max(len(others) // _GLANCE_ROWS, 1)]
     fewest = max(_SURPRISE / -np.log(is_hit.mean()), _FEWEST_IN_INTERVAL)
 
-    def is_mark(column: Column) -> bool:
+    def is_filled_by_it(column: Column) -> bool:
         if isinstance(column, NumberColumn):
             # An end date of 9999-12-31 says what a blank one does.
             column = with_blanks(column, special_codes(column))
@@ -198,7 +196,7 @@ def _marks(examples: Examples, is_hit: Mask) -> list[str]:
         )
         return bool(len(marked) >= fewest and marked.mean() >= LEAK_ACCURACY and (is_nothing or is_status))
 
-    return [column.name for column in examples.columns if is_mark(column)]
+    return [column.name for column in examples.columns if is_filled_by_it(column)]
 
 
 def _class_leaks(examples: Examples, outcome: Ints) -> list[str]:

@@ -23,6 +23,7 @@ _WON = re.compile(
 )
 _LOST = re.compile(
     r"\b((closed)?lost|loss|rejected|declined|denied|(dis|un)qualified|abandoned|no decision|perdeu"
+    r"|no (sale|deal)|not (qualified|interested)|sem (venda|interesse)|n[aã]o (qualificad|interessad)[oa]"
     r"|(perdid|recusad|reprovad|desqualificad)[oa])\b"
 )
 _LEFT = re.compile(
@@ -58,13 +59,13 @@ def interest(value: str) -> int:
 
 def undecided(values: Sequence[str]) -> list[str]:
     """The values that are neither a win nor a loss, if both of those are among them."""
-    if len(values) > _MOST_STAGES:
+    if len(values) > _MOST_STAGES or 2 not in map(interest, values):
         return []
-    words = {value: spaced(value) for value in values}
-    won = [value for value in values if interest(value) == 2]
-    lost = [value for value in values if any(each.search(words[value]) for each in (_LOST, _LEFT))]
-    has_both = won and any(_LOST.search(words[value]) for value in lost)
-    return [value for value in values if value not in won + lost and interest(value) >= 0] if has_both else []
+    if not any(_LOST.search(spaced(value)) for value in values):
+        return []
+    # A denied win, such as "Not won", is decided. "Not contacted" is not.
+    ends = (_WON, _LOST, _LEFT, _STAYED)
+    return [value for value in values if not any(each.search(spaced(value)) for each in ends)]
 
 
 def still_open(values: Sequence[str]) -> list[str]:

@@ -5,7 +5,7 @@ those were, so that a later table is dated in the same way.
 """
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -16,28 +16,22 @@ from msgspec import structs
 from rulemine.core.errors import InputError, option, quoted
 from rulemine.core.model import Profile
 from rulemine.core.settings import ReadingSettings, TableSettings
-from rulemine.core.table import (
-    Column,
-    Floats,
-    Ints,
-    NumberColumn,
-    Table,
-    TextColumn,
-    date_to_day,
-    day_to_date,
-)
+from rulemine.core.table import Column, Floats, Ints, NumberColumn, Table, date_to_day, day_to_date
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.schema.cells import Cells
 from rulemine.schema.date_names import is_named_ahead, is_named_birth
 from rulemine.schema.dates import DAY_FIRST, MONTH_FIRST, read_dates
-from rulemine.schema.doubts import FAR_OFF, LONG_AGO
+from rulemine.schema.kind_warnings import FAR_OFF, LONG_AGO
 
 LATEST = "latest"
 # Fewer future dates than this share are slips of typing.
 _FEW_SLIPS = 0.01
 # A column that stops more days than this before the others, as births do, cannot date a later table.
 MOST_BEHIND = 31
+# Of so many dates or more, the last one or this share are strays if they lie beyond a wide gap: one of over
+# so many days, and so many times the longest in the later half of the others.
+FEWEST_DATES, MOST_STRAYS, SHORTEST_GAP, TIMES_THE_LONGEST = 30, 0.005, 14, 3
 
 # A column's dates, and the rows that have each.
 DayCounts = tuple[Floats, Ints]
@@ -48,6 +42,9 @@ _LATER = translatable(
 _KEPT = translatable(
     "'{column}' records events after the as-of date. Nobody knew them then, so rules on it flatter "
     "themselves."
+)
+_STRAYS = translatable(
+    "The last few dates of '{column}' lie far beyond the others, so they do not date the table."
 )
 _RESTORE = translatable("If it was known then, restore it with --include.")
 
@@ -64,6 +61,7 @@ class AsOf:
     # When learning: the columns to turn into days, and those of them that record events after the day.
     counted: Collection[str] = ()
     later: Collection[str] = ()
+    notes: Sequence[JobWarning] = ()
 
 
 def given_day(settings: ReadingSettings) -> int | None:
@@ -105,7 +103,8 @@ def choose_as_of(
             f"Remove it, or give {option('kind', 'COLUMN', 'date')}."
         )
     dates, excluded = {name: count(name) for name in names}, set(map(fold, settings.exclude))
-    past, given = _last_days(dates), given_day(settings)
+    past, _ = last_days_of({name: [each] for name, each in dates.items() if not is_named_ahead(name)})
+    given = given_day(settings)
     wanted = {name: day for name, day in past.items() if fold(name) not in excluded}
     if given is None and not past:
         raise InputError(
@@ -120,14 +119,34 @@ def choose_as_of(
 
 def _unasked(names: list[str], count: Callable[[str], DayCounts]) -> AsOf | None:
     """Births alone, or dates that look ahead, do not show when a table was made."""
-    current = _current(_last_days({name: count(name) for name in names if not is_named_birth(name)}))
-    return AsOf(max(current.values()), False, current, moves_on=True, counted=names) if current else None
+    dates = {name: [count(name)] for name in names if not is_named_birth(name) and not is_named_ahead(name)}
+    last, notes = last_days_of(dates, skips_strays=True)
+    if not (current := _current(last)):
+        return None
+    return AsOf(max(current.values()), False, current, moves_on=True, counted=names, notes=notes)
 
 
-def _last_days(dates: Mapping[str, DayCounts]) -> dict[str, int]:
-    """The last date of each column that records the past."""
-    last = {name: last_day([counts]) for name, counts in dates.items() if not is_named_ahead(name)}
-    return {name: day for name, day in last.items() if day is not None}
+def last_days_of(
+    dates: Mapping[str, Sequence[DayCounts]], skips_strays: bool = False
+) -> tuple[dict[str, int], list[JobWarning]]:
+    """The last date of each column that records the past, and a warning of any strays that were skipped."""
+    last = {name: day for name, pieces in dates.items() if (day := last_day(pieces)) is not None}
+    real = {name: _before_strays(dates[name], day) for name, day in last.items()} if skips_strays else last
+    strayed = [name for name in last if last[name] > max(real.values())]
+    return real, [JobWarning("after_cutoff", _STRAYS, column=name) for name in strayed]
+
+
+def _before_strays(pieces: Sequence[DayCounts], last: int) -> int:
+    """The `last` date, or the one before a few mistyped ones. sql/as_of.py works out the same."""
+    every, counts = map(np.concatenate, zip(*pieces, strict=True))
+    is_real = (every > LONG_AGO) & (every <= last)
+    days, place = np.unique(every[is_real], return_inverse=True)
+    rows = np.bincount(place, counts[is_real])
+    gaps, after = np.diff(days), rows.sum() - rows.cumsum()[:-1]
+    is_late = after <= max(MOST_STRAYS * rows.sum(), 1)
+    longest = gaps[~is_late & (2 * after <= rows.sum())].max(initial=0)
+    is_end = is_late & (gaps > max(SHORTEST_GAP, TIMES_THE_LONGEST * longest)) & (rows.sum() >= FEWEST_DATES)
+    return int(days[:-1][is_end].min(initial=last))
 
 
 def _current(last_days: Mapping[str, int]) -> dict[str, int]:
@@ -158,9 +177,8 @@ def as_of_in(profiles: Iterable[Profile]) -> AsOf | None:
     return AsOf(counted[0].days_before or 0, counted[0].from_latest, last_days, counted[0].moves_on)
 
 
-def later_day(made: AsOf, last_days: Iterable[int | None], settings: ReadingSettings) -> int:
-    """The day that another table counts from, given the last dates of the columns that date it."""
-    latest = max((day for day in last_days if day is not None), default=None)
+def later_day(made: AsOf, latest: int | None, settings: ReadingSettings) -> int:
+    """The day that another table counts from, given the `latest` date in the columns that date it."""
     if settings.as_of is None and made.moves_on:
         return made.day if latest is None else max(latest, made.day)
     if settings.as_of is None and not made.is_latest:
@@ -192,18 +210,14 @@ def count_back(table: Table, as_of: AsOf | None, settings: TableSettings) -> Tab
     """The table with its dates as days, if there is a day to count from."""
     if as_of is None:
         return table
-    columns, warnings = dict(table.columns), list(table.warnings)
+    columns, warnings = dict(table.columns), [*table.warnings, *as_of.notes]
     for name in [name for name in as_of.counted if columns[name].kind == "date"]:
         days = replace(as_days(columns[name], as_of.day), last_day=as_of.last_days.get(name))
         if name in as_of.later and fold(name) in map(fold, settings.include):
             warnings.append(JobWarning("after_cutoff", _KEPT, column=name))
         elif name in as_of.later:
             days = replace(days, left_out="leak")
-            marked = (
-                each
-                for each in columns.values()
-                if isinstance(each, TextColumn) and each.mark and each.mark.source.name == name
-            )
+            marked = (each for each in columns.values() if each.mark and each.mark.source.name == name)
             columns |= {each.name: replace(each, left_out="leak") for each in marked}
             warnings.append(JobWarning("after_cutoff", _LATER, column=name, advice=_RESTORE))
         columns[name] = replace(days, from_latest=as_of.is_latest, moves_on=as_of.moves_on)

@@ -19,10 +19,10 @@ from rulemine.schema.as_of import (
     as_stored,
     day_counts,
     given_day,
-    last_day,
+    last_days_of,
     later_day,
 )
-from rulemine.schema.columns import type_for_model
+from rulemine.schema.for_model import type_for_model
 from rulemine.schema.grid import Grid
 
 Settings = TypeVar("Settings", bound=TableSettings)
@@ -50,8 +50,8 @@ def dated(
 ) -> Settings:
     """The settings with a date for `as_of`, if a model with these `columns` counts days.
 
-    `grids` are the pieces of the table. They are read only if no date was given. `note` is handed a doubt
-    that was accepted.
+    `grids` are the pieces of the table. They are read only if no date was given. `note` is handed the
+    warnings.
     """
     if given_day(settings) is not None or (made := as_of_in(columns)) is None:
         return settings
@@ -61,9 +61,10 @@ def dated(
         table = type_for_model(grid, settings, [], profiles)
         for name in table.columns:
             pieces.setdefault(name, []).append(count(grid, table, name))
-    last_days = [last_day(each) for each in pieces.values()]
-    latest = max((day for day in last_days if day is not None), default=made.day)
-    if settings.as_of is None and latest < made.day - _SLIGHTLY_OLDER:
+    last_days, strays = last_days_of(pieces, skips_strays=made.moves_on)
+    note(strays)
+    latest = max(last_days.values(), default=None)
+    if settings.as_of is None and latest is not None and latest < made.day - _SLIGHTLY_OLDER:
         rows = {name: sum(int(counts.sum()) for _, counts in each) for name, each in pieces.items()}
         is_sample = all(_may_miss(each, rows[each.name], latest) for each in columns if each.name in rows)
         # `latest` counts even a sample from its own last date, which would put it far out.
@@ -71,7 +72,7 @@ def dated(
         if is_far_out or ((made.is_latest or made.moves_on) and not is_sample):
             note(settle([_older(made.day, latest)], settings.accept))
             settings = replace(settings, as_of=LATEST)
-    return replace(settings, as_of=day_to_date(later_day(made, last_days, settings)).isoformat())
+    return replace(settings, as_of=day_to_date(later_day(made, latest, settings)).isoformat())
 
 
 def _may_miss(known: Profile, rows: int, latest: int) -> bool:

@@ -38,7 +38,7 @@ class Grid:
     # Such a file's dates and times as models of formats 1 and 2 learned them, where that differs.
     undeclared: pd.DataFrame | None = None
 
-    def warning_of(self, more: Iterable[JobWarning]) -> Self:
+    def with_warnings(self, more: Iterable[JobWarning]) -> Self:
         return replace(self, warnings=(*self.warnings, *more))
 
 

@@ -15,11 +15,10 @@ from rulemine.schema.categories import TRUTHS, text_column
 from rulemine.schema.cells import Cells, Series, spell, stored_days, stored_numbers
 from rulemine.schema.conventions import Conventions, best_parse
 from rulemine.schema.dates import DAY_FIRST, MONTH_FIRST, days_from_numbers, number_spellings, read_dates
-from rulemine.schema.doubts import read_as_dates
+from rulemine.schema.kind_warnings import read_as_dates
 from rulemine.schema.meanings import date_certainty
 from rulemine.schema.numbers import choice_lists, plain_numbers, read_numbers
 from rulemine.schema.parsing import Parse
-from rulemine.schema.spellings import spellings_of, with_spellings
 
 # Text that a database can read too. Where the decimal mark is a comma, that is only whole numbers.
 _PLAIN = {
@@ -81,7 +80,7 @@ def _not_amounts(typed: TypedColumn, column: Series, conventions: Conventions) -
     dates = NumberColumn(name, days_from_numbers(found.values), "date", formatted=True)
     lost = found.values[dates.blanks & ~found.blanks]
     return TypedColumn(
-        with_spellings(dates, [*spellings_of(found), *number_spellings(found.values[~dates.blanks])]),
+        dates.with_spellings([*found.spellings, *number_spellings(found.values[~dates.blanks])]),
         typed.strays + len(lost),
         spell(lost[0]) if len(lost) else typed.example,
         warnings=(read_as_dates(found, dates),),
@@ -184,5 +183,5 @@ def _settled(parsed: Parse, name: str, conventions: Conventions) -> TypedColumn:
     column = NumberColumn(name, cells.spread(parsed.values[key]), parsed.kind, bool(formatted))
     example = cells.example(strays) if strays.any() else ""
     return TypedColumn(
-        with_spellings(column, parsed.spellings), int(cells.counts[strays].sum()), example, convention
+        column.with_spellings(parsed.spellings), int(cells.counts[strays].sum()), example, convention
     )

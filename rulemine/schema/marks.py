@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-from msgspec import structs
 
 from rulemine.core.errors import as_flag, quoted
 from rulemine.core.model import Mark, Profile
@@ -18,13 +17,13 @@ from rulemine.core.table import Column, NumberColumn, Table, TextColumn
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.schema.blanks import with_blanks
-from rulemine.schema.columns import type_for_model
-from rulemine.schema.doubts import special_codes
+from rulemine.schema.for_model import type_for_model
 from rulemine.schema.grid import Grid
 from rulemine.schema.identifiers import likeliest_key
+from rulemine.schema.kind_warnings import special_codes
 from rulemine.schema.kinds import as_categories
 from rulemine.schema.parsing import FEW_STRAYS, is_word
-from rulemine.schema.spellings import spellings_of
+from rulemine.schema.profiling import read_like
 from rulemine.schema.tags import brackets_of, count_tags, mark_columns, tag_separator
 
 _MOST_TAGS, _MOST_WORDS = 100, 4
@@ -74,11 +73,8 @@ def with_marks(table: Table, grid: Grid, settings: TableSettings, marks: Sequenc
         elif own and isinstance(column, TextColumn):
             column = replace(column, kind="category", free_text=True, left_out="tags")
             total = len(count_tags(column, own[0].separator, own[0].brackets))
-            values: dict[str, str | int] = {
-                "count": len(own),
-                "total": total,
-                "option": as_flag("kind", name, "category"),
-            }
+            flag = as_flag("kind", name, "category")
+            values: dict[str, str | int] = {"count": len(own), "total": total, "option": flag}
             notes.append(JobWarning("doubtful_kind", _TAGS, values, name, advice=_WHOLE_LISTS))
         columns |= {name: column, **{mark.name: made[mark.name] for mark in own}}
     warnings = (*_other_strays(table.warnings, coded, made), *notes, *_codes_note(coded))
@@ -87,10 +83,9 @@ def with_marks(table: Table, grid: Grid, settings: TableSettings, marks: Sequenc
 
 def _source(column: Column) -> Profile:
     """How to read the column that a mark comes from."""
-    found = Profile(column.name, column.kind, 0, 0, 0, stored_name=column.stored_name)
-    found = structs.replace(found, blank_values=column.blank_values, fill=column.fill)
     is_formatted = isinstance(column, NumberColumn) and column.formatted
-    return structs.replace(found, spellings=spellings_of(column), formatted=is_formatted)
+    found = Profile(column.name, column.kind, 0, 0, 0, formatted=is_formatted)
+    return read_like(found, column, value_labels=None)
 
 
 def _tags(column: TextColumn, table: Table, settings: TableSettings) -> list[Mark]:

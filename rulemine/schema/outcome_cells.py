@@ -16,11 +16,11 @@ from rulemine.core.warnings import JobWarning, translatable
 from rulemine.schema.answers import says_yes, still_open, without_unknowns
 from rulemine.schema.blanks import with_blanks
 from rulemine.schema.cells import Cells, Series, count_codes, spell
-from rulemine.schema.doubts import number_codes
+from rulemine.schema.kind_warnings import number_codes
 from rulemine.schema.kinds import TypedColumn, as_categories
 
 _POINTS, _MOST_SPELLINGS = 11, 40
-_WORDED_POINT = re.compile(r"(10|\d)\W+[^\W\d]\D*|\D*[^\W\d]\W+(10|\d)\)?")
+_WORDED_POINT = re.compile(r"(10|\d)\W+[^\W\d]\D*|\D*[^\W\d][^\w$€£]+(?<![-−–])(10|\d)\)?")
 _ENDS = {
     "0": re.compile(
         r"never|not at all.*|not likely.*|.*unlikely|definitely not|nunca|jamais|nada .*|.*improvável"
@@ -65,7 +65,10 @@ def with_points(cells: Series) -> Series:
         return next((end for end, words in ends.items() if words.fullmatch(fold(text))), text)
 
     points = list(map(point, texts))
-    return cells if points == texts else pd.Series(np.array([*points, None])[distinct.codes], dtype="str")
+    is_scale = 2 * sum(each.isdecimal() and int(each) < _POINTS for each in points) > len(points)
+    if points == texts or not is_scale:
+        return cells
+    return pd.Series(np.array([*points, None])[distinct.codes], dtype="str")
 
 
 def as_outcome(typed: TypedColumn, cells: Series, settings: TableSettings) -> TypedColumn:

@@ -1,18 +1,18 @@
 """What each column holds, in a few figures that a model can keep."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import fields
 
 import numpy as np
 from msgspec import structs
 
 from rulemine.core.conditions import plain_value
 from rulemine.core.model import LeftOut, Profile
-from rulemine.core.table import Column, Floats, NumberColumn, Table, TextColumn
+from rulemine.core.table import Column, Floats, NumberColumn, Reading, Table, TextColumn
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.schema.categories import holds_codes
 from rulemine.schema.cells import count_codes
-from rulemine.schema.spellings import spellings_of
 
 _BANDS = 10
 _MOST_TIMES_UNLISTED = 2
@@ -20,27 +20,16 @@ _MOST_TIMES_UNLISTED = 2
 
 def profile(column: Column, reason: LeftOut | None = None, cuts: Sequence[float] | None = None) -> Profile:
     """Numbers are counted between `cuts`, or else between their own deciles. An id's values are not kept."""
-    found = _counted(column, reason, cuts)
-    if isinstance(column, NumberColumn) and column.days_before is not None:
-        found = structs.replace(
-            found,
-            days_before=column.days_before,
-            from_latest=column.from_latest,
-            moves_on=column.moves_on,
-            last_day=column.last_day,
-        )
-    has_codes = reason is None and holds_codes(found.values)
-    return structs.replace(
-        found,
-        blank_values=column.blank_values,
-        spellings=("formatted code",) if has_codes else spellings_of(column),
-        fill=column.fill,
-        label=column.label,
-        stored_name=column.stored_name,
-        value_labels=None if reason == "excluded" else column.value_labels,
-        special_codes=column.special_codes if isinstance(column, NumberColumn) else (),
-        mark=column.mark if isinstance(column, TextColumn) else None,
-    )
+    found = read_like(_counted(column, reason, cuts), column)
+    if reason is None and holds_codes(found.values):
+        return structs.replace(found, spellings=("formatted code",))
+    return structs.replace(found, value_labels=None) if reason == "excluded" else found
+
+
+def read_like(profile: Profile, other: Reading | Profile, **but: object) -> Profile:
+    """The profile with the other's way of being read, `but` for these fields."""
+    reading = {each.name: getattr(other, each.name) for each in fields(Reading)}
+    return structs.replace(profile, **(reading | but))
 
 
 def _counted(column: Column, reason: LeftOut | None, cuts: Sequence[float] | None) -> Profile:

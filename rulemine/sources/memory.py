@@ -20,12 +20,13 @@ from rulemine.forms import form_of
 from rulemine.prepare.basis import Basis, plain_columns
 from rulemine.prepare.cases import CaseKey
 from rulemine.prepare.examples import is_complete
-from rulemine.prepare.outliers import UsualRange, usual_range
+from rulemine.prepare.outliers import UsualRange
 from rulemine.prepare.sampling import FEWEST_ROWS_TO_CHECK, example_hashes, set_aside
 from rulemine.prepare.source import Census, Population, Rows, Source
 from rulemine.schema.as_of import choose_as_of, count_back
-from rulemine.schema.columns import type_for_model, type_table
+from rulemine.schema.columns import type_table
 from rulemine.schema.dating import DateCounter, dated, own_dates
+from rulemine.schema.for_model import type_for_model
 from rulemine.schema.grid import Grid
 from rulemine.schema.identifiers import repeated_ids
 from rulemine.schema.marks import find_marks, with_marks
@@ -181,10 +182,6 @@ class _MemoryPopulation:
         if latest and share:
             is_late = passes([latest], self._table)[kept]
             kept, aside = kept[~is_late], kept[is_late]
-        elif usual := usual_range(examples):
-            # Among the held-out rows, whose figures lead the report, an outlier would count threefold.
-            is_out = usual.lacks(examples.outcome[aside])
-            kept, aside = np.append(kept, aside[is_out]), aside[~is_out]
         if not len(kept) or (examples.weights is not None and not examples.weights[kept].any()):
             raise InputError(
                 f"{option('holdout', share)} leaves no rows to learn from. Give a smaller share."

@@ -19,17 +19,16 @@ from functools import cache
 from typing import NoReturn
 
 import numpy as np
-from msgspec import structs
 from sqlglot.errors import TokenError
 
 from rulemine.core.conditions import AllOf, AnyOf, Blank, Predicate, Values, conditions_in
 from rulemine.core.errors import InputError, find_column, suggest
 from rulemine.core.model import FORMAT_2_SPELLINGS, Filter, Mark, Profile, read_as
-from rulemine.core.table import Column, NumberColumn, TextColumn, day_to_date
+from rulemine.core.table import Column, Kind, NumberColumn, TextColumn, day_to_date
 from rulemine.core.text import BLANK_WORDS, fold, printable
 from rulemine.schema.as_of import as_dates
 from rulemine.schema.categories import match_labels
-from rulemine.schema.spellings import spellings_of
+from rulemine.schema.profiling import read_like
 from rulemine.schema.tags import NO, YES
 from rulemine.sql.predicates import filled, in_range, in_spans, joined, just_below, with_codes
 from rulemine.sql.tokens import MIRRORED, OPPOSITE, RESERVED, Token, Words, classed
@@ -90,23 +89,15 @@ def parse_condition(
 
 
 def _profile(column: Column, values: list[str]) -> Profile:
-    if isinstance(column, TextColumn):
-        profile = read_as(column.name, "category", values=values)
-        return structs.replace(profile, mark=column.mark, value_labels=column.value_labels, fill=column.fill)
-    profile = read_as(column.name, "date" if column.kind == "date" else "number")
-    return structs.replace(
-        profile,
-        days_before=column.days_before,
-        fill=column.fill,
-        special_codes=column.special_codes,
-        blank_values=column.blank_values if column.special_codes else (),
-        # Later spellings only where the column has them, so that the model keeps the oldest format it can.
-        spellings=tuple(
-            dict.fromkeys(
-                [*filter(FORMAT_2_SPELLINGS.__contains__, profile.spellings), *spellings_of(column)]
-            )
-        ),
+    kind: Kind = (
+        "category" if isinstance(column, TextColumn) else "date" if column.kind == "date" else "number"
     )
+    profile = read_as(column.name, kind, values=values if kind == "category" else ())
+    # Later spellings only where the column has them, so that the model keeps the oldest format it can.
+    older = (each for each in profile.spellings if each in FORMAT_2_SPELLINGS)
+    spellings = tuple(dict.fromkeys([*older, *column.spellings]))
+    blanks = column.blank_values if column.special_codes else ()
+    return read_like(profile, column, spellings=spellings, blank_values=blanks)
 
 
 class _Parser:
@@ -321,7 +312,7 @@ class _Parser:
 
     def _among(self, column: Column, values: list[Token], negated: bool) -> Predicate:
         code = Mark(read_as(column.name, "number"), values[0].text).name
-        is_code = isinstance(column, NumberColumn) and values[0].text in column.special_codes
+        is_code = values[0].text in column.special_codes
         if is_code and code in self._names and len(values) == 1 and not negated:
             return Values(code, (YES,), False, False)
         if isinstance(column := self._dated(column, values[0]), NumberColumn):

@@ -5,7 +5,7 @@ import pytest
 
 from rulemine.core.options import Options
 from rulemine.io.reading import read_grid
-from rulemine.schema.columns import type_for_model
+from rulemine.schema.for_model import type_for_model
 from rulemine.schema.profiling import profile
 from tests.errors import refused
 from tests.io.plain import contents, one_column

@@ -179,3 +179,11 @@ def test_polars_widest_integers():
     assert sorted(zip(map(int, listed["key"]), listed["n"], strict=True)) == [
         (2**100 + n, 9) for n in range(1, 60, 2)
     ]
+
+
+def test_a_model_of_statas_months_is_format_3(tmp_path):
+    table = pd.DataFrame({"joined": [700.0, 760.0] * 30, "left": ["yes", "no"] * 30})
+    pyreadstat.write_dta(table, path := tmp_path / "t.dta", variable_format={"joined": "%tm"})
+    rulemine.grow(path, target="left", kind={"joined": "date"}).save(tmp_path / "model.json")
+    stored = json.loads((tmp_path / "model.json").read_text("utf-8"))
+    assert (stored["format"], stored["columns"][0]["spellings"]) == (3, ["declared time"])

@@ -10,7 +10,7 @@ from rulemine.core.options import Options
 from rulemine.core.target import Target
 from rulemine.io.reading import read_grid
 from rulemine.prepare.examples import examples_for
-from rulemine.schema.columns import type_for_model
+from rulemine.schema.for_model import type_for_model
 from rulemine.schema.profiling import new_categories
 from tests.errors import refused
 from tests.io.plain import codes, contents

@@ -10,8 +10,8 @@ import pytest
 from rulemine.core.model import read_as
 from rulemine.core.options import Options
 from rulemine.io.reading import read_grid
-from rulemine.schema.columns import type_for_model
-from rulemine.schema.doubts import special_codes
+from rulemine.schema.for_model import type_for_model
+from rulemine.schema.kind_warnings import special_codes
 from rulemine.schema.profiling import profile
 from tests.io.plain import codes, contents, kinds, one_column
 

@@ -238,3 +238,20 @@ def test_surveymonkey_without_its_ids(read, save):
     assert contents(read(save(rows), target="Stay?")) == expected
     assert read(save([row[1:] for row in rows])).rows == 2
     assert read(save([["kind", "plan"], ["Response", "a"], ["Request", "b"]])).rows == 2
+
+
+def test_all_sheets_names_those_that_it_passes_over(read):
+    content = workbook(
+        May=[HEAD, *people(0, 30)], June=[HEAD, *people(30, 30)], July=[["who", "n"], ["a", 1]]
+    )
+    table = read(content, sheet="all")
+    [warning] = table.warnings
+    assert (table.rows, warning.code, warning.values["others"]) == (60, "layout", "'July'")
+
+
+def test_an_answer_about_sheets_does_not_settle_two_outcomes(saved):
+    path = saved("x,left,left\n" + "a,yes,no\nb,no,no\n" * 10)
+    with refused("--accept two_targets"):
+        rulemine.grow(path, target="left", accept="layout")
+    with pytest.warns(rulemine.RulemineWarning, match="two_targets"):
+        rulemine.grow(path, target="left", accept="two_targets")

@@ -87,3 +87,30 @@ def test_a_column_of_later_events_is_left_out(include, reason):
     found = mined(frame, as_of="2024-03-31", include=include, **QUICK)
     assert document(found)["columns"][1]["reason"] == reason
     assert "after_cutoff" in codes(found)
+
+
+def mistyped(frame):
+    return frame.assign(last_order=frame["last_order"].mask(frame.index == 150, "2025-06-01"))
+
+
+def test_one_mistyped_date_moves_no_other_customer(result):
+    slipped = mined(mistyped(buyers()), **QUICK)
+    assert "after_cutoff" in codes(slipped) - codes(result)
+    assert {each.days_before for each in slipped.report.model.needed} == {19_904}  # 2024-06-30
+    assert rules(result, mistyped(buyers()))[151:] == rules(result, buyers())[151:]
+
+
+@pytest.mark.parametrize("name", ["duckdb", "sqlite", *SERVERS, MYSQL])
+def test_a_query_passes_over_a_mistyped_date_as_score_does(result, name):
+    later, engine = mistyped(buyers("2024-10-15")), database(name)
+    query = scoring_query(result.report.model, DIALECTS[name], engine.load(pa.Table.from_pandas(later)))
+    found = {row["customer_id"]: row["rule"] for row in engine.run(query)}
+    assert [found[each] for each in later["customer_id"]] == rules(result, later)
+    assert rules(result, later)[151:] == rules(result, buyers())[151:]
+
+
+def test_a_model_that_follows_later_tables_is_format_3(result):
+    assert (result.report.model.format, mined(buyers(), as_of="latest", **QUICK).report.model.format) == (
+        3,
+        2,
+    )

@@ -106,3 +106,7 @@ def test_a_code_for_not_yet_hides_no_leak_and_goes_with_its_column(cells, code):
     assert [each.column for each in result.warnings if each.code == "leak"] == ["ended"]
     assert not [each.name for each in result.report.model.columns if "ended" in each.name and not each.reason]
     assert not left_out(frame, include=["ended"])
+
+
+def test_a_column_that_is_nearly_all_blank_is_no_leak_of_an_amount():
+    assert left_out(FRAME.assign(y=TOTAL, quoted=TOTAL[:40]), "y") == []

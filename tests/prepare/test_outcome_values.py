@@ -6,6 +6,11 @@ import pandas as pd
 import pytest
 
 from rulemine.core.doubts import DoubtError
+from rulemine.core.options import Options
+from rulemine.prepare.pipeline import split_source
+from rulemine.schema.grid import Grid
+from rulemine.schema.outcome_cells import with_points
+from rulemine.sources.memory import MemorySource
 from tests.errors import refused
 from tests.reports import PLAIN, codes, compared, document, mined, shoppers
 
@@ -156,7 +161,7 @@ def test_a_code_is_no_worth(exclude):
     assert model.stakes.value == pytest.approx(SPEND[ROW % 30 > 0].mean())
 
 
-@pytest.mark.parametrize(("plan", "seed"), [("max", 0), ("basic", 1)])
+@pytest.mark.parametrize(("plan", "seed"), [("max", 0), ("basic", 1), ("basic", 2), ("basic", 3)])
 def test_an_outlier_hides_no_pattern_and_still_counts_in_the_figures(plan, seed):
     spend = SPEND.mask(np.argmax(FRAME.plan == plan) == ROW, 654_321)
     result = mined(FRAME.assign(y=spend), "y", seed=seed)
@@ -178,3 +183,45 @@ def test_noise_with_an_outlier_is_seldom_solid():
         report = mined(FRAME.assign(y=spend), "y").report
         solid += any(each.verdict == "solid" for each in (*report.rules, *report.drivers))
     assert solid <= 3
+
+
+def test_an_outlier_is_held_out_like_any_row_and_is_capped_there():
+    # With the outlier among the latest rows, it is surely held out.
+    frame = FRAME.assign(y=SPEND.mask(ROW == 599, 654_321), day=pd.date_range("2023-01-01", periods=600))
+    report = mined(frame, "y", holdout_by="day", **PLAIN).report
+    assert report.baseline == pytest.approx(frame.y.mean())
+    assert max(each.holdout.rate for each in report.rules) < SPEND.max()
+    # At random, the hold-out has as many rows as it would without any outlier.
+    frames = FRAME.assign(y=SPEND), FRAME.assign(y=SPEND.mask(ROW < 3, 654_321))
+    for seed in range(3):
+        settings = Options(target="y", seed=seed)
+        assert len({len(split_source(MemorySource(Grid("t", f)), settings).held_out) for f in frames}) == 1
+
+
+@pytest.mark.parametrize("stage", ["Not contacted", "Open - Not Contacted"])
+def test_a_deal_that_was_not_contacted_is_still_open(stage):
+    stages = np.array(["Won", "Lost", stage, "No sale", "Not qualified"])[ROW % 5]
+    assert on(stages, positive="Won").report.baseline == pytest.approx(1 / 4)
+
+
+@pytest.mark.parametrize("text", ["R$ -5", "USD -5", "R$ (5)"])
+def test_a_negative_amount_is_no_worded_point(text):
+    cells = pd.Series(["1", "2", "3", text])
+    assert with_points(cells).tolist() == cells.tolist()
+
+
+def test_a_model_reads_worded_points_only_if_it_learned_them():
+    plain = pd.Series(ROW % 11).astype(str)
+    worded = plain.replace({"10": "10 - Extremely likely"})
+    assert on(worded, kind={"y": "nps"}).report.model.format == 3
+    older = on(plain.mask(plain == "10"), kind={"y": "nps"})
+    with refused("worded_points"):
+        compared(older, FRAME.assign(y=worded))
+    later = compared(older, FRAME.assign(y=worded), accept="worded_points")
+    assert later.report.baseline == pytest.approx(older.report.baseline)
+
+
+def test_an_answer_about_blank_outcomes_does_not_settle_blank_arms():
+    frame = FRAME.assign(y=BOUGHT, offer=np.array(["mail", "call", None])[ROW % 3])
+    with refused("--accept blank_arms"):
+        mined(frame, "y", treatment="offer", accept="skipped_rows", **PLAIN)

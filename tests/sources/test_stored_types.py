@@ -11,7 +11,7 @@ from pyarrow import parquet
 from rulemine.core.options import Options
 from rulemine.io.reading import read_grid
 from rulemine.prepare.pipeline import profile_source
-from rulemine.schema.columns import type_for_model
+from rulemine.schema.for_model import type_for_model
 from rulemine.schema.profiling import profile
 from rulemine.sources.chunks import ChunkReader
 from rulemine.sources.engines.source import open_engine, stream_rows

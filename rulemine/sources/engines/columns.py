@@ -25,7 +25,7 @@ from rulemine.core.table import Column, Floats, Ints, NumberColumn, TextColumn
 from rulemine.core.text import fold
 from rulemine.schema.as_of import DayCounts, as_days, as_stored
 from rulemine.schema.cells import Series, is_text
-from rulemine.schema.columns import type_for_model
+from rulemine.schema.for_model import type_for_model
 from rulemine.schema.grid import Grid
 from rulemine.sources.engines.relation import Field, Relation
 from rulemine.sql.conditions import (

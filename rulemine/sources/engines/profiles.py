@@ -60,11 +60,8 @@ def stray_warning(relation: Relation, field: Field, column: EngineColumn, sample
     """The sample's warning about cells that could not be read, with the count for all rows."""
     dialect = relation.dialect
     blank = render(column.test(Blank(str(sampled.column)), column.value, dialect), dialect)
-    return _counted(sampled, relation.where(blank).where(f"{folded(relation, field)} IS NOT NULL").count())
-
-
-def _counted(warning: JobWarning, count: int) -> JobWarning:
-    return replace(warning, values={**warning.values, "count": count})
+    count = relation.where(blank).where(f"{folded(relation, field)} IS NOT NULL").count()
+    return replace(sampled, values={**sampled.values, "count": count})
 
 
 def _profile_in_bands(

@@ -13,7 +13,7 @@ from rulemine.core.errors import InputError, find_column, option
 from rulemine.core.matching import passes
 from rulemine.core.model import Filter, Profile, StoredForm, read_as
 from rulemine.core.settings import HoldoutSettings, PrepareSettings
-from rulemine.core.table import Column, Floats, Mask, NumberColumn, Table, TextColumn
+from rulemine.core.table import Column, Floats, Mask, NumberColumn, Table
 from rulemine.core.target import Examples, Target
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.prepare.basis import Basis, plain_columns
@@ -26,8 +26,7 @@ from rulemine.prepare.source import Census, Population, Rows
 from rulemine.schema.as_of import as_stored
 from rulemine.schema.blanks import UNMATCHED
 from rulemine.schema.identifiers import repeated_ids_warning
-from rulemine.schema.profiling import profile
-from rulemine.schema.spellings import spellings_of
+from rulemine.schema.profiling import profile, read_like
 from rulemine.sources.engines.columns import ColumnReader, EngineColumn, ListedColumn, as_floats, is_filled
 from rulemine.sources.engines.counting import TallyQuery
 from rulemine.sources.engines.hash_sampling import EngineSample, HashSampler, changed
@@ -63,11 +62,7 @@ class EngineRows:
         self._sampler, self._sample, self._counts_distinct = sampler, sample, counts_distinct
         self._draw, self._settings = draw, settings
         self._every_row = self._relation = relation = sampler.relation
-        marks = {
-            name: each.mark
-            for name, each in table.columns.items()
-            if isinstance(each, TextColumn) and each.mark
-        }
+        marks = {name: each.mark for name, each in table.columns.items() if each.mark}
         names = [
             *(name for name in table.columns if name not in marks),
             *(each.source.name for each in marks.values()),
@@ -122,15 +117,14 @@ class EngineRows:
         """A filter as a test of the relation's cells."""
         columns = {
             each.name: self._columns.get(each.name)
-            or self._reader.read(self._every_row, self._fields[each.name], self._with_blanks(each))
+            or self._reader.read(self._every_row, self._fields[each.name], self._as_read(each))
             for each in test.columns
         }
         dialect = self._relation.dialect
 
         def meets(condition: Condition) -> exp.Expr:
             column, typed = columns[condition.column], self.table.columns[condition.column]
-            day = typed.days_before if isinstance(typed, NumberColumn) else None
-            return column.test(in_days(condition, day), f"({column.value})", dialect)
+            return column.test(in_days(condition, typed.days_before), f"({column.value})", dialect)
 
         return render(holds(test.predicate, meets), dialect)
 
@@ -179,22 +173,7 @@ class EngineRows:
             else:
                 self._columns[each.name] = self._reader.read(relation, field, each)
                 found = exact_profile(relation, self._columns[each.name], each, self._counts_distinct)
-            exact.append(
-                structs.replace(
-                    found,
-                    blank_values=sampled.blank_values,
-                    fill=sampled.fill,
-                    spellings=each.spellings,
-                    label=sampled.label,
-                    stored_name=sampled.stored_name,
-                    days_before=sampled.days_before,
-                    from_latest=sampled.from_latest,
-                    last_day=sampled.last_day,
-                    moves_on=sampled.moves_on,
-                    special_codes=sampled.special_codes,
-                    mark=sampled.mark,
-                )
-            )
+            exact.append(read_like(found, sampled, spellings=each.spellings))
         if len({each.rows for each in exact}) > 1:
             raise changed(relation)
         self.counted = exact[0].rows if exact else None
@@ -260,19 +239,14 @@ class EngineRows:
         return self._reader.listed(self._every_row, self._fields[target.column], sampled)
 
     def _amount(self, name: str) -> EngineColumn:
-        amount = self._with_blanks(read_as(name, "number"))
+        amount = self._as_read(read_as(name, "number"))
         return self._reader.compared(self._every_row, self._fields[name], amount)
 
-    def _with_blanks(self, reading: Profile) -> Profile:
-        """The profile with this table's blanks and spellings, and the day that it counts from."""
+    def _as_read(self, reading: Profile) -> Profile:
+        """The profile as this table reads the column. A category's spellings follow from its values."""
         column = self.table.columns[reading.name]
-        day = column.days_before if isinstance(column, NumberColumn) else None
-        spellings = spellings_of(column) if isinstance(column, NumberColumn) else reading.spellings
-        codes = column.special_codes if isinstance(column, NumberColumn) else ()
-        told = structs.replace(
-            reading, blank_values=column.blank_values, fill=column.fill, special_codes=codes
-        )
-        return structs.replace(told, spellings=spellings, days_before=day)
+        spellings = (column if isinstance(column, NumberColumn) else reading).spellings
+        return read_like(reading, column, spellings=spellings)
 
     @staticmethod
     def _filled(relation: Relation, name: str, column: EngineColumn) -> Relation:

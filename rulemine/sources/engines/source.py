@@ -17,8 +17,9 @@ from rulemine.core.warnings import JobWarning
 from rulemine.prepare.outcome import MOST_CLASSES
 from rulemine.prepare.source import Rows, Source
 from rulemine.schema.as_of import AsOf, DayCounts, choose_as_of, count_back
-from rulemine.schema.columns import type_for_model, type_table
+from rulemine.schema.columns import type_table
 from rulemine.schema.dating import dated, own_dates
+from rulemine.schema.for_model import type_for_model
 from rulemine.schema.grid import Grid
 from rulemine.schema.marks import find_marks, with_marks
 from rulemine.schema.profiling import profile

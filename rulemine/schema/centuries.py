@@ -11,7 +11,6 @@ from rulemine.core.table import Column, Floats, Mask, NumberColumn, date_to_day,
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.schema.cells import Cells, Series
 from rulemine.schema.date_names import is_named_ahead, is_named_birth
-from rulemine.schema.spellings import with_spellings
 
 _1930, _1969, _2000, _2030 = (date_to_day(date(year, 1, 1)) for year in (1930, 1969, 2000, 2030))
 _CENTURY, _FIVE_YEARS = 36_525, 1_826
@@ -54,7 +53,7 @@ def with_future_years(column: Column, cells: Series, known: Profile | None = Non
         # A leap day can make the same years a day longer.
         if not is_soon or np.ptp(new) > np.ptp(old) + 1:
             return column
-    return with_spellings(moved, ["short future year"])
+    return moved.with_spellings(["short future year"])
 
 
 def _has_short_year(cells: Series) -> Mask:
@@ -71,7 +70,7 @@ def _moved(column: NumberColumn, rows: Mask, years: int) -> NumberColumn:
 
 def _noted(births: NumberColumn) -> Column:
     """Births before 1930 are what a table with two-digit years would get wrong."""
-    return with_spellings(births, ["short birth year"]) if (births.values < _1930).any() else births
+    return births.with_spellings(["short birth year"]) if (births.values < _1930).any() else births
 
 
 def future_births(column: Column) -> JobWarning | None:
