@@ -168,7 +168,9 @@ class Evaluator:
 
     @property
     def _unseen(self) -> Tally | None:
-        return self.tallies[-1] if self.before or len(self.tallies) > 1 else None
+        if self.before:
+            return self.tallies[-1]
+        return (self.capped or self.tallies)[-1] if len(self.tallies) > 1 else None
 
     @property
     def _has_outcome(self) -> bool:
@@ -218,8 +220,10 @@ class Evaluator:
 
     def _measured(self, what: Rule | Band, sums: Sequence[Sums], saved: GroupRecord | None) -> Measured:
         if not (self.before and saved):
-            unseen = sums[1] if len(self.tallies) > 1 else None
-            return Measured(what, sums[0], unseen, scope=self.scope, capped=sums[len(self.tallies) :])
+            # The held-out figures lead the report, and among so few rows an outlier would count threefold.
+            unseen, in_full = (sums[-1], sums[1]) if len(self.tallies) > 1 else (None, None)
+            capped = sums[len(self.tallies) :]
+            return Measured(what, sums[0], unseen, scope=self.scope, capped=capped, unseen_in_full=in_full)
         # The record counts one class overall, and a rule may count another.
         own = (
             None

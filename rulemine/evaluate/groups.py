@@ -30,6 +30,8 @@ class Measured:
     scope: Scope = WHOLE_TABLE
     # Where the outcome has outliers: `learning` and `unseen` with those capped, which claim and test.
     capped: Sequence[Sums] = ()
+    # For a first report, whose `unseen` has outliers capped.
+    unseen_in_full: Sums | None = None
 
     @property
     def is_high(self) -> bool:
@@ -47,7 +49,7 @@ class Measured:
         """The rows of the table that is reported on."""
         if self.before or not self.unseen:
             return self.checked
-        first, *rest = self.scope.sides([self.learning, self.unseen])
+        first, *rest = self.scope.sides([self.learning, self.unseen_in_full or self.unseen])
         return sum(rest, first)
 
     @property

@@ -48,7 +48,7 @@ def read_case(model: Model, pairs: Sequence[str], settings: TableSettings) -> Ty
 
     from rulemine.io.reading import read_grid
     from rulemine.schema.as_of import as_dates, as_of_in, day_counts, given_day, last_day, last_fresh_day
-    from rulemine.schema.columns import type_for_model
+    from rulemine.schema.for_model import type_for_model
     from rulemine.schema.profiling import new_categories
 
     typed: dict[str, str] = {}

@@ -23,7 +23,8 @@ from rulemine.core.warnings import JobWarning
 from rulemine.orders.cleaning import date_template, keyed_lines, known_text, trimmed, without_apostrophes
 from rulemine.orders.counting import MONEY_CELLS, counted_lines, line_cells
 from rulemine.schema.cells import LARGEST_EXACT, Cells, Series, spell, stored_days, stored_numbers
-from rulemine.schema.columns import type_for_model, type_table
+from rulemine.schema.columns import type_table
+from rulemine.schema.for_model import type_for_model
 from rulemine.schema.grid import Grid
 from rulemine.sources.engines.columns import ColumnReader
 from rulemine.sources.engines.engine import first_line

@@ -18,8 +18,8 @@ from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.evaluate.drift import surprises
 from rulemine.schema.as_of import as_of_in
-from rulemine.schema.columns import type_for_model
 from rulemine.schema.dating import dated
+from rulemine.schema.for_model import type_for_model
 from rulemine.schema.grid import Grid, tidy
 from rulemine.schema.profiling import new_categories
 from rulemine.scoring.profiles import as_known, unlisted_share

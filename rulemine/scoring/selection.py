@@ -17,7 +17,8 @@ from rulemine.core.table import Column, Mask, TextColumn
 from rulemine.core.text import BLANK_WORDS, fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.schema.categories import match_labels
-from rulemine.schema.columns import type_for_model, type_table
+from rulemine.schema.columns import type_table
+from rulemine.schema.for_model import type_for_model
 from rulemine.schema.grid import Grid
 from rulemine.scoring.opt_outs import tells_consent
 from rulemine.scoring.profiles import as_known
