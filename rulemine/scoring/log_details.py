@@ -13,7 +13,7 @@ from rulemine.core.settings import TableSettings
 from rulemine.core.table import NumberColumn
 from rulemine.core.text import BLANK_WORDS, fold
 from rulemine.export.formatting import as_text
-from rulemine.schema.columns import type_for_model
+from rulemine.schema.for_model import type_for_model
 from rulemine.scoring.callers_sheet import is_detail
 from rulemine.scoring.contact_list import ContactList
 from rulemine.scoring.keys import key_hashes

@@ -256,6 +256,7 @@ def test_two_comparisons_of_one_day_are_both_kept():
         shutil.copytree("plain", f"reports/{name}")
         assert call(f"compare reports/{name} north/customers.csv") == 0
     first = contents(Path("reports/a/compared-2025-07-01"))
+    assert first
     assert (contents(Path("reports/b/compared-2025-07-01")), kept()) == (first, {})
     assert call("compare reports/a south/customers.csv") == 0
     assert sorted(kept().values()) == sorted(first.values())
