@@ -10,6 +10,8 @@ from rulemine.document.blocks import Bars, walk
 from rulemine.jobs.job import Job
 from rulemine.jobs.run import run
 from rulemine.questions import comparison
+from rulemine.report.stored.envelope import report_file
+from rulemine.report.vocabulary import Vocabulary
 
 # A plain greedy tree, for tests that are not about how strong the rules are.
 PLAIN = {"prune": "none", "max_rules": 4}
@@ -40,7 +42,14 @@ def compared(result, frame, **options):
 
 
 def document(result):
-    return json.loads(result.reports[0].json())
+    """What report.json would hold."""
+    report = result.document()
+    own = result.question.analysis.stored(result.report, result.phrasebook, report)
+    return json.loads(report_file(report, own, result.report.warnings))
+
+
+def words_of(result):
+    return Vocabulary(result.report, result.phrasebook)
 
 
 def opening(result):

@@ -8,12 +8,11 @@ import pandas as pd
 
 from rulemine.api.arguments import FilePath, as_path, give_warnings
 from rulemine.api.model import Model
-from rulemine.core.errors import InputError
 from rulemine.jobs.result import FinishedJob
 
 
 class Result:
-    """What `mine` or `compare` found. In a notebook it shows itself as the report."""
+    """What `mine`, `compare` or another question found. In a notebook it shows itself as the report."""
 
     def __init__(self, found: FinishedJob) -> None:
         self._found = found
@@ -26,11 +25,7 @@ class Result:
     @property
     def model(self) -> Model:
         """The rules as a model that scores other tables."""
-        if self._found.report is None:
-            raise InputError(
-                "With `by`, each part has its own model. Write the result and load one part's folder."
-            )
-        return Model(self._found.report.model)
+        return Model(self._found.model())
 
     @property
     def warnings(self) -> list[dict[str, str | None]]:

@@ -310,8 +310,8 @@ def _checked(results: Results, state: ProjectState, progress: Progress) -> Resul
 
 
 def _model(results: Results) -> Model:
-    assert results.finished and results.finished.report
-    return results.finished.report.model
+    assert results.finished
+    return results.finished.model()
 
 
 def _for_table(state: ProjectState, other: Path | None, join: Path | None) -> Options:

@@ -2,6 +2,7 @@
 
 import glob
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -21,9 +22,9 @@ from rulemine.core.doubts import Doubt
 from rulemine.core.edits import edit_line
 from rulemine.core.warnings import translatable
 from rulemine.document.terminal import summarise
+from rulemine.evaluate.results import Evaluation
 from rulemine.jobs.result import FinishedJob
 from rulemine.questions import generated_questions, question_of
-from rulemine.report.compose import compose
 from rulemine.report.vocabulary import Vocabulary
 from rulemine.sql.dialects import DIALECTS
 from rulemine.wording.phrasebook import Phrasebook
@@ -134,7 +135,7 @@ def take(name: str) -> ResponseReturnValue:
     if waiting := _waiting(desk, state, Results.has_files, Results.with_files):
         return waiting
     results, project = desk.results, desk.project
-    assert results.finished and results.finished.report
+    assert results.finished
     desk.history.add_check(state)
     out = project.relative(report_folder(state))
     listed = results.listed if results.listed and results.listed.revision == state.revision else None
@@ -144,7 +145,7 @@ def take(name: str) -> ResponseReturnValue:
         desk,
         state,
         finding=_finding(results.finished, state),
-        model=results.finished.report.model,
+        model=results.finished.model() if results.finished.question.analysis.model else None,
         out=out,
         made=project.files(f"{glob.escape(out)}/*"),
         results=results,
@@ -176,20 +177,22 @@ def file(name: str, path: str) -> ResponseReturnValue:
 
 
 def tree_view(results: Results, state: ProjectState) -> TreeView | None:
-    assert results.bench and results.finished and results.finished.report
+    assert results.bench and results.finished and isinstance(results.finished.report, Evaluation)
     words = Vocabulary(results.finished.report, Phrasebook(language(), state.labels))
     return TreeView(results.bench, session, words) if (session := results.bench.session) else None
 
 
 def _finding(finished: FinishedJob, state: ProjectState) -> dict[str, Any]:
-    assert finished.report
-    report = compose(finished.report, Phrasebook(language(), state.labels))
-    words = report.words
-    names = {rule.id: f"“{words.name(rule)}”" for rule in finished.report.rules}
+    report, phrasebook = finished.report, Phrasebook(language(), state.labels)
+    document = finished.question.analysis.report(report, phrasebook, replace(finished.options, formats=()))
+    names = {}
+    if isinstance(report, Evaluation):
+        words = Vocabulary(report, phrasebook)
+        names = {rule.id: f"“{words.name(rule)}”" for rule in report.rules}
     say = partial(said, language())
     warnings = [each.on_screen(say, lambda id: names.get(id, id)) for each in finished.warnings]
     return {
-        "summary": summarise(report.document),
+        "summary": summarise(document),
         "warnings": [with_labels(each, language()) for each in warnings],
     }
 

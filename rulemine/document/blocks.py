@@ -1,7 +1,7 @@
 """A document: an opening and sections, made of blocks. It holds worded text and raw values, and no markup."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, Self
 
@@ -293,10 +293,13 @@ class Document:
     language: Language
     opening: Opening
     sections: Sequence[Section] = ()
-    # Where given, the workbook has these sheets in place of the opening and the sections.
+    # Where given, the workbook has these sheets in place of the opening and the sections. The title heads
+    # the first.
     sheets: Sequence[Section] = ()
     # Where given, the terminal has this table and these notes in place of the first figure.
     digest: Sequence[Table | Text] = ()
+    # A few figures by their headings, for its row in the index of a split table.
+    facts: Mapping[str, Entry] = field(default_factory=dict)
     # Of its files, and of the template of its page.
     name: str = "report"
 

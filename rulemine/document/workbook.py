@@ -14,7 +14,10 @@ def workbook_file(document: Document) -> bytes:
         for number, each in enumerate([_opening(document), *document.sections], 1)
     ]
     return spreadsheets.workbook_bytes(
-        [spreadsheets.Sheet(name, list(_ranges(blocks))) for name, blocks in sheets]
+        [
+            spreadsheets.Sheet(name, list(_ranges(blocks, None if place else document.title)))
+            for place, (name, blocks) in enumerate(sheets)
+        ]
     )
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from rulemine.core.doubts import Doubt, DoubtError, settle
 from rulemine.core.errors import InputError, find_column, option
@@ -12,6 +14,7 @@ from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.evaluate.results import Part
 from rulemine.export.publishing import safe_name
+from rulemine.jobs.result import ReportedPart
 from rulemine.mining.opened import Opened
 from rulemine.prepare.pipeline import profile_source
 from rulemine.prepare.source import Source
@@ -30,7 +33,7 @@ _RUN_AGAIN = translatable("Run `rulemine report` on it.")
 Split = tuple[list[tuple[Part, Opened]], list[JobWarning]]
 
 
-def split_by(opened: Opened, analysis: Analysis) -> Split:
+def split_by(opened: Opened, analysis: Analysis[Any]) -> Split:
     """Return a part for each value of the column `by` that enough customers share."""
     options, column = opened.options, opened.options.by or ""
     sources = opened.source.parts(column, options)
@@ -70,20 +73,23 @@ def split_as(models: Mapping[str, Model], opened: Opened) -> Split:
     return parts, _uncovered([part for part, _ in parts], opened)
 
 
-def analyse_each(parts: Sequence[tuple[Part, Opened]], analysis: Analysis, progress: Progress) -> list[Part]:
+def analyse_each(
+    parts: Sequence[tuple[Part, Opened]], analysis: Analysis[Any], progress: Progress
+) -> list[ReportedPart]:
     """Return the parts with their reports. One that can have none, as with a single outcome, says why."""
     done, doubts = [], list[Doubt]()
     for part, opened in parts:
         name = f"{part.column} = {part.value or 'blank'}"
         progress(f"Reporting on {name}")
+        reported = partial(ReportedPart, part.column, part.value, part.folder)
         try:
-            done.append(replace(part, report=analysis.analyse(replace(opened, part=part), progress)))
+            done.append(reported(report=analysis.analyse(replace(opened, part=part), progress)))
         except DoubtError as asked:
             if opened.model:  # Each model reads the whole table, so the others would ask the same.
                 raise
             doubts += (replace(each, part=name) for each in asked.doubts)
         except InputError as refusal:
-            done.append(replace(part, refusal=refusal.with_flags))
+            done.append(reported(refusal=refusal.with_flags))
     if doubts:
         raise DoubtError(doubts)
     if all(each.report is None for each in done):

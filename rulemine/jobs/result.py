@@ -10,25 +10,25 @@ from pathlib import Path
 import pandas as pd
 
 from rulemine.core.doubts import settle
-from rulemine.core.errors import PartlyWrittenError, quoted
+from rulemine.core.errors import InputError, PartlyWrittenError, quoted
+from rulemine.core.model import Model
 from rulemine.core.model_file import encode_model
 from rulemine.core.options import Options
 from rulemine.core.progress import Progress, no_progress
+from rulemine.core.text import printable
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.document.blocks import Document
 from rulemine.document.rendering import Files, render
 from rulemine.document.subprocesses import Subprocesses
 from rulemine.document.terminal import TerminalSummary, summarise
 from rulemine.document.theme import Theme
-from rulemine.evaluate.results import Evaluation, Part
+from rulemine.evaluate.results import Part
 from rulemine.export.publishing import COMPARED, check_writable, dated, default_folder, publish
 from rulemine.export.spreadsheets import csv_bytes
 from rulemine.jobs.safeguards import Inputs, another_jobs_files, check_folder
-from rulemine.report.assembly import Report
-from rulemine.report.compose import compose
+from rulemine.questions import Findings, Question, generated_questions, question_of
 from rulemine.report.index import index_document
-from rulemine.report.stored.rules_table import rules_frame
-from rulemine.report.vocabulary import Vocabulary
+from rulemine.report.stored.envelope import report_file
 from rulemine.wording.phrasebook import Phrasebook
 
 _SKIPPED_PART = translatable("There is no report for {column} = {value}. {reason}")
@@ -39,39 +39,39 @@ _KEPT_MODEL = translatable(
 _PARTS_AT_ONCE = 4
 
 
+@dataclass(frozen=True)
+class ReportedPart(Part):
+    """A part with its question's result, or with the reason why it has none."""
+
+    report: Findings | None = None
+    refusal: str | None = None
+
+
 @dataclass
 class FinishedJob:
-    """Either one report or, with `--by`, the parts. Writing can add to `warnings`."""
+    """Either one question's result or, with `--by`, the parts. Writing can add to `warnings`."""
 
     phrasebook: Phrasebook
     theme: Theme
     options: Options
     name: str
-    report: Evaluation | None = None
-    parts: Sequence[Part] = ()
+    report: Findings | None = None
+    parts: Sequence[ReportedPart] = ()
     warnings: tuple[JobWarning, ...] = ()
     # The files that the job read, which writing must spare.
     inputs: Inputs = field(default_factory=Inputs)
 
-    @cached_property
-    def reports(self) -> list[Report]:
-        """The one report, or that of each part that has one."""
-        evaluations = [self.report] if self.report else [part.report for part in self.parts if part.report]
-        return [compose(each, self.phrasebook, self.options, self.options.formats) for each in evaluations]
-
     @property
-    def words(self) -> list[Vocabulary]:
-        return [each.words for each in self.reports]
+    def question(self) -> Question:
+        return question_of(self.options)
 
     def document(self, formats: Sequence[str] = ()) -> Document:
         """Return the report, or the index of the parts, with all that these formats show."""
         if not self.report:
-            return index_document(self.name, self.parts, self.reports)
-        return (
-            compose(self.report, self.phrasebook, self.options, formats).document
-            if formats
-            else self.reports[0].document
-        )
+            return self._index()
+        if not formats:
+            return self._documents[0]
+        return self._document(self.report, replace(self.options, formats=tuple(formats)))
 
     def summary(self) -> TerminalSummary:
         return summarise(self.document())
@@ -85,7 +85,7 @@ class FinishedJob:
         """
         progress("Writing the report")
         with ThreadPoolExecutor(_PARTS_AT_ONCE) as pool:
-            made = list(pool.map(self._files, self.reports, chain([press], repeat(None))))
+            made = list(pool.map(self._files, self._reports, self._titled(), chain([press], repeat(None))))
         self.warnings = distinct([*self.warnings, *(warning for files in made for warning in files.warnings)])
         paths = self._publish(
             dated(folder or self.options.out or default_folder(self.name)),
@@ -96,7 +96,10 @@ class FinishedJob:
         return paths
 
     def rules(self) -> pd.DataFrame:
-        frames = [rules_frame(words) for words in self.words]
+        """Return the rows of rules.csv. With parts, a first column names each row's."""
+        if not (rules_of := self.question.analysis.rules):
+            raise InputError(f"The question '{self.question.name}' finds no rules. See its report.json.")
+        frames = [rules_of(each, self.phrasebook) for each in self._reports]
         if self.report:
             return frames[0]
         values = [part.value for part in self.parts if part.report]
@@ -104,22 +107,78 @@ class FinishedJob:
             pd.concat(frames, keys=values, names=["part", None]).reset_index(level=0).reset_index(drop=True)
         )
 
+    def model(self) -> Model:
+        if not (model_of := self.question.analysis.model):
+            raise InputError(f"The question '{self.question.name}' makes no model to apply to other tables.")
+        if not self.report:
+            raise InputError(
+                "With `by`, each part has its own model. Write the result and load one part's folder."
+            )
+        return model_of(self.report)
+
     def page(self) -> str:
         [page] = render(self.document(["html"]), self.theme, ["html"]).contents.values()
         return page.decode()
 
-    def _files(self, report: Report, press: Subprocesses | None) -> Files:
-        files = render(report.document, self.theme, self.options.formats, press)
-        if "csv" in self.options.formats:
-            files.contents["rules.csv"] = csv_bytes(rules_frame(report.words))
-        files.contents["report.json"] = report.json(files.warnings)
-        files.contents["model.json"] = encode_model(report.words.report.model)
+    @property
+    def _reports(self) -> list[Findings]:
+        """The one result, or that of each part that has one."""
+        return [self.report] if self.report else [part.report for part in self.parts if part.report]
+
+    @cached_property
+    def _documents(self) -> list[Document]:
+        return [self._document(each, self.options) for each in self._reports]
+
+    def _document(self, report: Findings, options: Options) -> Document:
+        document = self.question.analysis.report(report, self.phrasebook, options)
+        return replace(document, title=printable(options.title or document.title))
+
+    def _titled(self) -> list[Document]:
+        """Return the documents, with its part in the title of each that has one."""
+        if self.report:
+            return self._documents
+        return [
+            replace(document, title=f"{document.title} · {self._column}: {self._value(part)}")
+            for part, document in zip(
+                (each for each in self.parts if each.report), self._documents, strict=True
+            )
+        ]
+
+    @cached_property
+    def _names(self) -> Phrasebook:
+        """The phrasebook, with the columns' own labels where a model holds them."""
+        model_of = self.question.analysis.model
+        return self.phrasebook.for_model(model_of(self._reports[0])) if model_of else self.phrasebook
+
+    @property
+    def _column(self) -> str:
+        return self._names.column(self.parts[0].column)
+
+    def _value(self, part: Part) -> str:
+        blank = self.phrasebook.language.say("blank")
+        return blank if part.value is None else self._names.value(part.column, part.value)
+
+    def _index(self, linked: Sequence[str] = ()) -> Document:
+        made = iter(self._documents)
+        rows = [(self._value(part), part.folder, part.refusal or next(made)) for part in self.parts]
+        return index_document(self._documents[0].title, self._column, rows, linked)
+
+    def _files(self, report: Findings, document: Document, press: Subprocesses | None) -> Files:
+        analysis, name = self.question.analysis, self.question.name
+        files = render(document, self.theme, self.options.formats, press)
+        if analysis.rules and "csv" in self.options.formats:
+            files.contents["rules.csv"] = csv_bytes(analysis.rules(report, self.phrasebook))
+        # The files of the first three questions are told apart by their keys.
+        own = {"question": name} if name in generated_questions() else {}
+        own |= analysis.stored(report, self.phrasebook, document)
+        files.contents["report.json"] = report_file(document, own, [*report.warnings, *files.warnings])
+        if analysis.model:
+            files.contents["model.json"] = encode_model(analysis.model(report))
         return files
 
     def _publish(self, folder: Path, files: dict[str, bytes]) -> list[Path]:
         check_writable(folder)
-        is_comparison = any(words.report.comparison for words in self.words)
-        check_folder(folder, files, self.inputs, is_comparison)
+        check_folder(folder, files, self.inputs, self.question.reads_model)
         # By its name, since a saved job spells out the folder that it had by default.
         is_default = folder.match(str(default_folder(self.name))) or folder.name == dated(COMPARED).name
         mark = self.inputs.table_mark(folder) if is_default else None
@@ -137,8 +196,7 @@ class FinishedJob:
 
     def _with_index(self, made: list[Files]) -> dict[str, bytes]:
         folders = [part.folder for part in self.parts if part.report]
-        index = index_document(self.name, self.parts, self.reports, list(made[0].contents))
-        contents = render(index, self.theme, ["html"]).contents
+        contents = render(self._index(list(made[0].contents)), self.theme, ["html"]).contents
         for folder, files in zip(folders, made, strict=True):
             contents |= {f"{folder}/{name}": content for name, content in files.contents.items()}
         return contents
@@ -156,13 +214,11 @@ class Presentation:
     def from_options(cls, options: Options) -> "Presentation":
         return cls(Phrasebook.from_settings(options), Theme.from_settings(options), options)
 
-    def of(self, report: Evaluation) -> FinishedJob:
+    def of(self, name: str, report: Findings) -> FinishedJob:
         report = self._finished(report, ())
-        return FinishedJob(
-            self.phrasebook, self.theme, self.options, report.origin.name, report, warnings=report.warnings
-        )
+        return FinishedJob(self.phrasebook, self.theme, self.options, name, report, warnings=report.warnings)
 
-    def of_parts(self, name: str, parts: Sequence[Part], shared: Sequence[JobWarning]) -> FinishedJob:
+    def of_parts(self, name: str, parts: Sequence[ReportedPart], shared: Sequence[JobWarning]) -> FinishedJob:
         parts = [
             replace(part, report=self._finished(part.report, shared)) if part.report else part
             for part in parts
@@ -182,13 +238,13 @@ class Presentation:
             self.phrasebook, self.theme, self.options, name, parts=parts, warnings=distinct(warnings)
         )
 
-    def _finished(self, report: Evaluation, shared: Sequence[JobWarning]) -> Evaluation:
-        unused = Vocabulary(report, self.phrasebook).unused_labels()
+    def _finished(self, report: Findings, shared: Sequence[JobWarning]) -> Findings:
+        unused = question_of(self.options).analysis.unused_labels(report, self.phrasebook)
         warnings = settle([*shared, *report.warnings, *unused], self.options.accept)
         return replace(report, warnings=distinct(warnings))
 
 
-def _named_by_part(parts: Sequence[Part]) -> list[JobWarning]:
+def _named_by_part(parts: Sequence[ReportedPart]) -> list[JobWarning]:
     """A warning that every part has is given once. Any other says which part it is about."""
     found = [(part, part.report.warnings) for part in parts if part.report]
     shared = set.intersection(*({warning.message for warning in warnings} for _, warnings in found))

@@ -54,7 +54,7 @@ def run(job: Job, progress: Progress = no_progress, on_fit: "OnFit | None" = Non
     ) as opened:
         if options.by is None and set(models) <= {""}:
             whole = replace(opened, model=models.get(""), on_fit=on_fit)
-            result = presentation.of(analysis.analyse(whole, progress))
+            result = presentation.of(opened.source.name, analysis.analyse(whole, progress))
         else:
             parts, shared = by.split_as(models, opened) if models else by.split_by(opened, analysis)
             result = presentation.of_parts(

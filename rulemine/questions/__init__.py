@@ -4,12 +4,12 @@ A folder's `__init__.py` holds its `QUESTION`, and imports nothing slow, since `
 `analysis.py` holds its `ANALYSIS`, and is loaded when the question is asked.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar
 
 from rulemine.core.errors import InputError, option
 from rulemine.core.options import TABLE_GROUPS, Options, parse_options
@@ -17,16 +17,46 @@ from rulemine.core.parsers import one_of, parse_value
 from rulemine.core.progress import Progress
 
 if TYPE_CHECKING:
-    from rulemine.evaluate.results import Evaluation
+    import pandas as pd
+
+    from rulemine.core.model import Model
+    from rulemine.core.warnings import JobWarning
+    from rulemine.document.blocks import Document
     from rulemine.mining.opened import Opened
     from rulemine.prepare.pipeline import TableProfile
+    from rulemine.report.assembly import Body
+    from rulemine.report.forms import FormWording
+    from rulemine.wording.phrasebook import Phrasebook
+
+
+class Findings(Protocol):
+    """A question's result: any dataclass with a field `warnings`, to which the job may add."""
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    @property
+    def warnings(self) -> tuple["JobWarning", ...]: ...
+
+
+R = TypeVar("R", bound=Findings)
 
 
 @dataclass(frozen=True)
-class Analysis:
-    """The work that answers a question."""
+class Analysis(Generic[R]):
+    """The work that answers a question, and what becomes of its result."""
 
-    analyse: Callable[["Opened", Progress], "Evaluation"]
+    analyse: Callable[["Opened", Progress], R]
+    # It may leave out what none of the options' `formats` shows. The job applies `title`, and names a part.
+    report: Callable[[R, "Phrasebook", Options], "Document"]
+    # Its own keys of report.json.
+    stored: Callable[[R, "Phrasebook", "Document"], dict[str, Any]]
+    # rules.csv and model.json, for a question that has them.
+    rules: Callable[[R, "Phrasebook"], "pd.DataFrame"] | None = None
+    model: Callable[[R], "Model"] | None = None
+    # The pages that a comparison shows of its model on a later table.
+    body: Callable[["FormWording"], "Body"] | None = None
+    # Warns of names in the labels file that the result does not have.
+    unused_labels: Callable[[R, "Phrasebook"], Iterable["JobWarning"]] = lambda result, phrasebook: ()
     # Refuses options that do not go together, before the table is read.
     check: Callable[[Any], None] = lambda options: None
     # With `by`: settles on the whole table what its parts must not disagree on, and profiles it. It is
@@ -56,8 +86,8 @@ class Question:
     reads_model: bool = False
 
     @property
-    def analysis(self) -> Analysis:
-        found: Analysis = import_module(f"{__name__}.{self.name}.analysis").ANALYSIS
+    def analysis(self) -> Analysis[Any]:
+        found: Analysis[Any] = import_module(f"{__name__}.{self.name}.analysis").ANALYSIS
         return found
 
     def parse(self, given: Mapping[str, Any]) -> Options:

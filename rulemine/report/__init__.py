@@ -1,1 +1,1 @@
-"""An evaluation to its document. Every finding is decided here, so renderers cannot disagree."""
+"""The words, sections and stored forms that several questions' reports share."""

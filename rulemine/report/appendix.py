@@ -1,6 +1,6 @@
 """The appendix: every rule, the root's splits, columns left out, warnings, settings and a glossary."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -8,34 +8,24 @@ from rulemine.core.errors import as_flag
 from rulemine.core.options import changed_options
 from rulemine.core.orders import OrderRecipe
 from rulemine.core.table import day_to_date
-from rulemine.core.tree import Tree
 from rulemine.core.version import VERSION
 from rulemine.core.warnings import translatable
-from rulemine.document.blocks import (
-    Cell,
-    Diagram,
-    Entry,
-    Panel,
-    Section,
-    Table,
-    Text,
-)
+from rulemine.document.blocks import Cell, Diagram, Entry, Panel, Section, Table, Text
 from rulemine.evaluate.results import Evaluation, Group, Origin
-from rulemine.report.bars import VALUES_ON_FIRST_PAGE
 from rulemine.report.ranking import most_telling
-from rulemine.report.sentences import Sentences, capitalised, decimals_for, paragraph, prose
+from rulemine.report.sentences import Sentences, capitalised, paragraph, prose
 from rulemine.report.vocabulary import Vocabulary
 from rulemine.schema.as_of import as_of_in
 from rulemine.tasks.base import Figures
 
-_ALWAYS_SHOWN = ("algorithm", "form", "holdout", "seed")
+MAIN_SETTINGS = ("algorithm", "form", "holdout", "seed")
 _SHOWN_IF_GIVEN = ("split_first", "bands", "treatment", "untreated", "holdout_by")
 _SET_FOR_A_LOG = ("include", "kind", "holdout", "holdout_by")
 _RECIPE = ("id", "amount", "quantity", "product", "next_product", "horizon", "lines", "refunds", "order_id")
 _SHAPING_GROUPS = ("outcome", "growth", "check", "money", "reading")
 # Of more rules than the first number, the appendix lists only the second.
 _MOST_LISTED, _LISTED_OF_MORE = 300, 100
-_MOST_NAMED, _MOST_SPLITS, _MOST_VALUES = 40, 8, 20
+_MOST_NAMED, _MOST_VALUES = 40, 20
 _REASONS = {
     "weight": translatable("used as the weight"),
     "excluded": translatable("excluded on request"),
@@ -54,22 +44,27 @@ _REASONS = {
 
 
 def appendix_section(
-    words: Vocabulary, diagram: Diagram | None, splits: Sequence[Panel], has_rules: bool
+    words: Vocabulary,
+    diagram: Diagram | None,
+    splits: Sequence[Panel],
+    has_rules: bool,
+    main_settings: Sequence[str],
+    rule_note: Callable[[Group], str],
 ) -> Section:
     say, report, count = words.language.say, words.report, len(words.report.rules)
     most = count if count <= _MOST_LISTED else _LISTED_OF_MORE
     listed = most_telling(report, report.rules, most) if has_rules else []
     blocks = [
-        Panel("", _every_rule(words, listed) if listed else [], "rules"),
+        Panel("", _every_rule(words, listed, rule_note) if listed else [], "rules"),
         Panel("", [replace(diagram, start=1)] if diagram else [], "tree_parts"),
         Panel("", splits, "candidates"),
-        Panel("", [*_left_out(words), *_warnings(words), _settings(words)], "table"),
-        Panel(say("Glossary"), [_terms(_glossary(words, listed, has_rules))], "glossary"),
+        Panel("", [*_left_out(words), *_warnings(words), _settings(words, main_settings)], "table"),
+        Panel(say("Glossary"), [_terms(_glossary(words, has_rules))], "glossary"),
     ]
     return Section("appendix", say("Appendix"), "", blocks, "follows", on_slides=False)
 
 
-def _every_rule(words: Vocabulary, listed: Sequence[Group]) -> list[Panel]:
+def _every_rule(words: Vocabulary, listed: Sequence[Group], rule_note: Callable[[Group], str]) -> list[Panel]:
     say, report = words.language.say, words.report
     is_split, count = bool(report.learning and report.holdout), len(report.rules)
     checked = say("Rows count the whole table. The other figures come from the rows set aside.")
@@ -82,7 +77,7 @@ def _every_rule(words: Vocabulary, listed: Sequence[Group]) -> list[Panel]:
         role="caption",
     )
     rows: list[dict[str, Entry]] = [
-        {say("Rule"): _rule(words, group), **_figures(words, group)} for group in listed
+        {say("Rule"): _rule(words, group, rule_note(group)), **_figures(words, group)} for group in listed
     ]
     panels = [Panel(say("Every rule"), [*caption, Table.of(rows, badges=list(map(words.badge, listed)))])]
     if is_split:
@@ -112,9 +107,11 @@ def _warnings(words: Vocabulary) -> list[Panel]:
     return [Panel(say("Warnings"), items)] if items else []
 
 
-def _settings(words: Vocabulary) -> Panel:
+def _settings(words: Vocabulary, main: Sequence[str]) -> Panel:
     say, origin = words.language.say, words.report.origin
-    typed = [f"{as_flag(name)} {_as_typed(value)}" for name, value in chosen_settings(words.report).items()]
+    typed = [
+        f"{as_flag(name)} {_as_typed(value)}" for name, value in chosen_settings(words.report, main).items()
+    ]
     terms = {
         say("Table"): origin.name,
         say("Rows"): " ".join(_rows(words, origin)),
@@ -129,7 +126,7 @@ def _terms(meanings: dict[str, str]) -> Table:
     return Table([], [[term, meaning] for term, meaning in meanings.items() if meaning], words=(0, 1))
 
 
-def _glossary(words: Vocabulary, listed: Sequence[Group], has_rules: bool) -> dict[str, str]:
+def _glossary(words: Vocabulary, has_rules: bool) -> dict[str, str]:
     say, report = words.language.say, words.report
     terms = {
         capitalised(say(term)): say(meaning)
@@ -146,15 +143,10 @@ def _glossary(words: Vocabulary, listed: Sequence[Group], has_rules: bool) -> di
     )
     if has_rules:
         terms[say("Verdict")] = say(words.kind.verdicts)
-    if any(group.stability is not None for group in listed):
-        terms[say("Stability")] = say(
-            "How often nearly the same rows formed a group when the rules were grown again on resamples. "
-            "A solid group with low stability is real, but its borders could be drawn in other ways."
-        )
     return terms
 
 
-def _rule(words: Vocabulary, group: Group) -> Cell:
+def _rule(words: Vocabulary, group: Group, note: str) -> Cell:
     language, points, then = words.language, group.points, ""
     if points is not None:
         signed = words.figure(points, signed=True)
@@ -164,7 +156,7 @@ def _rule(words: Vocabulary, group: Group) -> Cell:
     return Cell(
         text=language.say("IF") + f" {words.who(group, _MOST_VALUES)}",
         sequel=then and language.say("THEN") + f" {then}",
-        note=" · ".join(_small_print(words, group)),
+        note=" · ".join(filter(None, [*_small_print(words, group), note])),
     )
 
 
@@ -212,17 +204,7 @@ def _small_print(words: Vocabulary, group: Group) -> list[str]:
         notes.append(say("classed as {value}", value=assigned))
     if group.expected_cost is not None:
         notes.append(say("expected cost {cost}", cost=words.figure(group.expected_cost, 3)))
-    if group.stability is not None:
-        notes.append(say("stability {share}", share=words.share(group.stability)))
-    if group.change and group.change.rate.shown_status:
-        notes.append(
-            say(
-                "before {rate}, {status}",
-                rate=words.rate(group.change.rate.before),
-                status=words.term(group.change.rate.status),
-            )
-        )
-    return [note for note in notes if note]
+    return notes
 
 
 def _rows(words: Vocabulary, origin: Origin) -> Sentences:
@@ -248,39 +230,13 @@ def _rows(words: Vocabulary, origin: Origin) -> Sentences:
     )
 
 
-def root_splits(words: Vocabulary, tree: Tree) -> list[Panel]:
-    """Return the splits that competed at a tree's root, with the winner chosen."""
-    say, root, rows = words.language.say, tree.nodes[0], []
-    candidates = root.candidates[:_MOST_SPLITS]
-    decimals = decimals_for(max((each.gain for each in candidates), default=0))
-    for each in candidates:
-        split = say("{n} branches", n=len(each.branches)) if each.branches else say("many branches")
-        if len(each.branches) == 2:
-            _, split = words.clause(each.branches[0], VALUES_ON_FIRST_PAGE)
-        row = {
-            say("Column"): words.phrasebook.column(each.column),
-            say("Its best split"): split,
-            say("Gain"): words.figure(each.gain, decimals),
-            say("Gain ratio"): words.figure(each.gain_ratio, decimals),
-        }
-        rows.append(row if candidates[0].log_p is None else row | {"χ²": words.figure(each.chi_square, 1)})
-    winner = tree.split_column(root) if root.children else None
-    chosen = [at for at, each in enumerate(candidates) if each.column == winner]
-    table = Table.of(rows, chosen=chosen, words=(0, 1))
-    return [Panel(say("The splits that competed at the root"), [table])] if rows else []
-
-
-def chosen_settings(report: Evaluation) -> dict[str, object]:
-    """By the options' names: the main ones, and the others where they differ from the default.
+def chosen_settings(report: Evaluation, main: Sequence[str]) -> dict[str, object]:
+    """Return the `main` options by name, and the others where they differ from the default.
 
     Paths and queries stay out, because a report gets forwarded.
     """
     options = report.options
-    main = {} if report.comparison else {name: getattr(options, name) for name in _ALWAYS_SHOWN}
-    if options.treatment:
-        # A tree of effects has a method of its own.
-        main.pop("algorithm", None)
-    settings = main | changed_options(options, _SHAPING_GROUPS)
+    settings = {name: getattr(options, name) for name in main} | changed_options(options, _SHAPING_GROUPS)
     if len(options.positive) == 1:
         settings["positive"] = options.positive[0]
     if options.join:

@@ -1,23 +1,19 @@
 """A report put together from what its question says and the sections that every report has."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from rulemine.core.text import printable
-from rulemine.core.warnings import JobWarning
-from rulemine.document.blocks import Document, Opening, Panel, Section, Table, Text
+from rulemine.document.blocks import Cell, Document, Opening, Panel, Section, Table, Text
 from rulemine.document.subprocesses import DRAWN_FORMATS
-from rulemine.report.appendix import appendix_section
+from rulemine.evaluate.results import Group
+from rulemine.report.appendix import MAIN_SETTINGS, appendix_section
 from rulemine.report.diagrams.diagram import diagram_of
 from rulemine.report.evidence import evidence_section
 from rulemine.report.forms import FormWording
 from rulemine.report.periods import periods_section
 from rulemine.report.sentences import Sentences
-from rulemine.report.sheets import report_sheets
-from rulemine.report.stored.money_json import Json
-from rulemine.report.stored.report_json import report_json
-from rulemine.report.vocabulary import Vocabulary
+from rulemine.report.sheets import OwnCells, report_sheets
 
 
 @dataclass(frozen=True)
@@ -35,21 +31,12 @@ class Body:
     # The workbook's sheets after the summary, and at its end.
     first_sheets: Sequence[Section] = ()
     last_sheets: Sequence[Section] = ()
-    # Keys of report.json.
-    stored: Json = field(default_factory=dict)
     has_rules: bool = True
-
-
-@dataclass(frozen=True)
-class Report:
-    words: Vocabulary
-    document: Document
-    # The title that all the parts of a split table have in common.
-    shared_title: str
-    stored: Json
-
-    def json(self, late_warnings: Sequence[JobWarning] = ()) -> bytes:
-        return report_json(self.words, self.document.opening, self.stored, late_warnings)
+    # The settings that the appendix gives even at their defaults.
+    main_settings: Sequence[str] = MAIN_SETTINGS
+    # More small print under a rule in the appendix, and more columns of the workbook.
+    rule_note: Callable[[Group], str] = lambda group: ""
+    own_cells: OwnCells = lambda group: {}
 
 
 def assemble(
@@ -62,11 +49,9 @@ def assemble(
     segments: Section | None,
     digest: Sequence[Table | Text],
     splits: Sequence[Panel] = (),
-) -> Report:
+) -> Document:
     """Return the report. The diagram and the sheets take time, so only formats that show them get them."""
     words, origin = form.words, form.report.origin
-    shared_title = printable(words.look.title or title)
-    title = f"{shared_title} · {words.part(*origin.part)}" if origin.part else shared_title
     diagram = (
         diagram_of(words, " ".join(form.diagram_key(body.shading))) if DRAWN_FORMATS & set(formats) else None
     )
@@ -77,16 +62,21 @@ def assemble(
         *body.after,
         periods_section(words),
         evidence_section(words, body.curve, diagram) if has_evidence else None,
-        appendix_section(words, diagram, splits, body.has_rules),
+        appendix_section(words, diagram, splits, body.has_rules, body.main_settings, body.rule_note),
     ]
     sheets = (
-        [*report_sheets(words, title, opening, body.first_sheets), *body.last_sheets]
+        [*report_sheets(words, opening, body.first_sheets, body.own_cells), *body.last_sheets]
         if "xlsx" in formats
         else []
     )
-    flowing = _flowing([each for each in sections if each])
-    document = Document(title, origin.name, origin.created, words.language, opening, flowing, sheets, digest)
-    return Report(words, document, shared_title, body.stored)
+    flowing, overall = _flowing([each for each in sections if each]), words.kind.baseline
+    facts = {
+        form.say("Rows"): Cell(origin.rows, words.figure(origin.rows), "count"),
+        words.rate_title: Cell(words.signed(overall), words.rate(overall), words.kind.cell_style),
+    }
+    return Document(
+        title, origin.name, origin.created, words.language, opening, flowing, sheets, digest, facts
+    )
 
 
 def _flowing(sections: Sequence[Section]) -> list[Section]:

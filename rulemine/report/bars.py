@@ -6,11 +6,7 @@ from itertools import takewhile
 
 from rulemine.core.conditions import Condition
 from rulemine.document.axis import Axis, axis
-from rulemine.document.blocks import (
-    Bar,
-    Bars,
-    Cell,
-)
+from rulemine.document.blocks import Bar, Bars, Cell
 from rulemine.evaluate.results import Group, Standing
 from rulemine.report.curves import share_axis
 from rulemine.report.sentences import capitalised

@@ -4,12 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rulemine.document.axis import axis
-from rulemine.document.blocks import (
-    Bar,
-    Bars,
-    Panel,
-    Section,
-)
+from rulemine.document.blocks import Bar, Bars, Panel, Section
 from rulemine.evaluate.drivers import Driver, DriverBand
 from rulemine.evaluate.results import Standing
 from rulemine.report.bars import BarMaker

@@ -19,7 +19,7 @@ from rulemine.wording.phrasebook import Phrasebook
 # Extra outcomes are counted for each so many rows.
 PER_ROWS = 1_000
 # What the files call the first arm, and a group's own.
-SIDES = ("untreated", "treated")
+_SIDES = ("untreated", "treated")
 
 
 class EffectWording(OutcomeWording):
@@ -41,6 +41,7 @@ class EffectWording(OutcomeWording):
     )
     rose = translatable("{subject} improved from {before} to {after}")
     fell = translatable("{subject} worsened from {before} to {after}")
+    moves: ClassVar = {"up": translatable("better"), "down": translatable("worse")}
     stored_term = "effect"
     has_hits = has_lift = False
 
@@ -55,6 +56,10 @@ class EffectWording(OutcomeWording):
         # Whether one way is the better one, so that the report may praise, blame and advise.
         self.is_judged = self.is_random and self.experiment.has_goal
         self.has_versions = len(self.experiment.arms) > 2
+        tested = {each.name for segment in report.segments for each in segment.filter.columns}
+        # A list's arms are its `group`, and `score` gives all its columns one prefix where a name is taken.
+        column = self.experiment.column
+        self.follows_a_list = column.replace("group", "rule") in tested - {column}
         if not self.is_effect:
             self.heading = self.term = translatable("Difference")
 
@@ -80,6 +85,48 @@ class EffectWording(OutcomeWording):
     def side_cells(self, figures: Figures | None) -> list[Cell]:
         rates = [each.rate for each in figures.arms] if figures and figures.arms else [None, None]
         return [Cell(rate, self.own(rate), self.cell_style) for rate in rates]
+
+    def solid(self, figures: Figures) -> str:
+        # A bare "solid" would read as a solid effect, which a group that was not moved lacks.
+        say, is_better = self.language.say, (figures.rate or 0.0) > (figures.baseline or 0.0)
+        if not self.experiment.has_goal:
+            return say("above average") if is_better else say("below average")
+        return say("better than average") if is_better else say("worse than average")
+
+    def own_verdict(self, group: Group) -> str | None:
+        result = self.report.experiment
+        return (
+            self.language.say("put off") if result and self.is_effect and group.id in result.put_off else None
+        )
+
+    def stored_group(self, group: Group) -> dict[str, object]:
+        if not self.report.experiment:
+            return {}
+        rate, interval = group.shown.rate, group.shown.interval
+        effect = {
+            "arm": self.stored_class(group.assigned or 0),
+            "value": None if rate is None else self.signed(rate),
+            "interval": interval and sorted(map(self.signed, interval)),
+        }
+        return {"effect": effect}
+
+    def stored_arm(self, own: Figures) -> dict[str, object]:
+        hits = {"hits": own.hits} if self.plain.has_hits else {}
+        return {"rows": own.rows, **hits, self.plain.stored_term: own.rate}
+
+    def stored_sides(self, figures: Figures) -> dict[str, object]:
+        return dict(zip(_SIDES, map(self.stored_arm, figures.arms or ()), strict=False))
+
+    def side_columns(self, holdout: Figures) -> dict[str, object]:
+        return {
+            f"holdout_{side}_{name}": value
+            for side, own in zip(_SIDES, holdout.arms or [Figures(0, 0.0)] * 2, strict=True)
+            for name, value in (("rows", own.rows), (self.plain.stored_term, own.rate))
+        }
+
+    @property
+    def is_weighted(self) -> bool:
+        return super().is_weighted or bool(self.experiment.strata)
 
     @property
     def chart_title(self) -> str:
@@ -179,7 +226,7 @@ class EffectWording(OutcomeWording):
 class NeutralEffectWording(EffectWording):
     """For an outcome of which more may be good or bad."""
 
-    rose, fell = OutcomeWording.rose, OutcomeWording.fell
+    rose, fell, moves = OutcomeWording.rose, OutcomeWording.fell, OutcomeWording.moves
     verdicts = translatable(
         "Above or below average: on rows it had not seen, the group's gap between the arms differed "
         "from the rest's by more than chance, even allowing for the number of groups. Tentative: it "

@@ -4,16 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from rulemine.core.warnings import JobWarning
-from rulemine.document.blocks import (
-    Bar,
-    Bars,
-    Block,
-    Opening,
-    Section,
-    Table,
-    Text,
-    walk,
-)
+from rulemine.document.blocks import Bar, Bars, Block, Opening, Section, Table, Text, walk
 from rulemine.document.page_fit import height_of, room_below
 from rulemine.evaluate.results import Evaluation, Group
 from rulemine.report.bars import BarMaker, nested, pooled

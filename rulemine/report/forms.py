@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from functools import partial
 from typing import ClassVar
 
+from rulemine.core.settings import LookSettings
+from rulemine.core.tree import Tree
 from rulemine.core.warnings import translatable
-from rulemine.evaluate.results import Group
+from rulemine.evaluate.results import Evaluation, Group
 from rulemine.report.sentences import Sentences, capitalised
 from rulemine.report.vocabulary import Vocabulary
+from rulemine.wording.phrasebook import Phrasebook
 
 _MOST_KEY_RULES = 5
 # The highest group leads the headline unless it has less than this share of the largest excess.
@@ -155,3 +158,9 @@ class ScorecardWording(FormWording):
 
     def rules_behind(self, groups: Sequence[Group]) -> Sequence[Group]:
         return self.report.rules
+
+
+def form_wording(report: Evaluation, phrasebook: Phrasebook, look: LookSettings) -> FormWording:
+    """Return the words for an evaluation's tree or scorecard."""
+    words = Vocabulary(report, phrasebook, look)
+    return TreeWording(words) if isinstance(report.model.form, Tree) else ScorecardWording(words)

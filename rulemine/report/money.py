@@ -4,19 +4,10 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from rulemine.document.axis import axis
-from rulemine.document.blocks import (
-    Line,
-    Panel,
-    Plot,
-    Table,
-)
+from rulemine.document.blocks import Line, Panel, Plot, Table
 from rulemine.evaluate.money import ContactPlan, Money
 from rulemine.evaluate.results import Group
-from rulemine.report.contact_advice import (
-    effect_needed,
-    groups_of,
-    priced_by_row,
-)
+from rulemine.report.contact_advice import effect_needed, groups_of, priced_by_row
 from rulemine.report.outcomes import OutcomeWording
 from rulemine.report.sentences import Sentences, in_sentence, paragraph
 from rulemine.report.vocabulary import Vocabulary
@@ -107,7 +98,8 @@ def needs_table(words: Vocabulary, money: Money, steps: Sequence[tuple[Group, Co
     return Table.of(rows, chosen=[len(rows) - 1], bold=len(rows[0]) - 1)
 
 
-def plan_notes(words: Vocabulary, money: Money) -> Sentences:
+def plan_notes(words: Vocabulary, money: Money, is_later: bool) -> Sentences:
+    """Return how the plan was chosen and valued. `is_later` where it was chosen on an earlier table."""
     say, report = words.language.say, words.report
     weighted = (
         say("Contacts are weighted: each row stands for as many as its weight.")
@@ -125,7 +117,7 @@ def plan_notes(words: Vocabulary, money: Money) -> Sentences:
     names = [f"“{words.name(group)}” ({words.rate(group.shown.rate)})" for group in short[:_MOST_NAMED]]
     names += [say("{n} others", n=len(short) - len(names))] * (len(short) > len(names))
     return paragraph(
-        later if report.comparison else checked if report.holdout else None,
+        later if is_later else checked if report.holdout else None,
         say(
             "Left out, having seemed to pay but fallen short when checked: {names}.",
             names=words.language.all_of(names),

@@ -45,6 +45,8 @@ class OutcomeWording(ABC):
     )
     rose: ClassVar[str] = translatable("{subject} rose from {before} to {after}")
     fell: ClassVar[str] = translatable("{subject} fell from {before} to {after}")
+    # Its own words for the status of a move.
+    moves: ClassVar[dict[str, str]] = {}
     # What a contact does, given {effect} and {outcome}; and the stakes, given {value} and {cost}.
     sway: ClassVar[str]
     stakes: ClassVar[str]
@@ -63,6 +65,8 @@ class OutcomeWording(ABC):
     ceiling: ClassVar[float] = math.inf
     # 1 where a higher figure is the better one, and -1 where a lower one is.
     direction = 1
+    # Whether the segments are the rules of a list that `score` made.
+    follows_a_list = False
 
     def __init__(self, report: Evaluation, phrasebook: Phrasebook) -> None:
         self.report, self.phrasebook, self.language = report, phrasebook, phrasebook.language
@@ -109,6 +113,30 @@ class OutcomeWording(ABC):
     def side_cells(self, figures: Figures | None) -> list[Cell]:
         """Return a figure for each of the `sides`."""
         return []
+
+    def solid(self, figures: Figures) -> str:
+        """Return the verdict on a group that clearly differs from the rest."""
+        return self.language.say("solid")
+
+    def own_verdict(self, group: Group) -> str | None:
+        """Return the words that take the place of a group's verdict, if any do."""
+        return None
+
+    def stored_group(self, group: Group) -> dict[str, object]:
+        """Return this kind's own keys of a group in report.json."""
+        return {}
+
+    def stored_sides(self, figures: Figures) -> dict[str, object]:
+        """Return the `sides` of these figures, for report.json."""
+        return {}
+
+    def side_columns(self, holdout: Figures) -> dict[str, object]:
+        """Return the `sides` of a rule's held-out figures, for rules.csv."""
+        return {}
+
+    @property
+    def is_weighted(self) -> bool:
+        return bool(self.report.model.weight)
 
     @property
     def chart_title(self) -> str:

@@ -4,14 +4,7 @@ from collections.abc import Callable, Sequence
 
 from rulemine.core.table import day_to_date
 from rulemine.document.axis import Axis
-from rulemine.document.blocks import (
-    Bar,
-    Bars,
-    Cell,
-    Panel,
-    Section,
-    Table,
-)
+from rulemine.document.blocks import Bar, Bars, Cell, Panel, Section, Table
 from rulemine.evaluate.periods import Periods
 from rulemine.report.curves import captured
 from rulemine.report.moves import moved

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from rulemine.document.blocks import Bar, Bars, Section, Text
-from rulemine.evaluate.results import Evaluation, Standing
+from rulemine.evaluate.results import Standing
 from rulemine.evaluate.segments import Segment
 from rulemine.report.bars import BarMaker, pooled
 from rulemine.report.sentences import capitalised
@@ -22,7 +22,7 @@ def segments_section(words: Vocabulary) -> Section | None:
 
 
 def segments_page(words: Vocabulary, headline: str, chart: Bars) -> Section:
-    say, report = words.language.say, words.report
+    say = words.language.say
     intro = say(
         "The analyst defined these segments, and they may overlap. Nothing was learned to make them, so they "
         "are measured on all {n} {rows}, allowing for their number.",
@@ -30,27 +30,17 @@ def segments_page(words: Vocabulary, headline: str, chart: Bars) -> Section:
         rows=words.rows,
     )
     title = say("Your segments")
-    if follows_a_list(report):
+    if words.kind.follows_a_list:
         title = say("By the list's rules")
         intro = say("Each rule that put {rows} on the list is measured on all of its rows.", rows=words.rows)
     return Section("segments", title, headline, [Text(intro, "caption"), chart])
-
-
-def follows_a_list(report: Evaluation) -> bool:
-    """Whether the arms are the `group` of a list that `score` made, whose rules are then segments."""
-    experiment = report.model.target.experiment
-    tested = {each.name for segment in report.segments for each in segment.filter.columns}
-    # `score` gives all its columns one prefix where a name is taken.
-    return experiment is not None and experiment.column.replace("group", "rule") in tested - {
-        experiment.column
-    }
 
 
 def as_segment(words: Vocabulary, bar: Bar, segment: Segment) -> Bar:
     """Return the bar with the segment's conditions in words."""
     # A list's segment is named by its rule's id and words, which say more than the test of that id.
     name, _, rule = segment.name.partition(": ")
-    if rule and follows_a_list(words.report):
+    if rule and words.kind.follows_a_list:
         return replace(bar, name=name, text=rule)
     return replace(bar, text=segment_text(words, segment))
 
@@ -70,7 +60,7 @@ def segment_text(words: Vocabulary, segment: Segment) -> str:
 def _headline(words: Vocabulary) -> str:
     say, report = words.language.say, words.report
     if not (solid := [each for each in report.segments if each.verdict == "solid"]):
-        if follows_a_list(report):
+        if words.kind.follows_a_list:
             return say("No rule's result was confirmed to differ from the others'.")
         return say("No segment was confirmed to differ from the rest.")
     if not words.kind.ranks_groups:

@@ -1,41 +1,36 @@
 """The sheets of a report's workbook. It has room for every group, so it lists them all."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from rulemine.document.blocks import (
-    Block,
-    Cell,
-    Entry,
-    Opening,
-    Panel,
-    Section,
-    Table,
-    Text,
-)
+from rulemine.document.blocks import Block, Cell, Entry, Opening, Panel, Section, Table, Text
 from rulemine.evaluate.money import ContactPlan, Money
 from rulemine.evaluate.results import Group
+from rulemine.evaluate.segments import Segment
 from rulemine.report.drivers import band_name
-from rulemine.report.money import (
-    plan_steps,
-)
+from rulemine.report.money import plan_steps
 from rulemine.report.segments import segment_text
 from rulemine.report.vocabulary import Vocabulary
 from rulemine.tasks.base import Figures
 from rulemine.wording.clauses import ALL_VALUES
 
+# A question's own columns in the row of a group or a segment.
+OwnCells = Callable[[Group | Segment], dict[str, Entry]]
 
-def report_sheets(words: Vocabulary, title: str, opening: Opening, own: Sequence[Section]) -> list[Section]:
+
+def report_sheets(
+    words: Vocabulary, opening: Opening, own: Sequence[Section], own_cells: OwnCells
+) -> list[Section]:
     """Return the sheets that every report has. The question's `own` go after the summary."""
     say, report = words.language.say, words.report
     tables = {
-        say("Points"): [_group_row(words, group) for group in report.bands],
-        say("Segments"): _segment_rows(words),
+        say("Points"): [_group_row(words, group, own_cells(group)) for group in report.bands],
+        say("Segments"): _segment_rows(words, own_cells),
         say("Drivers"): _driver_rows(words),
     }
     return [
-        sheet(say("Summary"), *_summary(words, title, opening)),
+        sheet(say("Summary"), *_summary(words, opening)),
         *own,
-        sheet(say("Rules"), filled([_group_row(words, group) for group in report.rules])),
+        sheet(say("Rules"), filled([_group_row(words, group, own_cells(group)) for group in report.rules])),
         *(sheet(name, filled(rows)) for name, rows in tables.items() if rows),
     ]
 
@@ -48,7 +43,7 @@ def rate_cell(words: Vocabulary, value: float | None) -> Cell:
     return Cell(words.signed(value), style=words.kind.cell_style)
 
 
-def _summary(words: Vocabulary, title: str, opening: Opening) -> list[Block]:
+def _summary(words: Vocabulary, opening: Opening) -> list[Block]:
     say, report = words.language.say, words.report
     origin, shown = report.origin, report.shown
     facts: list[list[Entry]] = [
@@ -66,7 +61,7 @@ def _summary(words: Vocabulary, title: str, opening: Opening) -> list[Block]:
         ],
     ]
     blocks: list[Block] = [
-        Panel(title, list(map(Text, [opening.headline, *opening.lead, opening.basis]))),
+        *map(Text, [opening.headline, *opening.lead, opening.basis]),
         Panel(opening.steps_title, list(map(Text, opening.steps))),
         Table([], [fact for fact in facts if _is_filled(fact[1])]),
     ]
@@ -85,8 +80,8 @@ def _is_filled(entry: Entry) -> bool:
     return (entry.value if isinstance(entry, Cell) else entry) is not None
 
 
-def _group_row(words: Vocabulary, group: Group) -> dict[str, Entry]:
-    say, every, holdout, change = words.language.say, group.all, group.holdout, group.change
+def _group_row(words: Vocabulary, group: Group, own: dict[str, Entry]) -> dict[str, Entry]:
+    say, every, holdout = words.language.say, group.all, group.holdout
     low, high = range_ends(words, holdout)
     return {
         say("No."): group.number,
@@ -108,11 +103,8 @@ def _group_row(words: Vocabulary, group: Group) -> dict[str, Entry]:
         say("Likely from"): rate_cell(words, low),
         say("Likely to"): rate_cell(words, high),
         say("Verdict"): words.verdict_of(group),
-        say("Stability"): Cell(group.stability, style="percent"),
         say("Expected cost"): Cell(group.expected_cost, style="number"),
-        say("Rows before"): Cell(change.rows_before if change else None, style="count"),
-        say("Before"): rate_cell(words, change.rate.before if change else None),
-        say("Change"): words.term(change.rate.status) if change and change.rate.shown_status else None,
+        **own,
         **_parts(words, every),
     }
 
@@ -148,7 +140,7 @@ def _measured(words: Vocabulary, figures: Figures) -> dict[str, Entry]:
     }
 
 
-def _segment_rows(words: Vocabulary) -> list[dict[str, Entry]]:
+def _segment_rows(words: Vocabulary, own_cells: OwnCells) -> list[dict[str, Entry]]:
     say = words.language.say
     return [
         {
@@ -156,8 +148,7 @@ def _segment_rows(words: Vocabulary) -> list[dict[str, Entry]]:
             say("Rule"): segment_text(words, each),
             **_measured(words, each.all),
             say("Verdict"): words.verdict(each.verdict, each.all),
-            say("Before"): rate_cell(words, each.change.rate.before if each.change else None),
-            say("Change"): words.term(each.change.rate.shown_status) if each.change else None,
+            **own_cells(each),
         }
         for each in words.report.segments
     ]

@@ -13,7 +13,7 @@ from rulemine.core.warnings import JobWarning, translatable
 from rulemine.evaluate.change import Shift
 from rulemine.evaluate.results import Evaluation, Group, Standing
 from rulemine.forms.rules import Band
-from rulemine.report.effects import EffectWording, wording_of
+from rulemine.report.effects import wording_of
 from rulemine.report.sentences import capitalised
 from rulemine.tasks.base import Figures
 from rulemine.tasks.inference import Interval
@@ -33,7 +33,6 @@ _TERMS = {
     "same": translatable("within noise"),
     "incomparable": translatable("not comparable"),
 }
-_EFFECT_TERMS = {"up": translatable("better"), "down": translatable("worse")}
 _COUNTED_GROUPS = (
     translatable("one group"),
     translatable("two groups"),
@@ -67,17 +66,12 @@ class Vocabulary:
         plain = language.say("rows") if self.repeats_customers else language.say("customers")
         self.rows = printable(phrasebook.labels.rows or plain)
         self.kind = wording_of(report, phrasebook)
-        self.effects = self.kind if isinstance(self.kind, EffectWording) else None
 
     @property
     def fresh_source(self) -> str:
         """What a contact list is made from."""
         say = self.language.say
         return say("today's order log") if self.report.model.orders else say("today's table")
-
-    def part(self, column: str, value: str | None) -> str:
-        shown = self.language.say("blank") if value is None else self.phrasebook.value(column, value)
-        return f"{self.phrasebook.column(column)}: {shown}"
 
     @property
     def rate_title(self) -> str:
@@ -209,20 +203,12 @@ class Vocabulary:
         return printable(self.language.money(amount, self.report.model.stakes.currency, digits))
 
     def verdict_of(self, group: Group) -> str:
-        experiment = self.report.experiment
-        if experiment and group.id in experiment.put_off and self.effects and self.effects.is_effect:
-            return self.language.say("put off")
-        return self.verdict(group.verdict, group.shown)
+        return self.kind.own_verdict(group) or self.verdict(group.verdict, group.shown)
 
     def verdict(self, verdict: Verdict, figures: Figures) -> str:
         """The stored "noise" covers a group that is plainly average, and one that is too small to judge."""
-        if verdict == "solid" and self.effects:
-            # A bare "solid" would read as a solid effect, which a group that was not moved lacks.
-            is_better = (figures.rate or 0.0) > (figures.baseline or 0.0)
-            say = self.language.say
-            if not self.effects.experiment.has_goal:
-                return say("above average") if is_better else say("below average")
-            return say("better than average") if is_better else say("worse than average")
+        if verdict == "solid":
+            return self.kind.solid(figures)
         if verdict != "noise":
             return self.term(verdict)
         average, (low, high) = figures.baseline or 0.0, figures.interval or (-math.inf, math.inf)
@@ -234,8 +220,7 @@ class Vocabulary:
 
     def term(self, key: str | None, of_size: bool = False) -> str:
         """A change's status, or a verdict that needs no figures."""
-        has_goal = self.effects and self.effects.experiment.has_goal
-        terms = _TERMS | _EFFECT_TERMS if has_goal and not of_size else _TERMS
+        terms = _TERMS if of_size else _TERMS | self.kind.moves
         return NO_FIGURE if key is None else self.language.say(terms[key])
 
     def warning(self, warning: JobWarning) -> str:
@@ -248,15 +233,6 @@ class Vocabulary:
             return id
         return self.name(group) if isinstance(group.what, Band) else f"{self.name(group)} ({id})"
 
-    def unused_labels(self) -> Iterator[JobWarning]:
-        labels, report = self.phrasebook.labels, self.report
-        columns = {fold(profile.name) for profile in (*report.model.columns, *report.origin.profiles)}
-        ids = {group.id for group in (*report.rules, *report.bands)}
-        unused = [name for name in (*labels.columns, *labels.values) if fold(name) not in columns]
-        unused += [id for id in labels.groups if id not in ids and not report.origin.part]
-        if unused:
-            yield JobWarning("unused_label", _UNUSED_LABELS, {"names": quoted(unused)})
-
     def _band(self, band: Band) -> str:
         language = self.language
         if band.is_top and band.is_bottom:
@@ -268,3 +244,14 @@ class Vocabulary:
         if band.lowest == band.highest:
             return language.plural("{n} point", "{n} points", band.lowest)
         return language.say("{low} to {high} points", low=band.lowest, high=band.highest)
+
+
+def unused_labels(report: Evaluation, phrasebook: Phrasebook) -> Iterator[JobWarning]:
+    """Yield a warning if the labels file names columns or groups that the report does not have."""
+    labels = phrasebook.labels
+    columns = {fold(profile.name) for profile in (*report.model.columns, *report.origin.profiles)}
+    ids = {group.id for group in (*report.rules, *report.bands)}
+    unused = [name for name in (*labels.columns, *labels.values) if fold(name) not in columns]
+    unused += [id for id in labels.groups if id not in ids and not report.origin.part]
+    if unused:
+        yield JobWarning("unused_label", _UNUSED_LABELS, {"names": quoted(unused)})

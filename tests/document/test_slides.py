@@ -1,4 +1,5 @@
 import io
+import json
 import os
 import re
 import subprocess
@@ -23,7 +24,7 @@ from rulemine.document.slides.text import SMALLEST, Passage, fitted
 from rulemine.document.typeface import wrap
 from tests.report.test_campaign import CHURN, campaign
 from tests.report.test_sections import order_log
-from tests.reports import PLAIN, blocks_of, compared, first_chart, mined, sections, shoppers
+from tests.reports import PLAIN, blocks_of, compared, document, first_chart, mined, sections, shoppers
 
 AWKWARD = ["=1+1", "{=A1}", "http://a.example", "<r>R&D</r>", "bell\x07", "{x} %s", "ação"]
 
@@ -306,7 +307,7 @@ def test_earlier_comparisons_add_a_slide_of_trends(tmp_path, monkeypatch):
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "1751371200")
     first, earlier = mined(shoppers(), **PLAIN), tmp_path / "report.json"
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "1754049600")
-    earlier.write_bytes(compared(first, shoppers(seed=1)).reports[0].json())
+    earlier.write_text(json.dumps(document(compared(first, shoppers(seed=1)))))
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "1756728000")
     deck = slides(compared(first, shoppers(seed=2), history=[str(earlier)]))
     trends = charts(next(slide for slide in deck if "Over time" in text(slide)))

@@ -5,7 +5,10 @@ import json
 import tomllib
 from pathlib import Path
 
+import openpyxl
 import pytest
+from pptx import Presentation
+from pypdf import PdfReader
 
 import rulemine
 from rulemine import questions
@@ -13,19 +16,64 @@ from rulemine.cli.main import run
 from tests.app.test_server import User
 from tests.reports import shoppers
 
+FRAME = shoppers(600)
+
 
 @pytest.fixture(autouse=True)
 def toy(tmp_path, monkeypatch):
     monkeypatch.setattr(questions, "__path__", [*questions.__path__, str(Path(__file__).parent / "toy")])
     monkeypatch.chdir(tmp_path)
-    shoppers(600).to_csv("t.csv", index=False)
+    FRAME.to_csv("t.csv", index=False)
     questions.questions.cache_clear()
     yield
     questions.questions.cache_clear()
 
 
-def rules_in(folder):
-    return json.loads(Path(folder, "report.json").read_text())["rules"]
+def stored(folder):
+    return json.loads(Path(folder, "report.json").read_text())
+
+
+def commonest(frame, most):
+    return frame["plan"].value_counts().head(most).to_dict()
+
+
+def texts_of(path):
+    if path.suffix == ".pdf":
+        return [page.extract_text() for page in PdfReader(path).pages]
+    if path.suffix == ".pptx":
+        shapes = [shape for slide in Presentation(path).slides for shape in slide.shapes]
+        cells = [cell for shape in shapes if shape.has_table for cell in shape.table.iter_cells()]
+        return [each.text for each in (*(shape for shape in shapes if shape.has_text_frame), *cells)]
+    if path.suffix == ".xlsx":
+        return [str(cell) for sheet in openpyxl.load_workbook(path) for row in sheet.values for cell in row]
+    return [path.read_text()]
+
+
+def test_its_own_document_comes_out_in_every_format(capsys):
+    call = "ranking t.csv --rank plan --formats html,pdf,pptx,xlsx,csv,svg --out r"
+    assert run(call.split()) == 0
+    counts = commonest(FRAME, 3)
+    headline = "First comes {}, with {} rows.".format(*next(iter(counts.items())))
+    files = {path.name: path for path in Path("r").glob("[!.]*")}
+    assert set(files) == {f"report.{each}" for each in ("html", "pdf", "pptx", "xlsx", "json")}
+    for texts in ([capsys.readouterr().out], *map(texts_of, files.values())):
+        text = " ".join(" ".join(texts).split())
+        assert all(str(each) in text for each in (headline, *counts, *counts.values()))
+    wanted = {"question": "ranking", "counts": counts, "headline": headline, "warnings": []}
+    assert stored("r").items() >= wanted.items()
+
+
+def test_by_gives_each_part_a_report_and_a_row_in_the_index():
+    call = "ranking t.csv --rank plan --horizon 2 --by region --formats html --title Plans --out r"
+    assert run([*call.split(), "--save-job", "job.toml"]) == 0
+    Path("r").rename("kept")
+    assert run(["run", "job.toml"]) == 0
+    index = Path("r/index.html").read_text()
+    for region, rows in FRAME.groupby("region"):
+        assert list(stored(f"r/{region}")["counts"].values()) == list(commonest(rows, 2).values())
+        assert f"Plans · Region: {region}" in Path(f"r/{region}/report.html").read_text()
+        assert all(each in index for each in ("Most rows", f"{region}/report.html"))
+        assert stored(f"kept/{region}")["headline"] in index
 
 
 def test_its_command_has_its_own_flags_and_only_the_shared_ones_that_it_takes(capsys):
@@ -39,28 +87,53 @@ def test_its_command_has_its_own_flags_and_only_the_shared_ones_that_it_takes(ca
 
 
 def test_a_call_is_saved_as_a_job_that_runs_again():
-    call = "ranking t.csv --rank bought --horizon 2 --formats csv --out first --save-job job.toml"
+    call = "ranking t.csv --rank plan --horizon 2 --formats csv --out first --save-job job.toml"
     assert run(call.split()) == 0
     job = tomllib.loads(Path("job.toml").read_text())
-    assert (job["question"], job["rank"], job["horizon"]) == ("ranking", "bought", 2)
+    assert (job["question"], job["rank"], job["horizon"]) == ("ranking", "plan", 2)
     Path("first").rename("kept")
     assert run(["run", "job.toml"]) == 0
-    assert rules_in("first") == rules_in("kept")
-    assert len(rules_in("first")) == 2
+    assert stored("first")["counts"] == stored("kept")["counts"] == commonest(FRAME, 2)
 
 
 def test_its_function_takes_its_keywords_and_by():
     assert inspect.signature(rulemine.ranking).parameters["horizon"].default == 3
-    rules = rulemine.ranking("t.csv", rank="bought", horizon=2, by="region", quiet=True).rules
-    assert rules["part"].value_counts().to_dict() == dict.fromkeys(["north", "south", "east", "west"], 2)
+    result = rulemine.ranking(FRAME, rank="plan", horizon=2, by="region", formats=["html"], quiet=True)
+    assert "4 reports, by Region." in repr(result)
+    result.write("r")
+    assert stored("r/east")["counts"] == commonest(FRAME[FRAME["region"] == "east"], 2)
     with pytest.raises(rulemine.InputError, match="Did you mean 'rank'"):
         rulemine.ranking("t.csv", rnak="bought")
 
 
+def test_its_result_says_why_it_has_no_rules_and_no_model():
+    result = rulemine.ranking("t.csv", rank="plan", quiet=True)
+    assert "First comes" in result._repr_html_()
+    for name, reason in {"rules": "finds no rules", "model": "makes no model"}.items():
+        with pytest.raises(rulemine.InputError, match=reason):
+            getattr(result, name)
+
+
 def test_a_file_that_its_own_setting_names_is_never_replaced(capsys):
-    Path("rules.csv").write_text("mine")
-    assert run(["ranking", "t.csv", "--rank", "bought", "--notes", "rules.csv", "--out", "."]) == 2
-    assert "this job's notes, rules.csv" in capsys.readouterr().err
+    Path("report.json").write_text("mine")
+    assert (
+        run(
+            [
+                "ranking",
+                "t.csv",
+                "--rank",
+                "bought",
+                "--notes",
+                "report.json",
+                "--formats",
+                "csv",
+                "--out",
+                ".",
+            ]
+        )
+        == 2
+    )
+    assert "this job's notes, report.json" in capsys.readouterr().err
 
 
 def test_the_page_has_its_card_and_fields(tmp_path, monkeypatch):
@@ -72,8 +145,9 @@ def test_the_page_has_its_card_and_fields(tmp_path, monkeypatch):
     assert user.do("ask", question="ranking")["error"] == "Give “Rank on”."
     assert user.do("ask", question="ranking", rank="left", horizon="2")["go"].endswith("/take")
     [job] = tmp_path.glob("*/job.toml")
-    assert len(rules_in(job.parent / "report")) == 2
-    assert 'id="list"' in user.page("take")
+    assert set(stored(job.parent / "report")["counts"]) == {"yes", "no"}
+    assert "First comes" in (page := user.page("take"))
+    assert 'id="list"' not in page
     assert 'value="ranking" checked' in user.page("ask")
     assert user.do("ask", question="outcome", target="left")["go"].endswith("/explore")
     assert "rank" not in job.read_text()

@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 from rulemine.document.blocks import Diagram, Text
-from rulemine.report.campaign.experiment import Campaign
+from rulemine.questions.campaign.experiment import Campaign
 from rulemine.report.diagrams.tree import TreeGraph
 from tests.errors import refused
 from tests.report.test_sections import cells_of, text_of
-from tests.reports import blocks_of, compared, document, matching, mined, opening, sections
+from tests.reports import blocks_of, compared, document, matching, mined, opening, sections, words_of
 
 
 def campaign(effects, target="bought", arms=("control", "mail"), rows=8_000, seed=0):
@@ -151,7 +151,7 @@ def test_a_plan_that_gives_every_group_its_own_version_is_counted():
     assert money["everyone"]["profit"] < 0 < money["profit"]
     assert "send each group its own version" in text_of(result)
     assert "to everyone would lose about" in text_of(result)
-    campaign_of = Campaign.of(result.words[0])
+    campaign_of = Campaign.of(words_of(result))
     named = [campaign_of.effect_in(group).partition(" pts")[2] for group in result.report.rules]
     [other] = {"letter", "call"} - {campaign_of.deciding}
     assert sorted(named) == ["", f" with “{other}”"]
@@ -212,7 +212,7 @@ def test_a_stored_goal_holds_for_the_fresh_rules_too():
 
 
 def test_the_trees_first_box_and_the_qini_curve_give_the_effect_on_the_rows_set_aside(retention):
-    saved, words = document(retention), retention.words[0]
+    saved, words = document(retention), words_of(retention)
     treated, untreated = (
         sum(rule["holdout"][side]["hits"] for rule in saved["rules"])
         / sum(rule["holdout"][side]["rows"] for rule in saved["rules"])

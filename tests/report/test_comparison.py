@@ -3,7 +3,7 @@ import pytest
 
 from rulemine.questions.comparison import analysis
 from tests.errors import refused
-from tests.reports import TRUE_RATES, codes, compared, document, matching, mined, shoppers
+from tests.reports import TRUE_RATES, codes, compared, document, matching, mined, shoppers, words_of
 
 BY_PLAN = {"prune": "none", "max_rules": 3}
 
@@ -156,11 +156,11 @@ def test_a_group_that_crossed_the_break_even_is_named_beside_the_saved_plan():
     later = shoppers(4_000, seed=1, rates={"basic": 0.55, "plus": 0.1, "max": 0.5})
     gains = (100 * (later["bought"] == "yes") - 20).groupby(later["plan"]).sum()
     result = compared(saved, later)
-    page, money = result.page(), result.words[0].money
+    page, money = result.page(), words_of(result).money
     assert (
-        f"adding “{result.words[0].name(result.report.rules[2])}” would gain {money(gains['max'])} more"
+        f"adding “{words_of(result).name(result.report.rules[2])}” would gain {money(gains['max'])} more"
         in page
     )
     assert result.report.money.fell_short == (saved.report.rules[1].id,)
-    assert f"these groups: {result.words[0].name(result.report.rules[1])} (" in page
+    assert f"these groups: {words_of(result).name(result.report.rules[1])} (" in page
     assert "On this table, adding" not in compared(saved, shoppers(4_000, seed=1)).page()

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.errors import refused
-from tests.reports import document, mined, shoppers
+from tests.reports import document, mined, shoppers, words_of
 
 FRAME = shoppers(1_000).drop(columns="bought")
 BASIC = (FRAME["plan"] == "basic").to_numpy()
@@ -18,7 +18,7 @@ TWO_GROUPS = {"target": "spend", "prune": "none", "max_rules": 2}
 )
 def test_means_of_any_size_keep_their_leading_digits(unit, high, low):
     result = mined(FRAME.assign(spend=(np.where(BASIC, 400.2, 0.2502) + NOISE / 1e5) * unit), **TWO_GROUPS)
-    shown = [result.words[0].rate(group.shown.rate) for group in result.report.rules]
+    shown = [words_of(result).rate(group.shown.rate) for group in result.report.rules]
     assert shown[0].startswith(high)
     assert shown[1].startswith(low)
     assert shown[0] in result.page()

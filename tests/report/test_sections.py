@@ -16,7 +16,6 @@ from rulemine.document.blocks import Card, Panel
 from rulemine.document.workbook import workbook_file
 from rulemine.evaluate.finding import with_traits
 from rulemine.prepare.pipeline import split_source
-from rulemine.report.compose import compose
 from rulemine.sources.opening import open_source
 from tests.reports import (
     PLAIN,
@@ -30,6 +29,7 @@ from tests.reports import (
     opening,
     sections,
     shoppers,
+    words_of,
 )
 
 ONE_HIGH = {"basic": 0.55, "plus": 0.2, "max": 0.2}
@@ -188,7 +188,7 @@ def test_rows_are_not_called_customers_where_a_customer_has_many():
     orders = pd.concat([shoppers(400).assign(customer=np.arange(400))] * 3)
     result = mined(orders, id="customer", **PLAIN)
     assert document(result)["rows"]["cases"] == 400
-    assert result.words[0].rows == "rows"
+    assert words_of(result).rows == "rows"
 
 
 def test_a_comparison_says_first_what_moved_and_which_way():
@@ -213,7 +213,7 @@ def test_a_card_says_what_else_sets_its_group_apart():
         report = with_traits(result.report, split_source(source, result.options).learning)
     [trait] = report.traits[report.rules[0].id]
     assert (trait.share, trait.overall) == pytest.approx((0.7, (frame["app"] == "ios").mean()), abs=0.05)
-    card = blocks_of(compose(report, result.phrasebook).document, Card)[0]
+    card = blocks_of(replace(result, report=report).document(), Card)[0]
     assert card.footnote.text.startswith(" App is ios: ")
 
 

@@ -2,7 +2,7 @@
 
 from rulemine.core.warnings import JobWarning
 from rulemine.document.blocks import Text
-from tests.reports import PLAIN, blocks_of, compared, mined, opening, sections, shoppers
+from tests.reports import PLAIN, blocks_of, compared, mined, opening, sections, shoppers, words_of
 
 
 def test_advice_is_in_the_message_and_the_appendix_but_not_on_the_first_page():
@@ -22,6 +22,6 @@ def test_a_long_list_of_groups_is_cut_short():
 
 def test_a_group_is_named_only_where_the_warning_means_a_group():
     result = compared(mined(shoppers(1_000), **PLAIN), shoppers(1_000, seed=1))
-    words, id = result.words[0], result.report.rules[0].id
+    words, id = words_of(result), result.report.rules[0].id
     warning = JobWarning("change", "{names} and '{column}'.", column=id, groups=(id,))
     assert words.warning(warning) == f"Basic ({id}) and '{id}'."

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from rulemine.core.errors import InputError
@@ -23,6 +24,10 @@ from rulemine.prepare.privacy import private_rules, redacted_model
 from rulemine.prepare.source import Source
 from rulemine.questions import Analysis
 from rulemine.questions.comparison import ComparisonOptions
+from rulemine.questions.comparison.document import comparison_report
+from rulemine.questions.comparison.stored import change_columns, comparison_json
+from rulemine.report.stored.rules_table import rules_frame
+from rulemine.report.vocabulary import unused_labels
 from rulemine.schema.as_of import as_of_in, as_stored
 from rulemine.tasks.performance import Performance
 from rulemine.tasks.tally import Tally
@@ -113,4 +118,11 @@ def _of_part(history: Sequence[Path], folder: str) -> tuple[Path, ...]:
     return tuple(path for path in inside if folder in (path.name, path.parent.name))
 
 
-ANALYSIS = Analysis(_compare)
+ANALYSIS = Analysis(
+    _compare,
+    comparison_report,
+    comparison_json,
+    rules=partial(rules_frame, own=change_columns),
+    model=lambda report: report.model,
+    unused_labels=unused_labels,
+)

@@ -12,6 +12,10 @@ from rulemine.prepare.leaks import dominant_columns
 from rulemine.prepare.pipeline import SplitData
 from rulemine.prepare.sampling import FEWEST_ROWS_TO_CHECK
 from rulemine.questions import Analysis
+from rulemine.questions.outcome.document import outcome_body, outcome_report
+from rulemine.questions.outcome.stored import outcome_json
+from rulemine.report.stored.rules_table import rules_frame
+from rulemine.report.vocabulary import unused_labels
 
 
 def _check(options: Options) -> None:
@@ -33,4 +37,14 @@ def _screen(data: SplitData, origin: Origin) -> list[JobWarning]:
     return [*dominant, *experiment_hints(data.table.profiles)]
 
 
-ANALYSIS = Analysis(partial(report_on, screen=_screen), _check, settled_for_parts)
+ANALYSIS = Analysis(
+    partial(report_on, screen=_screen),
+    outcome_report,
+    outcome_json,
+    rules=rules_frame,
+    model=lambda report: report.model,
+    unused_labels=unused_labels,
+    body=outcome_body,
+    check=_check,
+    settle_for_parts=settled_for_parts,
+)

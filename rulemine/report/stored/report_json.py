@@ -1,26 +1,20 @@
 """report.json: every figure that a report shows. Users keep these files, so add keys and change none."""
 
-import json
 import math
 from collections.abc import Sequence
-from typing import Any
 
 from rulemine.core.conditions import describe
 from rulemine.core.table import day_to_date
 from rulemine.core.tree import Candidate, Tree
-from rulemine.core.version import VERSION
-from rulemine.core.warnings import JobWarning
 from rulemine.document.blocks import Opening
-from rulemine.evaluate.change import GroupChange, Shift
+from rulemine.evaluate.change import Shift
 from rulemine.evaluate.drivers import Driver
-from rulemine.evaluate.history import REPORT_FORMAT
 from rulemine.evaluate.periods import Periods
 from rulemine.evaluate.results import Group
 from rulemine.evaluate.segments import Segment
 from rulemine.forms.rules import Band
 from rulemine.report.appendix import chosen_settings
 from rulemine.report.drivers import band_name
-from rulemine.report.effects import SIDES, EffectWording
 from rulemine.report.segments import segment_text
 from rulemine.report.stored.money_json import Json, money_json
 from rulemine.report.vocabulary import Vocabulary
@@ -29,22 +23,11 @@ from rulemine.tasks.base import Figures
 from rulemine.tasks.performance import Performance
 
 
-def report_json(words: Vocabulary, opening: Opening, own: Json, late_warnings: Sequence[JobWarning]) -> bytes:
-    """Return the file, with the question's `own` keys. `late_warnings` came up as other files were made."""
-    document = _tidy(_document(words, opening, late_warnings) | own)
-    return (
-        json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False).encode(errors="replace") + b"\n"
-    )
-
-
-def _document(words: Vocabulary, opening: Opening, late_warnings: Sequence[JobWarning]) -> Json:
+def evaluation_json(words: Vocabulary, opening: Opening, main_settings: Sequence[str]) -> Json:
+    """Return the keys that every report on a tree or a scorecard has."""
     report = words.report
     origin, target, form, finding = report.origin, report.model.target, report.model.form, report.finding
     document: Json = {
-        "format": REPORT_FORMAT,
-        "rulemine": VERSION,
-        "created": origin.created.isoformat(),
-        "table": origin.name,
         "fingerprint": origin.fingerprint,
         "headline": opening.headline,
         "next_steps": opening.steps,
@@ -86,9 +69,9 @@ def _document(words: Vocabulary, opening: Opening, late_warnings: Sequence[JobWa
             "ensemble": performance_json(report.ensemble),
         },
         "importance": report.importance,
-        "settings": chosen_settings(report),
+        "settings": chosen_settings(report, main_settings),
         "reading": origin.conventions,
-        "warnings": [warning.describe() for warning in (*report.warnings, *late_warnings)],
+        "warnings": [],  # The job fills them in, and they keep this place.
     }
     if report.bands:
         document["bands"] = [_group(words, group) for group in report.bands]
@@ -173,18 +156,12 @@ def _group(words: Vocabulary, group: Group) -> Json:
         "learning": _figures(words, group.learning),
         "holdout": _figures(words, group.holdout),
         "verdict": group.verdict,
-        "stability": group.stability,
+        "stability": None,  # No longer measured.
+        **words.kind.stored_group(group),
     }
-    if words.effects and words.report.experiment:
-        described["effect"] = {
-            "arm": described["then"],
-            "value": words.signed(group.shown.rate),
-            "interval": words.signed_range(group.shown.interval),
-        }
     optional = {
         "label": words.label(group),
         "expected_cost": group.expected_cost,
-        "change": _change(words, group.change),
         "traits": [
             {"condition": describe(each.condition), "share": each.share, "overall": each.overall}
             for each in words.report.traits.get(group.id, ())
@@ -213,7 +190,6 @@ def _segment(words: Vocabulary, segment: Segment) -> Json:
         "condition": segment.filter.text,
         "verdict": segment.verdict,
         "all": _figures(words, segment.all),
-        **({"change": _change(words, segment.change)} if segment.change else {}),
     }
 
 
@@ -228,46 +204,14 @@ def _figures(words: Vocabulary, figures: Figures | None) -> Json | None:
         "baseline": words.signed(figures.baseline),
         "lift": figures.lift,
         "interval": words.signed_range(figures.interval),
-        **(
-            {side: arm_json(words.effects, own) for side, own in zip(SIDES, figures.arms, strict=True)}
-            if words.effects and figures.arms
-            else {}
-        ),
+        **words.kind.stored_sides(figures),
         **({"mix": figures.mix} if figures.mix else {}),
         **(
             {}
             if figures.buyers is None
             else {"buyers": figures.buyers, "mean_of_buyers": figures.mean_of_buyers}
         ),
-        **(
-            {"weighted": True}
-            if words.report.model.weight or (words.effects and words.effects.experiment.strata)
-            else {}
-        ),
-    }
-
-
-def arm_json(kind: EffectWording, own: Figures) -> Json:
-    hits = {"hits": own.hits} if kind.plain.has_hits else {}
-    return {"rows": own.rows, **hits, kind.plain.stored_term: own.rate}
-
-
-def _change(words: Vocabulary, change: GroupChange | None) -> Json | None:
-    if change is None:
-        return None
-    return {
-        **shift_json(change.rate, words),
-        "interval_before": words.signed_range(change.interval_before),
-        "rows_before": change.rows_before,
-        "size": shift_json(change.size),
-        "history": [
-            {
-                "created": each.when.isoformat(),
-                "rate": words.signed(each.rate),
-                "interval": words.signed_range(each.interval),
-            }
-            for each in change.history
-        ],
+        **({"weighted": True} if words.kind.is_weighted else {}),
     }
 
 
@@ -295,14 +239,3 @@ def performance_json(performance: Performance | None) -> Json | None:
         "qini_error": performance.qini_error,
     }
     return {key: value for key, value in figures.items() if value is not None}
-
-
-def _tidy(value: Any, key: str = "") -> Any:
-    """Drops the last digits of computed figures, which vary with the order of adding. Cuts stay exact."""
-    if isinstance(value, dict):
-        return {name: _tidy(each, name) for name, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [_tidy(each) for each in value]
-    if isinstance(value, float) and key not in ("above", "at_most", "min", "max"):
-        return float(f"{value:.12g}") if math.isfinite(value) else None
-    return value

@@ -1,18 +1,25 @@
 """The rules as a table, for rules.csv and for Python."""
 
+from collections.abc import Callable
+
 import pandas as pd
 
-from rulemine.evaluate.results import Group
+from rulemine.evaluate.results import Evaluation, Group
 from rulemine.forms.rules import Rule
-from rulemine.report.effects import SIDES
 from rulemine.report.vocabulary import Vocabulary
 from rulemine.tasks.base import Figures
 from rulemine.wording.clauses import ALL_VALUES
+from rulemine.wording.phrasebook import Phrasebook
 
 
-def rules_frame(words: Vocabulary) -> pd.DataFrame:
-    """Return a row for each rule. Column names are the same in every language."""
-    frame = pd.DataFrame([_record(words, group) for group in words.report.rules])
+def rules_frame(
+    report: Evaluation,
+    phrasebook: Phrasebook,
+    own: Callable[[Vocabulary, Group], dict[str, object]] = lambda words, group: {},
+) -> pd.DataFrame:
+    """Return a row for each rule, with the question's `own` columns last. No name depends on the language."""
+    words = Vocabulary(report, phrasebook)
+    frame = pd.DataFrame([_record(words, group) | own(words, group) for group in report.rules])
     if frame.empty:
         return pd.DataFrame(columns=["number", "id", "text", "then", "rows", "verdict"])
     for name in frame.columns:
@@ -46,32 +53,17 @@ def _record(words: Vocabulary, group: Group) -> dict[str, object]:
         "holdout_low": low,
         "holdout_high": high,
         "verdict": group.verdict,
-        "stability": group.stability,
         "expected_cost": group.expected_cost,
         "weighted_by": words.report.model.weight,
+        **words.kind.side_columns(holdout),
     }
-    if words.effects:
-        for side, own in zip(SIDES, holdout.arms or [Figures(0, 0.0)] * 2, strict=True):
-            record |= {
-                f"holdout_{side}_rows": own.rows,
-                f"holdout_{side}_{words.effects.plain.stored_term}": own.rate,
-            }
-    if change := group.change:
-        shift = words.signed_shift(change.rate)
-        record |= {
-            "rows_before": change.rows_before,
-            "before": shift.before,
-            "after": shift.after,
-        }
-        record |= {"status": shift.status, "size_status": change.size.status}
     absent = {
         "label": not words.phrasebook.labels.groups,
         "points": rule.points is None,
         "expected_cost": words.target.costs is None,
         "weighted_by": words.report.model.weight is None,
-        "stability": group.change is not None or words.effects is not None,
         **dict.fromkeys(("hits", "support", "holdout_hits"), not words.kind.has_hits),
-        **dict.fromkeys(("lift", "holdout_lift"), words.effects is not None),
+        **dict.fromkeys(("lift", "holdout_lift"), bool(words.kind.sides)),
         "then": rule.then is None,
     }
     return {name: value for name, value in record.items() if not absent.get(name)}

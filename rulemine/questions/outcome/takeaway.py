@@ -2,12 +2,11 @@
 
 from dataclasses import replace
 
-from rulemine.document.blocks import (
-    Opening,
-)
+from rulemine.document.blocks import Opening
 from rulemine.evaluate.results import MISSABLE_SHARE, Group
+from rulemine.questions.outcome.advice import advice_grounds, contact_advice, money_steps
 from rulemine.report.bars import pooled
-from rulemine.report.contact_advice import advice_grounds, contact_advice, money_steps, priced_by_row
+from rulemine.report.contact_advice import priced_by_row
 from rulemine.report.drivers import solid_drivers, spread, subject
 from rulemine.report.forms import FormWording
 from rulemine.report.sentences import Sentences, capitalised, in_sentence, paragraph

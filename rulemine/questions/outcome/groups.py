@@ -5,7 +5,7 @@ from rulemine.evaluate.results import Group, Trait
 from rulemine.report.bars import BarMaker
 from rulemine.report.forms import FormWording
 from rulemine.report.ranking import in_order, most_telling
-from rulemine.report.sentences import Sentences, capitalised, paragraph
+from rulemine.report.sentences import capitalised, paragraph
 from rulemine.report.vocabulary import Vocabulary
 
 _MOST_CARDS, _MOST_OTHERS = 4, 4
@@ -80,28 +80,23 @@ def _card(words: Vocabulary, bars: BarMaker, group: Group) -> Card:
         ],
         Cell.of(shown.rate, words.rate),
         words.kind.after_figure(group),
-        " ".join(_evidence(words, group)),
+        _evidence(words, group),
         _measures(words, group),
         list(zip(bars.legend, bars.mix(shown), strict=False)),
         Text(traits, bold=say("What else sets them apart") + ".") if traits else None,
     )
 
 
-def _evidence(words: Vocabulary, group: Group) -> Sentences:
+def _evidence(words: Vocabulary, group: Group) -> str:
     say, holdout = words.language.say, group.holdout
     if holdout is None or holdout.interval is None:
-        return [say("Not checked.")]
+        return say("Not checked.")
     values = {"range": words.span(holdout.interval), "n": holdout.rows, "rows": words.rows}
-    return paragraph(
-        say("Likely range {range}, measured on {n} {rows} in this table.", **values)
-        if words.report.comparison
-        else say("Likely range {range}, checked on {n} {rows} in a later period.", **values)
-        if words.is_log
-        else say("Likely range {range}, checked on {n} {rows} set aside.", **values),
-        None
-        if group.stability is None
-        else say("Its borders held in {share} of resamples.", share=words.share(group.stability)),
-    )
+    if words.report.comparison:
+        return say("Likely range {range}, measured on {n} {rows} in this table.", **values)
+    if words.is_log:
+        return say("Likely range {range}, checked on {n} {rows} in a later period.", **values)
+    return say("Likely range {range}, checked on {n} {rows} set aside.", **values)
 
 
 def _measures(words: Vocabulary, group: Group) -> list[tuple[str, str]]:

@@ -3,18 +3,10 @@
 from collections.abc import Sequence
 
 from rulemine.document.axis import Axis, axis
-from rulemine.document.blocks import (
-    Block,
-    Line,
-    Panel,
-    Plot,
-    Section,
-    Table,
-    Text,
-)
+from rulemine.document.blocks import Block, Line, Panel, Plot, Section, Table, Text
 from rulemine.evaluate.change import GroupChange, Point, Shift
 from rulemine.evaluate.results import Comparison, Group
-from rulemine.report.comparison.bars import change_chart, source_bar
+from rulemine.questions.comparison.bars import change_chart, source_bar
 from rulemine.report.ranking import MOST_IN_A_CHART, most_telling
 from rulemine.report.sentences import Sentences, paragraph, prose
 from rulemine.report.vocabulary import Vocabulary
@@ -129,7 +121,7 @@ def _causes(words: Vocabulary, comparison: Comparison) -> Sentences:
         "“Before” is the rate on the rows that were set aside, "
         "so a fall back from a flattering fit is not news."
     )
-    if words.effects:
+    if words.target.experiment:
         fair = say("The overall figures count all the rows. A group's “Before” is from the rows set aside.")
     return paragraph(split, fair if comparison.before_was_checked else None)
 

@@ -2,7 +2,7 @@
 
 from rulemine.document.blocks import Block, Panel, Section, Table
 from rulemine.evaluate.money import Money
-from rulemine.report.contact_advice import contact_advice, sway
+from rulemine.questions.outcome.advice import break_even_rate, contact_advice
 from rulemine.report.forms import FormWording
 from rulemine.report.money import (
     gains_table,
@@ -23,23 +23,22 @@ def money_section(form: FormWording, money: Money, revisions: Sentences) -> Sect
     listed = [each for each in plan_steps(words, money) if each[0].id in money.plan.ids or not has_gains]
     # Groups that cannot be told apart have no figures of their own to list.
     listed = [] if form.report.finding.kind == "none" else listed
-    values = {"sways": sway(words, words.typed_share(stakes.effect)), "rate": words.rate(money.break_even, 1)}
-    bar = (
-        say("If a contact {sways}, a group of average worth pays when it is above {rate}.", **values)
-        if money.worth
-        else say("If a contact {sways}, a group pays when it is above {rate}.", **values)
-    )
     future = say(
         "The figures are for a future base of the same size and mix. These outcomes are "
         "past, so make the list from {source}, with “rulemine score”.",
         source=words.fresh_source,
     )
     blocks: list[Block] = [
-        *prose(*revisions, *stated_stakes(words, money, words.kind), bar if has_gains else None, future),
+        *prose(
+            *revisions,
+            *stated_stakes(words, money, words.kind),
+            break_even_rate(words, money) if has_gains else None,
+            future,
+        ),
         gains_table(words, money, listed, form.report.shown_baseline)
         if has_gains
         else needs_table(words, money, listed),
-        *prose(*plan_notes(words, money), role="note"),
+        *prose(*plan_notes(words, money, bool(words.report.comparison)), role="note"),
     ]
     if has_gains and listed:
         blocks.append(profit_curve(words, money, advice))

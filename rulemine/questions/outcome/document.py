@@ -1,49 +1,53 @@
 """An outcome's document."""
 
-from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 
+from rulemine.core.options import Options
 from rulemine.core.tree import Tree
-from rulemine.document.blocks import Block, Cell, Panel, Table
+from rulemine.document.blocks import Block, Cell, Document, Panel, Table
 from rulemine.document.page_fit import STYLES, height_of
-from rulemine.report.appendix import root_splits
-from rulemine.report.assembly import Body, Report, assemble
+from rulemine.evaluate.results import Evaluation
+from rulemine.questions.outcome.advice import contact_advice, plan_revisions
+from rulemine.questions.outcome.groups import groups_section, scorecard_section
+from rulemine.questions.outcome.money import money_section
+from rulemine.questions.outcome.takeaway import takeaway
+from rulemine.report.assembly import Body, assemble
 from rulemine.report.bars import VALUES_ON_FIRST_PAGE
-from rulemine.report.contact_advice import claims_gain, contact_advice, plan_revisions, priced_by_row
+from rulemine.report.contact_advice import claims_gain, priced_by_row
 from rulemine.report.curves import captured, share_axis
 from rulemine.report.drivers import driver_charts, drivers_section
 from rulemine.report.evidence import ranking_plot
 from rulemine.report.finding import first_digest, first_page, fitted, groups_chart
-from rulemine.report.forms import FormWording
-from rulemine.report.outcome.groups import groups_section, scorecard_section
-from rulemine.report.outcome.money import money_section
-from rulemine.report.outcome.takeaway import takeaway
+from rulemine.report.forms import FormWording, form_wording
 from rulemine.report.segments import segments_section
-from rulemine.report.sentences import capitalised
+from rulemine.report.sentences import capitalised, decimals_for
 from rulemine.report.sheets import money_sheet
 from rulemine.report.vocabulary import Vocabulary
+from rulemine.wording.phrasebook import Phrasebook
 
 # The height, in points, of the heading over a scorecard's weightiest rules.
 _RULES_HEADING = 32
+_MOST_SPLITS = 8
 
 
-def outcome_report(form: FormWording, formats: Collection[str]) -> Report:
+def outcome_report(report: Evaluation, phrasebook: Phrasebook, options: Options) -> Document:
+    form = form_wording(report, phrasebook, options)
     words, tree = form.words, form.report.model.form
     opening, segments = first_page(words, takeaway(form), partial(_chart, form)), segments_section(words)
     return assemble(
         form,
         outcome_body(form),
-        formats,
+        options.formats,
         title=form.say("Customer groups: {column}", column=words.kind.column),
         opening=opening,
         segments=segments,
         digest=first_digest(words, opening, segments),
-        splits=root_splits(words, tree) if isinstance(tree, Tree) else (),
+        splits=_root_splits(words, tree) if isinstance(tree, Tree) else (),
     )
 
 
-def outcome_body(form: FormWording, is_later: bool = False) -> Body:
+def outcome_body(form: FormWording) -> Body:
     """Return the pages of drivers, groups and money. On a later table, the saved plan may need revising."""
     words, say, money = form.words, form.say, form.report.money
     sections = [
@@ -53,7 +57,10 @@ def outcome_body(form: FormWording, is_later: bool = False) -> Body:
     body = Body((), sections, _gains(words), say("Darker is higher; a thicker line carries more rows."), ())
     if not money:
         return body
-    advice, revisions = contact_advice(form, money), plan_revisions(words, money) if is_later else ()
+    advice, revisions = (
+        contact_advice(form, money),
+        plan_revisions(words, money) if form.report.comparison else (),
+    )
     return replace(
         body,
         after=[*sections, money_section(form, money, revisions)],
@@ -100,3 +107,25 @@ def _gains(words: Vocabulary) -> Panel | None:
     black_box = report.ensemble.gains if report.ensemble else ()
     plot = ranking_plot(words, shown.gains, black_box, share_axis(words, [1.0]), headline)
     return Panel(say("Gains"), [plot], headline=headline, width="half")
+
+
+def _root_splits(words: Vocabulary, tree: Tree) -> list[Panel]:
+    """Return the splits that competed at a tree's root, with the winner chosen."""
+    say, root, rows = words.language.say, tree.nodes[0], []
+    candidates = root.candidates[:_MOST_SPLITS]
+    decimals = decimals_for(max((each.gain for each in candidates), default=0))
+    for each in candidates:
+        split = say("{n} branches", n=len(each.branches)) if each.branches else say("many branches")
+        if len(each.branches) == 2:
+            _, split = words.clause(each.branches[0], VALUES_ON_FIRST_PAGE)
+        row = {
+            say("Column"): words.phrasebook.column(each.column),
+            say("Its best split"): split,
+            say("Gain"): words.figure(each.gain, decimals),
+            say("Gain ratio"): words.figure(each.gain_ratio, decimals),
+        }
+        rows.append(row if candidates[0].log_p is None else row | {"χ²": words.figure(each.chi_square, 1)})
+    winner = tree.split_column(root) if root.children else None
+    chosen = [at for at, each in enumerate(candidates) if each.column == winner]
+    table = Table.of(rows, chosen=chosen, words=(0, 1))
+    return [Panel(say("The splits that competed at the root"), [table])] if rows else []

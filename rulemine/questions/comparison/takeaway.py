@@ -2,14 +2,12 @@
 
 from datetime import datetime
 
-from rulemine.document.blocks import (
-    Opening,
-)
+from rulemine.document.blocks import Opening
 from rulemine.evaluate.change import GroupChange, Shift
 from rulemine.evaluate.results import Comparison, Group
 from rulemine.evaluate.sources_of_change import ChangeSource
 from rulemine.prepare.sampling import FEWEST_ROWS_TO_CHECK
-from rulemine.report.comparison.bars import segment_move
+from rulemine.questions.comparison.bars import segment_move
 from rulemine.report.forms import FormWording
 from rulemine.report.moves import moved
 from rulemine.report.sentences import Sentences, in_sentence, paragraph
@@ -173,7 +171,7 @@ def _steps(words: Vocabulary, comparison: Comparison) -> Sentences:
     else:
         look = None
     # A campaign that worked alike for everyone had no groups to lose.
-    has_lapsed = report.finding.kind == "none" and (len(report.rules) > 1 or not words.effects)
+    has_lapsed = report.finding.kind == "none" and (len(report.rules) > 1 or not words.target.experiment)
     if comparison.is_stale or _is_outdated(comparison) or has_lapsed:
         return paragraph(look, say("Make new rules from this table, with “rulemine report”."))
     return paragraph(look, say("Keep the rules, and compare again with the next table."))

@@ -1,27 +1,32 @@
 """A comparison's document: what changed, and then the pages of a first report, on the later table."""
 
-from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 
-from rulemine.document.blocks import Bar, Bars, Block, Panel
-from rulemine.evaluate.results import Comparison, Group
-from rulemine.report.assembly import Body, Report, assemble
+from rulemine.core.options import Options
+from rulemine.document.blocks import Bar, Bars, Block, Cell, Document, Entry, Panel
+from rulemine.evaluate.results import Comparison, Evaluation, Group
+from rulemine.evaluate.segments import Segment
+from rulemine.questions.comparison.bars import change_bar, change_chart, changed_segments, source_bar
+from rulemine.questions.comparison.change import change_section
+from rulemine.questions.comparison.first_question import first_analysis
+from rulemine.questions.comparison.takeaway import change_takeaway
+from rulemine.report.assembly import assemble
 from rulemine.report.bars import nested
-from rulemine.report.comparison.bars import change_bar, change_chart, changed_segments, source_bar
-from rulemine.report.comparison.change import change_section
-from rulemine.report.comparison.stored import comparison_json
-from rulemine.report.comparison.takeaway import change_takeaway
 from rulemine.report.finding import digest, first_page, fitted
-from rulemine.report.forms import FormWording
+from rulemine.report.forms import FormWording, form_wording
 from rulemine.report.ranking import most_telling
 from rulemine.report.sentences import paragraph, prose
+from rulemine.report.sheets import rate_cell
 from rulemine.report.vocabulary import Vocabulary
+from rulemine.wording.phrasebook import Phrasebook
 
 
-def comparison_report(
-    form: FormWording, comparison: Comparison, body: Body, formats: Collection[str]
-) -> Report:
+def comparison_report(report: Evaluation, phrasebook: Phrasebook, options: Options) -> Document:
+    form = form_wording(report, phrasebook, options)
+    comparison, body_of = report.comparison, first_analysis(report).body
+    assert comparison and body_of
+    body = body_of(form)
     words, segments = form.words, changed_segments(form.words)
     takeaway = change_takeaway(form, comparison, body.standing)
     before = [
@@ -30,8 +35,14 @@ def comparison_report(
     ]
     return assemble(
         form,
-        replace(body, before=before, stored=body.stored | {"comparison": comparison_json(words, comparison)}),
-        formats,
+        replace(
+            body,
+            before=before,
+            main_settings=(),
+            rule_note=partial(_rule_note, words),
+            own_cells=partial(_cells, words),
+        ),
+        options.formats,
         title=form.say("What changed: {column}", column=words.kind.column),
         opening=first_page(words, takeaway, partial(_chart, form, comparison)),
         segments=replace(segments, starts="short") if segments else None,
@@ -72,4 +83,21 @@ def _figures(words: Vocabulary, group: Group) -> dict[str, str]:
         say("Before"): figure(shift.before),
         say("Now"): figure(shift.after),
         say("Change"): words.term(shift.shown_status, of_size=shift is change.size),
+    }
+
+
+def _rule_note(words: Vocabulary, group: Group) -> str:
+    if not (group.change and (shift := group.change.rate).shown_status):
+        return ""
+    return words.language.say(
+        "before {rate}, {status}", rate=words.rate(shift.before), status=words.term(shift.status)
+    )
+
+
+def _cells(words: Vocabulary, group: Group | Segment) -> dict[str, Entry]:
+    say, change = words.language.say, group.change
+    return {
+        say("Rows before"): Cell(change.rows_before if change else None, style="count"),
+        say("Before"): rate_cell(words, change.rate.before if change else None),
+        say("Change"): words.term(change.rate.status) if change and change.rate.shown_status else None,
     }

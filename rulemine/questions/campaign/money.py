@@ -2,20 +2,11 @@
 
 from dataclasses import replace
 
-from rulemine.document.blocks import (
-    Block,
-    Section,
-)
+from rulemine.document.blocks import Block, Section
 from rulemine.evaluate.money import ContactPlan, Money
 from rulemine.evaluate.results import Group
-from rulemine.report.campaign.experiment import Campaign
-from rulemine.report.money import (
-    gains_table,
-    plan_notes,
-    plan_steps,
-    profit_curve,
-    stated_stakes,
-)
+from rulemine.questions.campaign.experiment import Campaign
+from rulemine.report.money import gains_table, plan_notes, plan_steps, profit_curve, stated_stakes
 from rulemine.report.sentences import Sentences, paragraph, prose
 
 
@@ -39,7 +30,11 @@ def money_section(campaign: Campaign, money: Money) -> Section:
     )
     blocks: list[Block] = [*intro, replace(choices, chosen=[chosen])]
     if listed:
-        notes = prose(*plan_notes(words, money), _curve_note(campaign, money), role="note")
+        notes = prose(
+            *plan_notes(words, money, bool(words.report.comparison)),
+            _curve_note(campaign, money),
+            role="note",
+        )
         blocks += [*notes, profit_curve(words, money, advice)]
     return Section("money", say("The money"), advice, blocks, starts="short")
 

@@ -1,21 +1,37 @@
-"""The part of report.json about a measured campaign."""
+"""A campaign's keys of report.json."""
 
-from rulemine.report.campaign.experiment import Campaign
+from rulemine.document.blocks import Document
+from rulemine.evaluate.results import Evaluation
+from rulemine.questions.campaign.experiment import Campaign
 from rulemine.report.stored.money_json import Json
-from rulemine.report.stored.report_json import arm_json
+from rulemine.report.stored.report_json import evaluation_json
+from rulemine.report.vocabulary import Vocabulary
+from rulemine.wording.phrasebook import Phrasebook
+
+# A tree of effects has a method of its own, and so no `algorithm`.
+MAIN_SETTINGS = ("form", "holdout", "seed")
 
 
-def experiment_json(campaign: Campaign) -> Json:
+def campaign_json(report: Evaluation, phrasebook: Phrasebook, document: Document) -> Json:
+    words = Vocabulary(report, phrasebook)
+    keys = evaluation_json(words, document.opening, MAIN_SETTINGS)
+    if not (campaign := Campaign.of(words)):
+        return keys
+    # The outcome's own overall figure is the first arm's.
+    return keys | {"baseline": campaign.own_figures()[0].rate, "experiment": _experiment(campaign)}
+
+
+def _experiment(campaign: Campaign) -> Json:
     words, experiment, result = campaign.words, campaign.kind.experiment, campaign.result
     first, *treated = campaign.own_figures()
     return {
         "column": experiment.column,
         "untreated": experiment.arms[0] if experiment.has_untreated else None,
-        "reference": {"name": experiment.arms[0], **arm_json(campaign.kind, first)},
+        "reference": {"name": experiment.arms[0], **campaign.kind.stored_arm(first)},
         "arms": [
             {
                 "name": arm.name,
-                **arm_json(campaign.kind, own),
+                **campaign.kind.stored_arm(own),
                 "effect": words.signed(arm.benefit.rate),
                 "interval": words.signed_range(arm.benefit.interval),
                 "verdict": arm.verdict,

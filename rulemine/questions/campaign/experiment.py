@@ -21,7 +21,7 @@ class Campaign:
     @classmethod
     def of(cls, words: Vocabulary) -> "Campaign | None":
         result = words.report.experiment
-        return cls(words, words.effects, result) if words.effects and result else None
+        return cls(words, words.kind, result) if isinstance(words.kind, EffectWording) and result else None
 
     @property
     def has_groups(self) -> bool:

@@ -3,11 +3,10 @@
 from rulemine.core.warnings import translatable
 from rulemine.document.blocks import Opening
 from rulemine.evaluate.results import MISSABLE_SHARE
-from rulemine.report.campaign.experiment import Campaign
-from rulemine.report.campaign.money import to_treat, treatment_advice, treatment_grounds
+from rulemine.questions.campaign.experiment import Campaign
+from rulemine.questions.campaign.money import to_treat, treatment_advice, treatment_grounds
 from rulemine.report.contact_advice import priced_by_row
 from rulemine.report.drivers import solid_drivers
-from rulemine.report.segments import follows_a_list
 from rulemine.report.sentences import Sentences, capitalised, in_sentence, paragraph
 
 # By whether there are several versions, and whether the figure rose.
@@ -249,7 +248,7 @@ def _whom_to_treat(campaign: Campaign) -> Sentences:
     share = words.share(sum(group.all.coverage for group in groups))
     if campaign.kind.differs_in_version and len(groups) == len(campaign.report.rules):
         first = say("Treat everyone, and send each group its own version.")
-    elif is_everyone and follows_a_list(campaign.report):
+    elif is_everyone and campaign.kind.follows_a_list:
         first = say("Keep treating those whom the list picks. This says nothing about the others.")
     elif is_everyone:
         first = say("Treat everyone alike.")
@@ -279,7 +278,7 @@ def _whom_to_treat(campaign: Campaign) -> Sentences:
 def _next_effect(campaign: Campaign) -> str | None:
     """For a campaign to one of our own lists, the effect to plan the next one with."""
     relative = campaign.result.relative
-    if relative is None or campaign.result.worked != "helped" or not follows_a_list(campaign.report):
+    if relative is None or campaign.result.worked != "helped" or not campaign.kind.follows_a_list:
         return None
     typed = f"{min(relative, 1.0):.2g}"
     return campaign.say(

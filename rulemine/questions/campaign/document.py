@@ -1,43 +1,48 @@
 """A campaign's document."""
 
-from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 
+from rulemine.core.options import Options
 from rulemine.document.axis import axis
-from rulemine.document.blocks import Block, Cell, Entry, Panel, Section, Table, Text
+from rulemine.document.blocks import Block, Cell, Document, Entry, Panel, Section, Table, Text
 from rulemine.document.page_fit import height_of
-from rulemine.report.assembly import Body, Report, assemble
-from rulemine.report.campaign.arms import arms_chart, arms_table, campaign_section
-from rulemine.report.campaign.experiment import Campaign
-from rulemine.report.campaign.money import money_section, treatment_advice
-from rulemine.report.campaign.stored import experiment_json
-from rulemine.report.campaign.takeaway import campaign_claim, campaign_takeaway
+from rulemine.evaluate.results import Evaluation
+from rulemine.questions.campaign.arms import arms_chart, arms_table, campaign_section
+from rulemine.questions.campaign.experiment import Campaign
+from rulemine.questions.campaign.money import money_section, treatment_advice
+from rulemine.questions.campaign.stored import MAIN_SETTINGS
+from rulemine.questions.campaign.takeaway import campaign_claim, campaign_takeaway
+from rulemine.report.assembly import Body, assemble
 from rulemine.report.contact_advice import priced_by_row
 from rulemine.report.curves import captured
 from rulemine.report.drivers import drivers_section
 from rulemine.report.effects import PER_ROWS, EffectWording
 from rulemine.report.evidence import ranking_plot
 from rulemine.report.finding import FEWEST_ROWS, first_digest, first_page, fitted, groups_chart
-from rulemine.report.forms import FormWording
+from rulemine.report.forms import FormWording, form_wording
 from rulemine.report.segments import segments_section
 from rulemine.report.sentences import paragraph, prose
 from rulemine.report.sheets import filled, money_sheet, range_ends, rate_cell, sheet
 from rulemine.report.vocabulary import Vocabulary
 from rulemine.tasks.base import Figures
+from rulemine.wording.phrasebook import Phrasebook
 
 # The height, in points, of a second chart's head and foot, and the most arms that are drawn above the groups.
 _CHART_FRAME, _MOST_ARMS = 50, 4
 
 
-def campaign_report(form: FormWording, campaign: Campaign, formats: Collection[str]) -> Report:
+def campaign_report(report: Evaluation, phrasebook: Phrasebook, options: Options) -> Document:
+    form = form_wording(report, phrasebook, options)
+    campaign = Campaign.of(form.words)
+    assert campaign
     words, segments = form.words, _short(segments_section(form.words))
     opening = first_page(words, campaign_takeaway(campaign), partial(_charts, form, campaign))
     of_arms: list[Table | Text] = [arms_table(campaign), *prose(segments.headline if segments else None)]
     return assemble(
         form,
-        campaign_body(form, campaign.kind),
-        formats,
+        campaign_body(form),
+        options.formats,
         title=form.say("Campaign results: {column}", column=words.kind.column),
         opening=opening,
         segments=segments,
@@ -45,13 +50,20 @@ def campaign_report(form: FormWording, campaign: Campaign, formats: Collection[s
     )
 
 
-def campaign_body(form: FormWording, kind: EffectWording) -> Body:
+def campaign_body(form: FormWording) -> Body:
     """Return the pages of arms, drivers and money. A later table without the outcome has none of them."""
-    words, say, money = form.words, form.say, form.report.money
+    words, say, money, kind = form.words, form.say, form.report.money, form.words.kind
+    assert isinstance(kind, EffectWording)
     drivers = _short(drivers_section(words, say("Where the result differs")))
     # One rule is everyone, whom the first page has measured on all the rows.
     body = Body(
-        (), [drivers], _qini(words, kind), _shading(form, kind), (), has_rules=len(form.report.rules) > 1
+        (),
+        [drivers],
+        _qini(words, kind),
+        _shading(form, kind),
+        (),
+        has_rules=len(form.report.rules) > 1,
+        main_settings=MAIN_SETTINGS,
     )
     if not (campaign := Campaign.of(words)):
         return body
@@ -65,8 +77,6 @@ def campaign_body(form: FormWording, kind: EffectWording) -> Body:
         before=[campaign_section(campaign)],
         standing=standing,
         first_sheets=[_arms_sheet(campaign)],
-        # The outcome's own overall figure is the first arm's.
-        stored={"baseline": campaign.own_figures()[0].rate, "experiment": experiment_json(campaign)},
     )
     if not money:
         return body

@@ -1,1 +1,0 @@
-"""The report of a campaign: whether it worked, by how much, and for whom."""

@@ -1,1 +1,0 @@
-"""The report of a comparison: what changed since the rules were made."""

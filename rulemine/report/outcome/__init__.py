@@ -1,1 +1,0 @@
-"""The report of an outcome: who stands out, and whom it pays to contact."""
