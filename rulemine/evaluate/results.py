@@ -233,10 +233,8 @@ class Evaluation:
 
 @dataclass(frozen=True)
 class Part:
-    """The rows with one value of a column, None for blank: their report, or why there is none."""
+    """The rows with one value of a column, None for blank, and the folder of their report."""
 
     column: str
     value: str | None
     folder: str
-    report: Evaluation | None = None
-    refusal: str | None = None
