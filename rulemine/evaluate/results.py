@@ -51,6 +51,7 @@ class Group:
     holdout: Figures | None
     verdict: Verdict
     is_high: bool
+    # Withdrawn, and always None.
     stability: float | None = None
     # Per row, of assigning the rule's class to all of them.
     expected_cost: float | None = None

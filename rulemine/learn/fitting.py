@@ -1,6 +1,6 @@
 """The way into learning: examples and settings in, a fitted tree or scorecard out."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, reduce
 from typing import NamedTuple
@@ -15,8 +15,6 @@ from rulemine.core.table import Column, Floats
 from rulemine.core.target import Examples
 from rulemine.core.tree import Tree
 from rulemine.core.warnings import JobWarning
-from rulemine.forms.rules import Rule
-from rulemine.forms.tree import node_conditions
 from rulemine.learn.boosting.ensemble import Ensemble, boost
 from rulemine.learn.boosting.interactions import interaction_splits
 from rulemine.learn.boosting.sample import BinnedSample, sample_for_tree
@@ -26,7 +24,6 @@ from rulemine.learn.distillation.teacher import Teacher, expected_loss, teacher_
 from rulemine.learn.growth.recipes import grow_tree, limits_for
 from rulemine.learn.keeping import kept_ensemble
 from rulemine.learn.scorecard.points import build_scorecard
-from rulemine.learn.stability import tree_stability
 from rulemine.learn.steering.editing import EditSession
 from rulemine.learn.steering.regrowth import Regrower
 from rulemine.learn.steering.scales import Scales
@@ -44,9 +41,6 @@ class _Learned(NamedTuple):
     form: StoredForm
     # A form that was not distilled from the ensemble leaves it to be trained on first use.
     ensemble: Callable[[], Ensemble]
-    # Whether the greedy grower alone made it, and whether that started on an interaction.
-    is_greedy: bool = False
-    on_interaction: bool = False
     had_teacher: bool = False
 
 
@@ -75,18 +69,6 @@ class Fitted:
         if not isinstance(self.form, Tree):
             raise InputError(f"A scorecard has no nodes to edit. Use {option('form', 'tree')}.")
         return self._session or EditSession(Regrower(self._examples, self._settings, self._scales), self.form)
-
-    def stability(self, rules: Sequence[Rule]) -> Sequence[float | None]:
-        """For each rule, the share of bootstrap resamples in which nearly the same rows form a group.
-
-        None unless the grower that is run on the resamples is all that made the rule.
-        """
-        tree, _, is_greedy, on_interaction, _ = self._learned
-        if not rules or not isinstance(tree, Tree) or not is_greedy or self._session or self._effects:
-            return [None] * len(rules)
-        paths, examples = node_conditions(tree), self._scales.ranked(self._examples)
-        groups = [paths[rule.node or 0] for rule in rules]
-        return tree_stability(examples, self._settings, tree, groups, on_interaction)
 
     def kept_ensemble(self, barred: Collection[str], train: bool) -> StoredEnsemble | None:
         """None for an experiment or, unless it is to `train` one, for a form that did not learn from one."""
@@ -125,7 +107,7 @@ def fit(examples: Examples, settings: GrowthSettings, progress: Progress = no_pr
 
 def _fit_greedy(examples: Examples, settings: GrowthSettings) -> _Learned:
     tree, seed, is_large = grow_tree(examples, settings), settings.seed, len(examples) > MOST_ROWS_SEARCHED
-    return _Learned(tree, cache(lambda: boost(sample_for_tree(examples, tree, seed), seed, is_large)), True)
+    return _Learned(tree, cache(lambda: boost(sample_for_tree(examples, tree, seed), seed, is_large)))
 
 
 def _fit_tree(examples: Examples, settings: GrowthSettings, progress: Progress) -> _Learned:
@@ -136,7 +118,7 @@ def _fit_tree(examples: Examples, settings: GrowthSettings, progress: Progress) 
     ensemble = cache(lambda: boost(binned, settings.seed, is_large))
     if not is_large:
         tree = lookahead_tree(greedy, examples, settings, _teacher(ensemble, greedy, progress))
-    return _Learned(tree, ensemble, tree is greedy, binned.forced is not None, had_teacher=not is_large)
+    return _Learned(tree, ensemble, had_teacher=not is_large)
 
 
 def _fit_scorecard(examples: Examples, settings: GrowthSettings, progress: Progress) -> _Learned:

@@ -1,4 +1,4 @@
-"""What a report's rules are set beside: regrown rules, the ensemble and the classic algorithms."""
+"""What a report's rules are set beside: the ensemble and the classic algorithms."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -17,7 +17,6 @@ from rulemine.core.text import fold
 from rulemine.evaluate.results import Contender, Evaluation
 from rulemine.evaluate.rule_warnings import is_sensitive
 from rulemine.forms import form_of
-from rulemine.forms.rules import Rule
 from rulemine.learn.fitting import Fitted, fit
 from rulemine.learn.growth.recipes import RECIPES
 from rulemine.prepare.pipeline import SplitData
@@ -27,25 +26,7 @@ from rulemine.tasks.performance import Performance
 _MOST_ROWS_FOR_ENSEMBLE = 50_000
 # A share of the ensemble's score that orders the rows of a rule, and is too small to reorder the rules.
 _TIE_BREAK = 1e-8
-_MOST_RULES_FOR_STABILITY = 20
 _CLASSIC = [name for name in RECIPES if name != GrowthSettings().algorithm]
-
-
-def with_stability(report: Evaluation, fitted: Fitted) -> Evaluation:
-    """The report with the stability of its leading rules."""
-    leading = sorted(report.rules, key=lambda group: (group.verdict != "solid", -group.all.rows))
-    rules = [
-        group.what
-        for group in leading[:_MOST_RULES_FOR_STABILITY]
-        if isinstance(group.what, Rule) and group.what.conditions
-    ]
-    shares = fitted.stability(rules) if rules else []
-    by_id = {rule.id: share for rule, share in zip(rules, shares, strict=True)}
-    groups = {group.id: replace(group, stability=by_id.get(group.id)) for group in report.rules}
-    finding = replace(
-        report.finding, groups=tuple(groups.get(each.id, each) for each in report.finding.groups)
-    )
-    return replace(report, rules=tuple(groups.values()), finding=finding)
 
 
 def with_ensemble(model: Model, fitted: Fitted, included: Collection[str], train: bool) -> Model:

@@ -19,7 +19,7 @@ from rulemine.evaluate.finding import with_traits
 from rulemine.evaluate.periods import time_warnings
 from rulemine.evaluate.results import Evaluation, Origin, Part
 from rulemine.learn.fitting import Fitted, fit
-from rulemine.mining.baselines import contenders_of, with_black_box, with_ensemble, with_stability
+from rulemine.mining.baselines import contenders_of, with_black_box, with_ensemble
 from rulemine.mining.models import as_part, model_of, stakes_of
 from rulemine.mining.opened import Opened
 from rulemine.orders.hint import log_hints
@@ -92,7 +92,7 @@ def report_on(opened: Opened, progress: Progress, screen: Screen | None = None) 
     )
     model = with_ensemble(report.model, fitted, options.include, train=True)
     report = replace(
-        with_traits(with_stability(replace(report, drivers=drivers), fitted), data.learning),
+        with_traits(replace(report, drivers=drivers), data.learning),
         model=_with_bands(model, data),
         periods=periods,
         warnings=without_false_alarms(report.warnings, model),

@@ -9,7 +9,6 @@ from rulemine.core.options import Options
 from rulemine.core.table import NumberColumn
 from rulemine.forms import form_of
 from rulemine.learn.fitting import fit
-from rulemine.learn.stability import resamples
 from rulemine.prepare.cases import with_cases
 from tests.planted import YES_NO, examples_of, flat, one_rule
 
@@ -53,12 +52,3 @@ def test_a_few_customers_with_many_rows_make_no_rule():
     times = np.where(np.arange(600) < 6, 60, 1)
     sizes = [len(rules_of(repeated(examples_of(flat, 600, seed), times), {})) for seed in range(6)]
     assert sizes.count(1) >= 5
-
-
-def test_a_resample_draws_whole_customers():
-    examples = repeated(examples_of(flat, 50), 5)
-    for rows in resamples(examples, seed=0):
-        draws = np.bincount(rows, minlength=250).reshape(50, 5)
-        assert (draws == draws[:, :1]).all()
-        assert draws.sum() == 250
-        assert draws.max() > 1

@@ -134,9 +134,6 @@ def test_awkward_tables_give_sound_models(seed, rows, kind):
     assert all(matcher.meets_all(rule.conditions).any() for rule in rules)
     assert np.isfinite(form_of(fitted.form, target).assign(examples.by_name, rows).scores).all()
     assert np.isfinite(fitted.ensemble_scores(examples.by_name, rows)).all()
-    shares = fitted.stability(rules)
-    assert len(shares) == len(rules)
-    assert all(share is None or 0 <= share <= 1 for share in shares)
 
 
 def test_where_no_rule_is_worth_its_price_the_greedy_tree_stays(smooth, monkeypatch):

@@ -111,13 +111,12 @@ def test_an_arm_that_is_only_as_good_takes_no_group():
     assert set(task_of(examples.target).assigned(scores)) == {examples.target.experiment.best}
 
 
-def test_the_black_box_scores_new_rows_and_no_stability_is_claimed():
+def test_the_black_box_scores_new_rows():
     examples, later = campaign(step), campaign(step, 500, seed=1)
     fitted = fit(examples, GrowthSettings())
-    scores, rules = fitted.ensemble_scores(later.by_name, 500), form_of(fitted.form, examples.target).rules
+    scores = fitted.ensemble_scores(later.by_name, 500)
     assert scores.shape == (500, 2)
     assert np.abs(scores[:, 1] - step(values(later, "a"), None)[0]).mean() < 0.08
-    assert list(fitted.stability(rules)) == [None] * len(rules)
 
 
 def test_the_order_of_rows_and_columns_does_not_matter():

@@ -94,7 +94,6 @@ class Router:
         self, sample: NodeRows, branches: Branches, shares: list[float] | None = None
     ) -> list[NodeRows]:
         """Each branch's rows. Blanks are spread by `shares`, or else as the other rows' weight is."""
-        # Its length would not tell: a bootstrap resample has as many rows as the table.
         rows = None if sample is self.everything else sample.rows
         if len(branches) == 2:
             first = self._matcher.meets(branches[0], rows)

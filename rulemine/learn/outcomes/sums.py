@@ -38,8 +38,8 @@ class NodeRows:
         return len(self.rows)
 
     @property
-    def listed_rows(self) -> Ints:
-        return self.rows if self.listed is None else self.rows[self.listed]
+    def listed_count(self) -> int:
+        return len(self.rows) if self.listed is None else int(np.count_nonzero(self.listed))
 
     def where(self, mask: Mask) -> "NodeRows":
         # Taking by position is several times faster than by an unpredictable mask.
@@ -201,7 +201,7 @@ class ClassOutcome(Outcome):
         total = sum(weights)
         scores = tuple(weight / total for weight in weights) if total else ()
         pure, gini = max(weights) >= total * (1 - 1e-12), 1 - sum(share * share for share in scores)
-        return NodeStats(len(sample.listed_rows), sums, weights, scores, pure, gini)
+        return NodeStats(sample.listed_count, sums, weights, scores, pure, gini)
 
     def squared_errors(self, rows: Ints, scores: Sequence[float]) -> Floats:
         shares = np.array(scores)
@@ -230,7 +230,7 @@ class NumericOutcome(Outcome):
         sums, values = self.sums(sample), self.values.take(sample.rows)
         weight = float(sums[1])
         if not weight:
-            return NodeStats(len(sample.listed_rows), sums, (0.0,), (), pure=True, variance=0.0)
+            return NodeStats(sample.listed_count, sums, (0.0,), (), pure=True, variance=0.0)
         low, high = float(values.min()), float(values.max())
         mean = min(max(self._centre + float(sums[2]) / weight, low), high)
         deviations, weights = values - mean, self.weights_in(sample)
@@ -238,7 +238,7 @@ class NumericOutcome(Outcome):
         variance = float(summable(squares).sum()) / weight
         cubes = float(summable(squares * (deviations / math.sqrt(variance))).sum()) if variance else 0.0
         skewness = cubes / (weight * variance) if cubes else 0.0
-        return NodeStats(len(sample.listed_rows), sums, (weight,), (mean,), not variance, variance, skewness)
+        return NodeStats(sample.listed_count, sums, (weight,), (mean,), not variance, variance, skewness)
 
     def squared_errors(self, rows: Ints, scores: Sequence[float]) -> Floats:
         return np.square(self.values.take(rows) - scores[0])
