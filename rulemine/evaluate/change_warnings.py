@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from rulemine.core.errors import quoted
 from rulemine.core.warnings import JobWarning, translatable
-from rulemine.evaluate.comparison import is_outdated
 from rulemine.evaluate.drift import Drift, more_blanks_warning, moved_on_warning
 from rulemine.evaluate.results import Comparison, Group
 from rulemine.evaluate.segments import Segment
@@ -38,11 +37,7 @@ def change_warnings(
     if resized := tuple(id for id, change in changes.items() if change.size.moved):
         yield JobWarning("change", _SIZES, groups=resized)
     changed = [
-        each.name
-        for each in segments
-        if each.change
-        and (each.change.rate.moved or each.change.size.moved)
-        and not is_outdated(each, comparison)
+        each.name for each in segments if each.change and (each.change.rate.moved or each.change.size.moved)
     ]
     if changed:
         yield JobWarning("change", _SEGMENTS, {"names": quoted(changed)})

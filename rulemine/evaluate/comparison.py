@@ -20,7 +20,7 @@ from rulemine.evaluate.change import (
 from rulemine.evaluate.drift import drifts, outdated_columns
 from rulemine.evaluate.groups import Measured
 from rulemine.evaluate.history import History
-from rulemine.evaluate.results import Comparison, Evaluation, Group, Origin
+from rulemine.evaluate.results import Comparison, Group, Origin
 from rulemine.evaluate.segments import Segment
 from rulemine.evaluate.sources_of_change import ChangeSource
 from rulemine.forms.rules import Band
@@ -111,23 +111,13 @@ def compare_tables(
     )
 
 
-def is_outdated(segment: Segment, comparison: Comparison) -> bool:
-    """Whether it tests a fixed date, so that the calendar alone has changed who is in it."""
+def unless_outdated(segment: Segment, comparison: Comparison) -> Segment:
+    """Return the segment, claiming no change if it tests a fixed date: the calendar moved its customers."""
     moved_on = {each.column for each in comparison.drifts if each.has_moved_on}
-    return any(each.name in moved_on for each in segment.filter.columns)
-
-
-def with_outdated_segments(report: Evaluation) -> Evaluation:
-    """The comparison, claiming no change in a segment that is outdated."""
-
-    def judged(segment: Segment) -> Segment:
-        if not ((change := segment.change) and report.comparison and is_outdated(segment, report.comparison)):
-            return segment
-        return replace(
-            segment, change=replace(change, rate=_set_aside(change.rate), size=_set_aside(change.size))
-        )
-
-    return replace(report, segments=tuple(map(judged, report.segments)))
+    if not (change := segment.change) or moved_on.isdisjoint(each.name for each in segment.filter.columns):
+        return segment
+    change = replace(change, rate=_set_aside(change.rate), size=_set_aside(change.size))
+    return replace(segment, change=change)
 
 
 def _set_aside(shift: Shift) -> Shift:

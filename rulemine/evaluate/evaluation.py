@@ -1,6 +1,6 @@
 """A model and its tallies to an Evaluation. A comparison is the same, with a saved record as its "before"."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,11 +10,13 @@ from rulemine.core.counts import Counts, Sums
 from rulemine.core.doubts import Doubt
 from rulemine.core.model import Filter, GroupRecord, Model, Record
 from rulemine.core.options import Options
+from rulemine.core.target import Examples
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.evaluate.change_warnings import change_warnings
-from rulemine.evaluate.comparison import Before, compare_tables, group_changes
+from rulemine.evaluate.comparison import Before, compare_tables, group_changes, unless_outdated
+from rulemine.evaluate.drivers import Driver
 from rulemine.evaluate.experiment import ExperimentResult, measure_experiment, uneven_arms, without_luck
-from rulemine.evaluate.finding import find, in_reading_order
+from rulemine.evaluate.finding import find, find_traits, in_reading_order
 from rulemine.evaluate.groups import SOLID_LEVEL, Measured, agreed, found_no_pattern, judge
 from rulemine.evaluate.money import (
     Money,
@@ -25,7 +27,7 @@ from rulemine.evaluate.money import (
     with_choice,
 )
 from rulemine.evaluate.periods import Periods, periods_of
-from rulemine.evaluate.results import MISSABLE_SHARE, Evaluation, Finding, Group, Origin
+from rulemine.evaluate.results import MISSABLE_SHARE, Contender, Evaluation, Finding, Group, Origin
 from rulemine.evaluate.rule_warnings import decision_warnings, rule_warnings, sensitive_columns
 from rulemine.evaluate.segments import follow_segments, measure_segments
 from rulemine.forms import Form, form_of
@@ -33,6 +35,7 @@ from rulemine.forms.rules import Band, Rule
 from rulemine.prepare.balance import is_random
 from rulemine.prepare.source import WHOLE_TABLE, Scope
 from rulemine.tasks.base import Figures
+from rulemine.tasks.performance import Performance
 from rulemine.tasks.tally import WEIGHT, Tally
 from rulemine.tasks.uplift import Uplift
 
@@ -43,6 +46,25 @@ UNEVEN = translatable("Arms of {large} and {small} rows are no even split, so wa
 _IF_PLANNED = translatable(
     "If not, one arm lost rows, and that alone can make a difference. If so, give --accept uneven_split."
 )
+
+
+@dataclass(frozen=True)
+class Additions:
+    """What a first report holds beyond its rules' counts. A comparison has none of it."""
+
+    # The model as it will be saved, and the rows that it was learned from.
+    model: Model | None = None
+    learning: Examples | None = None
+    drivers: tuple[Driver, ...] = ()
+    periods: Periods | None = None
+    ensemble: Performance | None = None
+    listed: Performance | None = None
+    contenders: tuple[Contender, ...] = ()
+    # Drops or rewords the warnings that do not fit this kind of table.
+    sift: Callable[[Iterable[JobWarning]], tuple[JobWarning, ...]] = tuple
+
+
+_NOTHING = Additions()
 
 
 @dataclass(frozen=True)
@@ -62,7 +84,9 @@ class Evaluator:
     # `tallies` again, with the outcome's outliers capped, where it has any.
     capped: Sequence[Tally] = ()
 
-    def evaluate(self, origin: Origin, options: Options, warnings: Sequence[JobWarning]) -> Evaluation:
+    def evaluate(
+        self, origin: Origin, options: Options, warnings: Sequence[JobWarning], added: Additions = _NOTHING
+    ) -> Evaluation:
         if self.before and self.is_random is None and (campaign := self.model.target.experiment):
             # The columns that told the model's own arms apart are not read again.
             is_trusted = is_random(warnings) and (campaign.is_random or "unbalanced" in options.accept)
@@ -79,6 +103,7 @@ class Evaluator:
                 self.model, before.record, self.segments, before.has_outcome, origin.rows_per_case
             )
             comparison = compare_tables(self.model, before, self._everyone, self._disjoint, holdout, origin)
+            segments = tuple(unless_outdated(each, comparison) for each in segments)
             warnings = [
                 *change_warnings(comparison, (*rules, *bands), segments),
                 *sensitive_columns(self.model),
@@ -93,9 +118,7 @@ class Evaluator:
         if not self._is_random:
             segments = tuple(replace(each, verdict="unchecked") for each in segments)
         return Evaluation(
-            model=self.model
-            if before
-            else self.recorded(origin.name, origin.created.isoformat(), origin.rows_per_case),
+            model=added.model or self.model,
             form=self._form,
             options=options,
             origin=origin,
@@ -104,13 +127,21 @@ class Evaluator:
             bands=bands,
             finding=finding,
             importance=importance,
-            warnings=(*warnings, *uneven, *decision_warnings(finding, money, experiment)),
+            warnings=added.sift([*warnings, *uneven, *decision_warnings(finding, money, experiment)]),
             learning=learning,
             holdout=holdout,
             money=money,
             comparison=comparison,
             segments=segments,
             experiment=experiment,
+            drivers=added.drivers,
+            periods=added.periods,
+            ensemble=added.ensemble,
+            listed=added.listed,
+            contenders=added.contenders,
+            traits=find_traits(rules, added.drivers, added.learning, origin.rows_per_case)
+            if added.learning and not bands
+            else {},
         )
 
     def recorded(self, table: str, date: str, rows_per_case: float) -> Model:
@@ -125,12 +156,8 @@ class Evaluator:
 
     def periods(self, latest: Filter) -> Periods | None:
         """For a hold-out of the latest rows."""
-        everyone = self._everyone
-        return (
-            periods_of(latest, self._form.task, everyone.learning.group, everyone.unseen.group)
-            if everyone.unseen
-            else None
-        )
+        learning, unseen = self._everyone.learning, self._everyone.unseen
+        return periods_of(latest, self._form.task, learning.group, unseen.group) if unseen else None
 
     def _experiment(
         self, origin: Origin, options: Options

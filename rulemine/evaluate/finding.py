@@ -1,14 +1,14 @@
 """Which groups come first, which make the headline, and what else sets those apart."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from rulemine.core.matching import Matcher
 from rulemine.core.target import Examples
+from rulemine.evaluate.drivers import Driver
 from rulemine.evaluate.groups import Measured
-from rulemine.evaluate.results import Evaluation, Finding, Group, Trait
+from rulemine.evaluate.results import Finding, Group, Trait
 
 MOST_IN_HEADLINE = 5
 # On a large table a group can be solid and yet barely above average. It leads only if no other does.
@@ -53,22 +53,24 @@ def find(groups: Sequence[Group]) -> Finding:
     )
 
 
-def with_traits(report: Evaluation, learning: Examples) -> Evaluation:
-    """For each solid rule, the drivers' bands that are much commoner in it, in columns it does not test."""
-    solid = sorted((each for each in report.rules if each.verdict == "solid"), key=lambda each: -each.excess)
-    if not solid or report.bands:
-        return report
+def find_traits(
+    rules: Sequence[Group], drivers: Sequence[Driver], learning: Examples, rows_per_case: float
+) -> dict[str, tuple[Trait, ...]]:
+    """Return, by solid rule's id, the drivers' bands much commoner in it, in columns it does not test."""
+    solid = sorted((each for each in rules if each.verdict == "solid"), key=lambda each: -each.excess)
+    if not solid:
+        return {}
     sample = learning.take(np.arange(min(len(learning), _ROWS_FOR_TRAITS)))
     matcher = Matcher(sample.by_name, len(sample))
     weights = np.ones(len(sample)) if sample.weights is None else sample.weights
-    bands = [(band, matcher.meets(band.condition)) for driver in report.drivers for band in driver.bands]
+    bands = [(band, matcher.meets(band.condition)) for driver in drivers for band in driver.bands]
     traits = {}
     for group in solid[:_GROUPS_WITH_TRAITS]:
         inside, tested = matcher.meets_all(group.conditions), {each.column for each in group.conditions}
         own = weights[inside]
         if not own.sum():
             continue
-        cases = own.sum() ** 2 / (own**2).sum() / report.origin.rows_per_case
+        cases = own.sum() ** 2 / (own**2).sum() / rows_per_case
         found = []
         for band, meets in bands:
             share, overall = float(own @ meets[inside] / own.sum()), band.figures.coverage
@@ -80,7 +82,7 @@ def with_traits(report: Evaluation, learning: Examples) -> Evaluation:
         # Of one column's bands, the one that stands out most is written last, and so stays.
         by_column = {each.condition.column: each for each in sorted(found, key=_gap)}
         traits[group.id] = tuple(sorted(by_column.values(), key=_gap, reverse=True)[:_MOST_TRAITS])
-    return replace(report, traits=traits)
+    return traits
 
 
 def _gap(trait: Trait) -> float:

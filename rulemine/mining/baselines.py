@@ -1,7 +1,6 @@
 """What a report's rules are set beside: the ensemble and the classic algorithms."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,9 +11,9 @@ from rulemine.core.errors import InputError
 from rulemine.core.model import Model, StoredForm
 from rulemine.core.progress import Progress
 from rulemine.core.settings import GrowthSettings
-from rulemine.core.target import Examples, Target
+from rulemine.core.target import Examples
 from rulemine.core.text import fold
-from rulemine.evaluate.results import Contender, Evaluation
+from rulemine.evaluate.results import Contender
 from rulemine.evaluate.rule_warnings import is_sensitive
 from rulemine.forms import form_of
 from rulemine.learn.fitting import Fitted, fit
@@ -22,6 +21,7 @@ from rulemine.learn.growth.recipes import RECIPES
 from rulemine.prepare.pipeline import SplitData
 from rulemine.tasks import task_of
 from rulemine.tasks.performance import Performance
+from rulemine.tasks.tally import Tally
 
 _MOST_ROWS_FOR_ENSEMBLE = 50_000
 # A share of the ensemble's score that orders the rows of a rule, and is too small to reorder the rules.
@@ -39,25 +39,26 @@ def with_ensemble(model: Model, fitted: Fitted, included: Collection[str], train
     return structs.replace(model, ensemble=fitted.kept_ensemble(barred, train))
 
 
-def with_black_box(report: Evaluation, fitted: Fitted, held_out: Examples | None) -> Evaluation:
-    """The report with how an ensemble ranks the held-out rows: the model's own, if it keeps one."""
+def ensemble_performance(
+    model: Model, fitted: Fitted, held_out: Examples | None
+) -> tuple[Performance | None, Performance | None]:
+    """Return how an ensemble ranks the held-out rows and, if the model keeps one, how a default list does."""
     if held_out is None:
-        return report
+        return None, None
     sample = held_out.take(np.arange(min(len(held_out), _MOST_ROWS_FOR_ENSEMBLE)))
-    columns, rows, kept = sample.by_name, len(sample), report.model.ensemble
+    columns, rows, form = sample.by_name, len(sample), form_of(model.form, model.target)
     performance = partial(task_of(sample.target).performance_of_scores, examples=sample)
-    if kept is None:
-        return replace(report, ensemble=performance(fitted.ensemble_scores(columns, rows)))
-    by_rules, by_ensemble = report.form.assign(columns, rows).scores, EnsembleScorer(kept).scores(columns)
-    listed = by_rules + _TIE_BREAK * (by_ensemble - by_rules)
-    return replace(report, ensemble=performance(by_ensemble), listed=performance(listed))
+    if model.ensemble is None:
+        return performance(fitted.ensemble_scores(columns, rows)), None
+    by_rules, by_ensemble = form.assign(columns, rows).scores, EnsembleScorer(model.ensemble).scores(columns)
+    return performance(by_ensemble), performance(by_rules + _TIE_BREAK * (by_ensemble - by_rules))
 
 
 def contenders_of(
-    report: Evaluation, data: SplitData, seed: int, progress: Progress
+    model: Model, checked: Tally, data: SplitData, seed: int, progress: Progress
 ) -> tuple[Contender, ...]:
-    """Each classic algorithm at its own published sizes, beside the report's tree."""
-    contenders = [_contender(report.model.algorithm, report.model.form, report.model.target, report.shown)]
+    """Return the model's tree, which `checked` counts, and each classic algorithm's at its own sizes."""
+    contenders = [_contender(model.algorithm, model.form, checked)]
     for algorithm in _CLASSIC:
         progress(f"Growing a {algorithm} tree to compare")
         try:
@@ -65,11 +66,11 @@ def contenders_of(
         except InputError as refusal:
             contenders.append(Contender(algorithm, refusal=refusal.with_flags))
         else:
-            ranking = report.form.task.performance(data.population.count(form)[-1])
-            contenders.append(_contender(algorithm, form, report.model.target, ranking))
+            contenders.append(_contender(algorithm, form, data.population.count(form)[-1]))
     return tuple(contenders)
 
 
-def _contender(algorithm: str, form: StoredForm, target: Target, ranking: Performance | None) -> Contender:
-    lengths = [len(rule.conditions) for rule in form_of(form, target).rules]
-    return Contender(algorithm, len(lengths), sum(lengths) / len(lengths), ranking)
+def _contender(algorithm: str, stored: StoredForm, checked: Tally) -> Contender:
+    form = form_of(stored, checked.target)
+    lengths = [len(rule.conditions) for rule in form.rules]
+    return Contender(algorithm, len(lengths), sum(lengths) / len(lengths), form.task.performance(checked))

@@ -56,9 +56,10 @@ def model_of(form: StoredForm, data: SplitData, options: Options, stakes: Stakes
     )
 
 
-def as_part(model: Model, column: str, value: str | None) -> Model:
+def as_part(model: Model, typed: str, value: str | None) -> Model:
     """The model, remembering that it was made from the rows with this value of a column."""
-    [known] = [each for each in model.columns if each.name == column]
+    by_name = {each.name: each for each in model.columns}
+    known = by_name[column := find_column(typed, by_name, option("by"))]
     tested = [each for test in (model.where, *model.segments.values()) if test for each in test.columns]
     # A column is read as one kind only, so the part must go by the kind that a filter has given it.
     as_number = next((each for each in tested if each.name == column and each.kind != "category"), None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from msgspec import structs
 
@@ -14,12 +15,11 @@ from rulemine.core.orders import OrderRecipe
 from rulemine.core.progress import Progress
 from rulemine.core.warnings import JobWarning
 from rulemine.evaluate.drivers import find_drivers, record_bands
-from rulemine.evaluate.evaluation import Evaluator
-from rulemine.evaluate.finding import with_traits
+from rulemine.evaluate.evaluation import Additions, Evaluator
 from rulemine.evaluate.periods import time_warnings
-from rulemine.evaluate.results import Evaluation, Origin, Part
+from rulemine.evaluate.results import Contender, Evaluation, Origin
 from rulemine.learn.fitting import Fitted, fit
-from rulemine.mining.baselines import contenders_of, with_black_box, with_ensemble
+from rulemine.mining.baselines import contenders_of, ensemble_performance, with_ensemble
 from rulemine.mining.models import as_part, model_of, stakes_of
 from rulemine.mining.opened import Opened
 from rulemine.orders.hint import log_hints
@@ -87,19 +87,21 @@ def report_on(opened: Opened, progress: Progress, screen: Screen | None = None) 
         periods = replace(
             periods, log_days=span[:2], cutoffs=span.cutoffs, rfm=rfm_performance(data.held_out)
         )
-    report = evaluator.evaluate(
-        origin, options, [*warnings, *time_warnings(periods, drivers, origin.profiles)]
-    )
-    model = with_ensemble(report.model, fitted, options.include, train=True)
-    report = replace(
-        with_traits(replace(report, drivers=drivers), data.learning),
-        model=_with_bands(model, data),
-        periods=periods,
-        warnings=without_false_alarms(report.warnings, model),
-        contenders=contenders_of(report, data, options.seed, progress) if options.algorithm == "all" else (),
-    )
-    report = with_black_box(report, fitted, data.held_out)
-    return _remembering(report, opened.part) if opened.part else report
+    warnings += time_warnings(periods, drivers, origin.profiles)
+    model = evaluator.recorded(origin.name, origin.created.isoformat(), origin.rows_per_case)
+    model = _with_bands(with_ensemble(model, fitted, options.include, train=True), data)
+    contenders: tuple[Contender, ...] = ()
+    if options.algorithm == "all":
+        contenders = contenders_of(model, evaluator.tallies[-1], data, options.seed, progress)
+    ensemble, listed = ensemble_performance(model, fitted, data.held_out)
+    if part := opened.part:
+        origin, model = (
+            replace(origin, part=(part.column, part.value)),
+            as_part(model, part.column, part.value),
+        )
+    sift = partial(without_false_alarms, model=model)
+    added = Additions(model, data.learning, drivers, periods, ensemble, listed, contenders, sift)
+    return evaluator.evaluate(origin, options, warnings, added)
 
 
 def origin_of(table: TableProfile, learning_rows: int = 0, sampled_rows: int = 0) -> Origin:
@@ -199,9 +201,3 @@ def settled_for_parts(opened: Opened, unexcluded: Options) -> tuple[Opened, Tabl
     )
     baseline = target.experiment.arms[0] if target.experiment else None
     return replace(opened, options=shared, baseline=baseline), data.table
-
-
-def _remembering(report: Evaluation, part: Part) -> Evaluation:
-    column = find_column(part.column, report.model_profiles, option("by"))
-    origin = replace(report.origin, part=(part.column, part.value))
-    return replace(report, origin=origin, model=as_part(report.model, column, part.value))
