@@ -2,7 +2,7 @@
 
     python benchmarks/wait.py FOLDER [--against COMMIT] [--repeats N] [--only NAME ...]
 
-FOLDER holds the six public tables that docs/method/quality.md lists. The other tables are synthetic.
+FOLDER holds the six public tables that benchmarks/README.md lists. The other tables are synthetic.
 The two versions take turns, after one run each that is not timed and leaves code and templates compiled.
 Each time and each ratio is the median of the repeats. Processor time counts child processes too. Needs a git
 checkout, and Linux or macOS.
