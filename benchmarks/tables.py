@@ -1,4 +1,4 @@
-"""The public tables that the benchmarks use. docs/method/quality.md gives their sources."""
+"""The public tables that the benchmarks use. benchmarks/README.md gives their sources."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -79,7 +79,7 @@ def tuned_tables(folder: Path) -> dict[str, Table]:
 def tuned_files(folder: Path) -> dict[str, Path]:
     paths = {name: folder / f"{name}.csv" for name in TUNED}
     if absent := [path.name for path in paths.values() if not path.exists()]:
-        raise SystemExit(f"{folder} lacks {', '.join(absent)}. See docs/method/quality.md.")
+        raise SystemExit(f"{folder} lacks {', '.join(absent)}. See benchmarks/README.md.")
     return paths
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -112,28 +111,14 @@ class CodedCategories:
 
 Coded = CodedNumbers | CodedCategories
 
-# Several trees are made from the same columns, and on a wide table binning costs as much as growing.
-_BINNED: WeakKeyDictionary[Column, dict[Binning, Coded]] = WeakKeyDictionary()
-
 
 def code_column(column: Column, binning: Binning) -> Coded:
-    # Without bins, or with many rows, the slots are too large to keep.
-    is_small = isinstance(column, NumberColumn) and binning.bins and len(column.values) <= _CHUNK
-    known = _BINNED.setdefault(column, {}) if is_small else {}
-    if binning not in known:
-        known[binning] = _code(column, binning)
-    return known[binning]
-
-
-def _code(column: Column, binning: Binning) -> Coded:
     if isinstance(column, TextColumn):
         return _code_categories(column, binning.values)
     ordered = column.ordered
-    bins = None if binning.bins is None or _has_few_values(ordered, binning.bins) else binning.bins
-    if bins is None:
-        edges = ordered[np.flatnonzero(ordered[1:] != ordered[:-1])]
-    else:
-        edges = _round_edges(column, bins, binning.slack)
+    is_last = ordered[1:] != ordered[:-1]
+    bins = binning.bins if binning.bins and np.count_nonzero(is_last) >= binning.bins else None
+    edges = _round_edges(column, bins, binning.slack) if bins else ordered[:-1][is_last]
     ends = np.searchsorted(ordered, edges, side="right")
     # An edge with no value between it and the one before would make an empty slot.
     useful = (np.diff(ends, prepend=0) > 0) & (ends < len(ordered))
@@ -176,12 +161,6 @@ def _round_edges(column: NumberColumn, bins: int, slack: float) -> Floats:
     lows = np.minimum(lows, ordered[np.searchsorted(ordered, ordered[-1]) - 1])
     pick = roundest_day if column.kind == "date" else roundest
     return np.unique([pick(low, high) for low, high in zip(lows.tolist(), highs.tolist(), strict=True)])
-
-
-def _has_few_values(ordered: Floats, most: int) -> bool:
-    # A thin sample settles it for most columns that have many.
-    samples = (ordered[:: len(ordered) // (4 * most) + 1], ordered)
-    return all(np.count_nonzero(values[1:] != values[:-1]) < most for values in samples)
 
 
 def _number_slots(values: Floats, edges: Floats) -> Slots:

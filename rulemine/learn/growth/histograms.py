@@ -1,25 +1,19 @@
 """The outcome's sums in each slot of each column."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
 from rulemine.core.table import Floats, Ints, Mask
 from rulemine.learn.growth.coding import BLANK, Coded, CodedCategories, CodedNumbers, Slots
 from rulemine.learn.outcomes.sums import Adder
-from rulemine.schema.threads import each_column
 
 # Slots that fit in a byte. Up to here, a full histogram costs less than finding the slots in use.
 NARROW = 256
 # Columns are counted together up to this many cells, which stay in the processor's cache.
 _CELLS = 1 << 16
-# From this many rows, counting several columns as one saves more than taking them apart costs.
-_BUNDLE_FROM = 20_000
-_BUNDLE_SLOTS = 1 << 14
 
 
 class Encoded:
@@ -53,53 +47,9 @@ class Encoded:
                 row[: len(column.digits)] = np.subtract(column.digits, min(column.digits))
         return roughness
 
-    @cached_property
-    def bundles(self) -> dict[str, "Bundle"]:
-        """Each of the widest columns, by name, with as many of the narrowest as fit."""
-        waiting = sorted(range(len(self.columns)), key=lambda i: self.columns[i].size)
-        bundles = {}
-        while waiting:
-            members = [waiting.pop()]
-            size = self.columns[members[0]].size
-            while waiting and len(members) < 8 and size * self.columns[waiting[0]].size <= _BUNDLE_SLOTS:
-                members.append(waiting.pop(0))
-                size *= self.columns[members[-1]].size
-            bundles[self.columns[members[0]].name] = Bundle.of(self.columns, members)
-        return bundles
 
-
-@dataclass(frozen=True, eq=False)
-class Bundle:
-    """Several columns as the digits of one number, so that one pass over the rows counts them all."""
-
-    members: list[int]
-    sizes: list[int]
-    slots: Slots
-
-    @classmethod
-    def of(cls, columns: Sequence[Coded], members: list[int]) -> Self:
-        slots = columns[members[0]].slots
-        for member in members[1:]:
-            slots = np.multiply(slots, columns[member].size, dtype=np.uint16)
-            slots += columns[member].slots
-        return cls(members, [columns[member].size for member in members], slots)
-
-    def add_up(self, rows: Ints, add: Adder, into: Floats) -> None:
-        joint = add(self.slots.take(rows)[None], math.prod(self.sizes))
-        for member, size in zip(self.members, self.sizes, strict=True):
-            joint = joint.reshape(len(joint), size, -1)
-            into[:, member, :size] = joint.sum(axis=2)
-            joint = joint.sum(axis=1)
-
-
-def histogram(encoded: Encoded, rows: Ints, add: Adder, count: int) -> Floats:
-    """The `count` sums of `add` x columns x slots, for these rows. A sibling's is the parent's minus this."""
-    if len(rows) >= _BUNDLE_FROM and count * _BUNDLE_SLOTS <= 4 * len(rows):
-        sums = np.zeros((count, len(encoded.columns), encoded.width))
-        each_column(
-            lambda name: encoded.bundles[name].add_up(rows, add, sums), list(encoded.bundles), len(rows)
-        )
-        return sums
+def histogram(encoded: Encoded, rows: Ints, add: Adder) -> Floats:
+    """Return the sums of `add` x columns x slots, for these rows. A sibling's is the parent's minus this."""
     step = max(_CELLS // max(len(rows), 1), 1)
     starts = range(0, len(encoded.columns), step)
     pieces = [_add_up(encoded.slots[at : at + step].take(rows, axis=1), encoded.width, add) for at in starts]
@@ -107,7 +57,7 @@ def histogram(encoded: Encoded, rows: Ints, add: Adder, count: int) -> Floats:
 
 
 def _add_up(slots: Slots | Ints, width: int, add: Adder) -> Floats:
-    positions = slots + np.arange(0, len(slots) * width, width)[:, None]
+    positions = slots + np.arange(0, len(slots) * width, width)[:, None] if len(slots) > 1 else slots
     return add(positions, len(slots) * width).reshape(-1, len(slots), width)
 
 
