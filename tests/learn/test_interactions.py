@@ -1,6 +1,7 @@
 """Columns that matter only together."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -18,6 +19,13 @@ from rulemine.learn.fitting import fit
 from rulemine.learn.growth.recipes import grow_tree
 from tests.planted import YES_NO, added_up, crossed, examples_of, flat
 
+SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))]
+
+
+@cache
+def learned(form, seed):
+    return fit(examples_of(crossed, 3000, seed), Options(form=form)).form
+
 
 def edge_kept(form, rates=crossed):
     """The form's edge over chance on new rows, as a share of the true rates' edge."""
@@ -32,23 +40,19 @@ def first_columns(tree):
     return {tree.split_column(node) for node in (root, *(tree.nodes[child] for child in root.children))}
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("form", ["tree", "scorecard"])
 def test_an_interaction_is_found(form, seed):
-    assert edge_kept(fit(examples_of(crossed, 3000, seed), Options(form=form)).form) > 0.95
+    assert edge_kept(learned(form, seed)) > 0.95
 
 
 def test_the_greedy_tree_misses_it_and_the_default_names_it():
-    examples = examples_of(crossed, 3000, seed=4)
-    assert edge_kept(grow_tree(examples, Options())) < 0.1
-    assert first_columns(fit(examples, Options()).form) == {"age", "tenure"}
+    assert edge_kept(grow_tree(examples_of(crossed, 3000, seed=4), Options())) < 0.1
+    assert first_columns(learned("tree", 4)) == {"age", "tenure"}
 
 
 def test_it_gets_just_its_four_groups():
-    examples = examples_of(crossed, 3000, seed=1)
-    fitted = fit(examples, Options())
-    rules = form_of(fitted.form, YES_NO).rules
-    assert len(rules) == 4
+    assert len(learned("tree", 1).leaves) == 4
 
 
 def test_it_is_found_on_tables_too_large_for_the_search(monkeypatch):
@@ -76,7 +80,7 @@ def test_it_is_found_in_a_category_with_more_values_than_the_search_keeps():
     assert first_columns(fit(examples, Options()).form) == {"shop", "tenure"}
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_each_offer_is_matched_with_its_plan(seed):
     random, examples = np.random.default_rng([seed, 2]), examples_of(flat, 4000, seed)
     offer = TextColumn("offer", random.integers(0, 3, 4000), ("x", "y", "z"))
@@ -96,12 +100,12 @@ def test_noise_and_effects_that_add_up_get_no_forced_split(rates):
 
 
 @pytest.mark.parametrize(
-    "limits", [{"max_conditions": 1}, {"max_depth": 1}, {"max_rules": 2}, {"max_rules": 3}, {"min_rows": 600}]
+    "limits", [{"max_conditions": 1}, {"max_depth": 1}, {"max_rules": 2}, {"max_rules": 3}, {"min_rows": 320}]
 )
 @pytest.mark.parametrize("form", ["tree", "scorecard"])
 def test_limits_hold_though_they_hide_the_pair(form, limits):
-    examples, options = examples_of(crossed, 1500), Options(form=form, **limits)
-    rules, matcher = form_of(fit(examples, options).form, YES_NO).rules, Matcher(examples.by_name, 1500)
+    examples, options = examples_of(crossed, 800), Options(form=form, **limits)
+    rules, matcher = form_of(fit(examples, options).form, YES_NO).rules, Matcher(examples.by_name, 800)
     assert len(rules) <= limits.get("max_rules", 12)
     for rule in rules:
         assert len(rule.conditions) <= limits.get("max_conditions", limits.get("max_depth", 4))

@@ -1,6 +1,7 @@
 """Bands, forced splits and edits."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -135,13 +136,22 @@ def test_what_cannot_be_done_is_refused_in_one_line(options, message):
     assert "\n" not in str(refusal.value)
 
 
+def small_tree_options(algorithm):
+    # CART's cross-validation would regrow every subtree ten times.
+    options = {"algorithm": algorithm, "prune": "error" if algorithm in ("entropy", "cart") else "auto"}
+    return options | ({"min_rows": 30} if algorithm in ("id3", "c45", "cart") else {})
+
+
+@cache
+def first_session(algorithm):
+    return fitted(**small_tree_options(algorithm)).session()
+
+
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 @settings(max_examples=4, deadline=None, derandomize=True)
 @given(st.randoms(use_true_random=True))
 def test_a_session_changes_only_what_lies_below_and_agrees_with_a_fresh_fit(algorithm, random):
-    options = {"algorithm": algorithm, "prune": "error" if algorithm == "entropy" else "auto"}
-    options |= {"min_rows": 30} if algorithm in ("id3", "c45") else {}
-    session, edits = fitted(**options).session(), []
+    options, session, edits = small_tree_options(algorithm), first_session(algorithm), []
     for _ in range(4):
         tree = session.tree
         node = random.choice([number for number, each in enumerate(tree.nodes) if each.rows])
@@ -159,6 +169,14 @@ def test_a_session_changes_only_what_lies_below_and_agrees_with_a_fresh_fit(algo
             assert [(n.condition, n.rows) for n in made] == [(b.condition, b.rows) for b in choice.branches]
         assert_counts_are_true(after)
     assert fitted(edit=edits, **options).form == session.tree
+
+
+def test_an_edit_under_cross_validation_agrees_with_a_fresh_fit():
+    examples, edit = examples_of(one_rule, 300), parse_edit("split noise")
+    tree = fitted(examples, algorithm="cart").session().edited(edit).tree
+    assert len(tree.leaves) > 2
+    assert fitted(examples, algorithm="cart", edit=[edit]).form == tree
+    assert_counts_are_true(tree, examples)
 
 
 def test_an_edit_pins_its_path_in_a_tree_that_lacks_it():
@@ -229,7 +247,7 @@ def test_steering_survives_a_job_file(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(12), *(pytest.param(n, marks=pytest.mark.slow) for n in range(12, 150))]
+    "seed", [*range(6), *(pytest.param(n, marks=pytest.mark.slow) for n in range(6, 150))]
 )
 def test_any_edit_of_an_awkward_table_leaves_true_counts(seed):
     random = np.random.default_rng(seed)

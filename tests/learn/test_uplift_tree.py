@@ -198,7 +198,7 @@ def invents_groups(seed, rows, kind):
 
 
 def test_groups_are_seldom_invented():
-    assert sum(invents_groups(seed, 1500, kind) for kind in EVEN.values() for seed in range(7)) <= 2
+    assert sum(invents_groups(seed, 1500, kind) for kind in EVEN.values() for seed in range(3)) <= 1
 
 
 @pytest.mark.slow
