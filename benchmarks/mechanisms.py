@@ -18,10 +18,15 @@ def _no_charge(values: np.ndarray, chosen: np.ndarray | None = None) -> np.ndarr
 
 def _draw_evenly(booster: Booster) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     chance = booster.drawn / np.count_nonzero(booster.weights)
-    seats = np.flatnonzero((booster.random.random(len(booster.weights)) < chance) & (booster.weights > 0))
-    predicted, weights = booster.objective.predict(booster.margins[:, seats]), booster.weights[seats]
-    errors = booster.truth[:, seats] - predicted
-    return seats, errors * weights, booster.objective.curvature(predicted) * weights
+    member_rows = np.flatnonzero(
+        (booster.random.random(len(booster.weights)) < chance) & (booster.weights > 0)
+    )
+    predicted, weights = (
+        booster.objective.predict(booster.margins[:, member_rows]),
+        booster.weights[member_rows],
+    )
+    errors = booster.truth[:, member_rows] - predicted
+    return member_rows, errors * weights, booster.objective.curvature(predicted) * weights
 
 
 def _without_race(plain: _Run, additive: _Run) -> _Run:

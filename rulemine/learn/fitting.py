@@ -22,8 +22,8 @@ from rulemine.learn.checks import check_scorecard, check_tree, greedy_options
 from rulemine.learn.distillation.lookahead import lookahead_tree
 from rulemine.learn.distillation.teacher import Teacher, expected_loss, teacher_of
 from rulemine.learn.growth.recipes import grow_tree, limits_for
-from rulemine.learn.keeping import kept_ensemble
 from rulemine.learn.scorecard.points import build_scorecard
+from rulemine.learn.serialise import kept_ensemble
 from rulemine.learn.steering.editing import EditSession
 from rulemine.learn.steering.regrowth import Regrower
 from rulemine.learn.steering.scales import Scales

@@ -21,13 +21,13 @@ def fitted(examples, learns_from=None):
     binned = binned_sample(examples, [], seed=0)
     mask = np.ones((len(binned), 1), dtype=bool) if learns_from is None else learns_from(binned)
     effects, encoded = additive.additive_effects(binned, mask)[0, 0], binned.encoded
-    return binned, {each.name: own[each.slots] for each, own in zip(encoded.columns, effects, strict=True)}
+    return binned, {each.name: own[each.bins] for each, own in zip(encoded.columns, effects, strict=True)}
 
 
 def test_it_recovers_effects_that_add_up_better_than_a_term_for_each_bin():
     binned, effects = fitted(examples_of(added_up, 8000))
     margins = binned.objective.start.item() + sum(effects.values())
-    one_hot = OneHotEncoder().fit_transform(binned.encoded.slots.T)
+    one_hot = OneHotEncoder().fit_transform(binned.encoded.bins.T)
     by_bin = LogisticRegression().fit(one_hot, binned.examples.outcome).decision_function(one_hot)
     truth = logit(added_up(binned.examples.by_name))
     assert np.abs(margins - truth).mean() < 0.6 * np.abs(by_bin - truth).mean()
@@ -56,7 +56,7 @@ def test_with_three_classes_it_nears_scikit_learn_s_multinomial_regression():
     examples = Examples((columns["plan"],), Target("y", ("a", "b", "c")), outcome)
     binned = binned_sample(examples, [], seed=0)
     [effects] = additive.additive_effects(binned, np.ones((len(binned), 1), dtype=bool))
-    chances = binned.objective.scores(binned.objective.start + effects[:, 0, binned.encoded.slots[0]])
+    chances = binned.objective.scores(binned.objective.start + effects[:, 0, binned.encoded.bins[0]])
     peer = LogisticRegression(C=1e6).fit(one_hot, outcome)
     shuffled = np.eye(3)[binned.examples.by_name["plan"].codes]
     assert peer.predict_proba(shuffled) == pytest.approx(chances.T, abs=0.01)

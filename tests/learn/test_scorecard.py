@@ -111,13 +111,13 @@ def test_the_best_cut_of_each_number_agrees_with_trying_them_all():
     item = examples.by_name["plan"].codes[None] == 0
     gradients = LogisticFit.of(item * 1.0, examples.outcome * 1.0, np.ones(400)).gradients
     found = best_refinements(encoded, np.arange(400), np.vstack([np.ones(400), gradients]), 30)
-    for slots, kept, gain in zip(encoded.slots, found.kept, found.gains, strict=True):
-        sides = [side & (slots > 0) for cut in range(9) for side in (slots <= cut, slots > cut)]
-        groups = [*sides, *(side | (slots == 0) for side in sides)]
+    for bins, kept, gain in zip(encoded.bins, found.kept, found.gains, strict=True):
+        sides = [side & (bins > 0) for cut in range(9) for side in (bins <= cut, bins > cut)]
+        groups = [*sides, *(side | (bins == 0) for side in sides)]
         assert gain == pytest.approx(
             max(gains(gradients @ each) for each in groups if 30 <= each.sum() <= 370)
         )
-        assert gain == pytest.approx(gains(gradients @ kept[slots]))
+        assert gain == pytest.approx(gains(gradients @ kept[bins]))
 
 
 def test_a_group_is_named_by_who_is_in_it_and_not_by_its_exceptions():

@@ -23,7 +23,7 @@ _MOST_WORK = 4e8
 
 
 def additive_effects(binned: BinnedSample, learns_from: Mask) -> Floats:
-    """Members x outputs x columns x slots: what a row's slot adds to its margin.
+    """Members x outputs x columns x bins: what a row's bin adds to its margin.
 
     `learns_from` is rows x members. The column with the largest effect holds the intercept too.
     """
@@ -32,9 +32,9 @@ def additive_effects(binned: BinnedSample, learns_from: Mask) -> Floats:
     bases = [np.ones((1, encoded.width)), *bases]
     owner = np.arange(len(bases)).repeat([len(each) for each in bases])
     rows = binned.spaced_rows(_MOST_WORK / len(owner) ** 2 / len(truth))
-    slots = encoded.slots.take(rows, axis=1)
+    bins = encoded.bins.take(rows, axis=1)
     design = np.concatenate(
-        [basis.take(own, axis=1) for basis, own in zip(bases, [slots[0], *slots], strict=True)]
+        [basis.take(own, axis=1) for basis, own in zip(bases, [bins[0], *bins], strict=True)]
     )
     weights = learns_from[rows].T * binned.weights[rows]
     coefficients = _regression(binned, design, owner, truth[:, None, rows], weights).swapaxes(0, 1)
@@ -88,18 +88,18 @@ def _precisions(coefficients: Floats, freedoms: Floats, owner: Ints) -> Floats:
 
 
 def _basis(column: Coded, width: int) -> Floats:
-    """Terms x slots, each with a mean of 0 over the rows.
+    """Terms x bins, each with a mean of 0 over the rows.
 
     A number gets cosines whose heights fall as those of a random walk do, so neighbouring bins stay alike.
     """
-    shares, slots = np.bincount(column.slots, minlength=width) / len(column.slots), np.arange(width)
-    is_filled = (shares > 0) & (slots != BLANK)
-    if isinstance(column, CodedNumbers) and (bins := int(is_filled.sum())) > 1:
-        waves = np.arange(1, min(_MOST_TERMS + 1, bins))[:, None]
-        basis = np.cos(np.pi * waves * (is_filled.cumsum() - 0.5) / bins) / waves * (slots != BLANK)
+    shares, bins = np.bincount(column.bins, minlength=width) / len(column.bins), np.arange(width)
+    is_filled = (shares > 0) & (bins != BLANK)
+    if isinstance(column, CodedNumbers) and (filled := int(is_filled.sum())) > 1:
+        waves = np.arange(1, min(_MOST_TERMS + 1, filled))[:, None]
+        basis = np.cos(np.pi * waves * (is_filled.cumsum() - 0.5) / filled) / waves * (bins != BLANK)
         if shares[BLANK]:
-            basis = np.vstack([basis, slots == BLANK])
+            basis = np.vstack([basis, bins == BLANK])
     else:
         commonest = np.argsort(-shares, kind="stable")[: min(_MOST_TERMS, np.count_nonzero(shares))]
-        basis = (slots == commonest[:, None]) * 1.0
+        basis = (bins == commonest[:, None]) * 1.0
     return np.asarray(basis - (basis @ shares)[:, None])

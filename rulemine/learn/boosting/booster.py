@@ -21,7 +21,8 @@ _MOST_CHANCE = 0.7
 class Booster:
     """Grows all members' trees level by level in the same arrays, which shares NumPy's overhead.
 
-    A seat is a row as one member sees it: row * members + member. `margins` is outputs x seats.
+    A member row is a row as one member sees it: row * members + member.
+    `margins` is outputs x member rows.
     """
 
     def __init__(self, binned: BinnedSample, learns_from: Mask, learning_rate: float, seed: int) -> None:
@@ -44,8 +45,8 @@ class Booster:
 
     def add_trees(self, forced: tuple[int, Mask] | None) -> tuple[LeafBits, Floats]:
         """The new trees' reach and values, as `Ensemble` holds them. `forced` is a split for each root."""
-        seats, gradients, curvatures = self._draw()
-        rows, root = np.divmod(seats, self.members)
+        member_rows, gradients, curvatures = self._draw()
+        rows, root = np.divmod(member_rows, self.members)
         leaf, allowed = self._grow(rows, root, gradients, curvatures.mean(axis=0), forced)
         totals = adder([*gradients, *curvatures])(leaf[None], len(allowed))
         values = self.learning_rate * totals[: len(gradients)] / (totals[len(gradients) :] + _RIDGE)
@@ -54,12 +55,12 @@ class Booster:
         reach = np.ascontiguousarray(np.packbits(by_member, axis=-1, bitorder="little")).view("<u2")[..., 0]
         tested = np.flatnonzero(~allowed.all(axis=(0, 2))).tolist() or [0]
         for member, own in enumerate(values.reshape(-1, self.members, LEAVES).swapaxes(0, 1)):
-            found = find_leaves(reach[tested, :, member], [self.binned.encoded.slots[i] for i in tested])
+            found = find_leaves(reach[tested, :, member], [self.binned.encoded.bins[i] for i in tested])
             self.margins[:, member :: self.members] += own.take(found, axis=1)
         return reach, values.reshape(-1, self.members, LEAVES)
 
     def _draw(self) -> tuple[Ints, Floats, Floats]:
-        """Some seats, with their gradients and curvatures, by minimal variance sampling.
+        """Some member rows, with their gradients and curvatures, by minimal variance sampling.
 
         A row that is predicted well has little to teach, so it is drawn seldom, and then counts for more.
         """
@@ -67,14 +68,18 @@ class Booster:
         errors, curvatures = self.truth - predicted, self.objective.curvature(predicted)
         sizes = np.sqrt((errors * errors + curvatures * curvatures).sum(axis=0)) * self.weights
         chances = np.minimum(sizes * (self.drawn / max(sizes.sum(), TINY)), _MOST_CHANCE)
-        seats = (self.random.random(len(chances)) < chances).nonzero()[0]
-        weights = self.weights.take(seats) * _MOST_CHANCE / chances.take(seats)
-        return seats, errors.take(seats, axis=1) * weights, curvatures.take(seats, axis=1) * weights
+        member_rows = (self.random.random(len(chances)) < chances).nonzero()[0]
+        weights = self.weights.take(member_rows) * _MOST_CHANCE / chances.take(member_rows)
+        return (
+            member_rows,
+            errors.take(member_rows, axis=1) * weights,
+            curvatures.take(member_rows, axis=1) * weights,
+        )
 
     def _grow(
         self, rows: Ints, node: Ints, gradients: Floats, curvature: Floats, forced: tuple[int, Mask] | None
     ) -> tuple[Ints, Mask]:
-        """Each row's leaf, and leaves x columns x slots. A node that is not split sends all rows left.
+        """Each row's leaf, and leaves x columns x bins. A node that is not split sends all rows left.
 
         `node` gives each row's root.
         """
@@ -97,8 +102,8 @@ class Booster:
             left[gains[nodes, column] <= 0] = True
             if forced and not level:
                 column[:], left[:] = forced
-            slot = encoded.slots.take((column * len(self.binned)).take(node) + rows)
-            node = 2 * node + ~left.take(node * encoded.width + slot)
+            bin = encoded.bins.take((column * len(self.binned)).take(node) + rows)
+            node = 2 * node + ~left.take(node * encoded.width + bin)
             allowed = allowed.repeat(2, axis=0)
             allowed[2 * nodes, column] &= left
             allowed[2 * nodes + 1, column] &= ~left

@@ -13,7 +13,7 @@ from rulemine.core.target import Examples
 from rulemine.learn.boosting.additive import additive_effects
 from rulemine.learn.boosting.booster import DEPTH, LEAVES, Booster
 from rulemine.learn.boosting.sample import BinnedSample
-from rulemine.learn.growth.coding import Slots
+from rulemine.learn.growth.coding import Bins
 from rulemine.prepare.sampling import fold_numbers
 
 _ROUNDS, _QUICK_ROUNDS = 120, 30
@@ -30,13 +30,13 @@ _ROWS_AT_ONCE = 1 << 18
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    """Bit b of `reach[column, slot, tree]` says that a row in that slot can reach the tree's leaf b.
+    """Bit b of `reach[column, bin, tree]` says that a row in that bin can reach the tree's leaf b.
 
     So one AND across the columns finds a row's leaf in every tree. `values` is outputs x trees x leaves.
     """
 
     binned: BinnedSample
-    # Outputs x columns x slots: what the additive model, if there is one, adds to the margin.
+    # Outputs x columns x bins: what the additive model, if there is one, adds to the margin.
     effects: Floats | None
     reach: LeafBits
     values: Floats
@@ -48,14 +48,14 @@ class Ensemble:
 
     def scores(self, columns: Mapping[str, Column], rows: int) -> Floats:
         """Rows x outputs."""
-        slots = self.binned.slots_of(columns)
+        bins = self.binned.bins_of(columns)
         outputs, trees, leaves = self.values.shape
         sums = np.zeros((outputs, rows)) + self.binned.objective.start
         if self.effects is not None:
-            sums += _added_up(self.effects, slots)
+            sums += _added_up(self.effects, bins)
         step = max(_ROWS_AT_ONCE // max(trees, 1), 1)
         for start in range(0, rows if trees else 0, step):
-            found = find_leaves(self.reach, [each[start : start + step] for each in slots])
+            found = find_leaves(self.reach, [each[start : start + step] for each in bins])
             found = found + np.arange(trees) * leaves
             for total, values in zip(sums, self.values, strict=True):
                 total[start : start + step] += values.take(found).sum(axis=1)
@@ -71,14 +71,14 @@ class Ensemble:
         reach = np.full((*self.effects.shape[1:], len(runs)), (1 << LEAVES) - 1, dtype=np.uint16)
         values = np.zeros((len(self.effects), len(runs), LEAVES))
         for tree, (column, first) in enumerate(runs):
-            # A leaf for each of these slots. The others share the last leaf, which adds nothing.
-            slots = np.arange(first, min(first + step, sizes[column]))
-            reach[column, :, tree], reach[column, slots, tree] = 1 << step, 1 << (slots - first)
-            values[:, tree, : len(slots)] = self.effects[:, column, slots]
+            # A leaf for each of these bins. The others share the last leaf, which adds nothing.
+            bins = np.arange(first, min(first + step, sizes[column]))
+            reach[column, :, tree], reach[column, bins, tree] = 1 << step, 1 << (bins - first)
+            values[:, tree, : len(bins)] = self.effects[:, column, bins]
         return np.concatenate([reach, self.reach], axis=-1), np.concatenate([values, self.values], axis=1)
 
     def paths(self, trees: int) -> Mask:
-        """The nodes of the first trees, as nodes x columns x slots: the slots that lead to each."""
+        """The nodes of the first trees, as nodes x columns x bins: the bins that lead to each."""
         spans = [1 << level for level in range(DEPTH)]
         nodes = np.array([((1 << span) - 1) << at for span in spans for at in range(0, LEAVES, span)])
         reach = np.moveaxis(self.reach[..., :trees], -1, 0)
@@ -109,8 +109,8 @@ class _Run:
     def __init__(self, booster: Booster, effects: Floats | None = None) -> None:
         self.booster, self.effects, self.flat_loss = booster, effects, booster.held_out_loss()
         if effects is not None:
-            slots = booster.binned.encoded.slots
-            added = np.stack([_added_up(each, slots) for each in effects], axis=-1)
+            bins = booster.binned.encoded.bins
+            added = np.stack([_added_up(each, bins) for each in effects], axis=-1)
             booster.margins += added.reshape(booster.margins.shape)
         self.trees = [_no_trees(booster.binned)]
         self.loss, self.best_round, self.margins = booster.held_out_loss(), 0, booster.margins.copy()
@@ -164,9 +164,9 @@ def _no_trees(binned: BinnedSample) -> tuple[LeafBits, Floats]:
     return reach, np.zeros((len(binned.objective.truth), 0, LEAVES))
 
 
-def _added_up(effects: Floats, slots: Iterable[Slots]) -> Floats:
+def _added_up(effects: Floats, bins: Iterable[Bins]) -> Floats:
     """Outputs x rows."""
-    return np.asarray(sum(effects[:, column].take(own, axis=1) for column, own in enumerate(slots)))
+    return np.asarray(sum(effects[:, column].take(own, axis=1) for column, own in enumerate(bins)))
 
 
 def _folds(examples: Examples, count: int, seed: int) -> Ints:

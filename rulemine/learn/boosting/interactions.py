@@ -78,12 +78,12 @@ def _in_two(binned: BinnedSample, pair: _Interaction, min_rows: int) -> Branches
 def _strongest_interaction(binned: BinnedSample) -> _Interaction | None:
     """Every part of every column against every other, as two matrix products for each output."""
     rows = binned.spaced_rows(_MOST_ROWS / binned.search_cost)
-    parts = [(column, slots) for column in binned.encoded.columns for slots in _parts(column)]
+    parts = [(column, bins) for column in binned.encoded.columns for bins in _parts(column)]
     if not parts:
         return None
     names, owner = np.unique([column.name for column, _ in parts], return_inverse=True)
     weights = binned.weights[rows]
-    sides = np.array([slots.take(column.slots[rows]) for column, slots in parts], dtype=np.float32)
+    sides = np.array([bins.take(column.bins[rows]) for column, bins in parts], dtype=np.float32)
     sides -= np.average(sides, axis=1, weights=weights, keepdims=True).astype(np.float32)
     squares = np.square(sides) * weights.astype(np.float32)
     joint_spread = np.maximum(squares @ squares.T, 1e-9)
@@ -101,20 +101,20 @@ def _strongest_interaction(binned: BinnedSample) -> _Interaction | None:
         together *= is_hidden & (owner[:, None] < owner)
         first, second = divmod(int(together.argmax()), len(parts))
         if together[first, second] > most:
-            column, slots = parts[second]
+            column, bins = parts[second]
             most = together[first, second]
-            best = _Interaction(parts[first][0].name, column.name, slots.take(column.slots), excess)
+            best = _Interaction(parts[first][0].name, column.name, bins.take(column.bins), excess)
     return best
 
 
 def _parts(column: Coded) -> Mask:
-    """Parts x slots: a number's blanks and its values up to each eighth, or a category's commonest values."""
-    counts, slots = np.bincount(column.slots, minlength=column.size), np.arange(column.size)
+    """Parts x bins: a number's blanks and its values up to each eighth, or a category's commonest values."""
+    counts, bins = np.bincount(column.bins, minlength=column.size), np.arange(column.size)
     if isinstance(column, CodedNumbers):
-        known = np.cumsum(counts * (slots != BLANK))
+        known = np.cumsum(counts * (bins != BLANK))
         ends = np.unique(np.searchsorted(known, known[-1] * np.arange(1, _PARTS) / _PARTS))
-        parts = np.vstack([slots == BLANK, (slots != BLANK) & (slots <= ends[:, None])])
+        parts = np.vstack([bins == BLANK, (bins != BLANK) & (bins <= ends[:, None])])
     else:
-        parts = slots == np.argsort(-counts, kind="stable")[:_PARTS, None]
+        parts = bins == np.argsort(-counts, kind="stable")[:_PARTS, None]
     rows = parts @ counts
-    return np.asarray(parts[np.minimum(rows, len(column.slots) - rows) >= _FEWEST_ROWS])
+    return np.asarray(parts[np.minimum(rows, len(column.bins) - rows) >= _FEWEST_ROWS])

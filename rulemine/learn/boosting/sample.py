@@ -13,7 +13,7 @@ from rulemine.core.table import Column, Floats, Ints, Mask, NumberColumn, TextCo
 from rulemine.core.target import Examples
 from rulemine.core.text import fold
 from rulemine.core.tree import Tree
-from rulemine.learn.growth.coding import BLANK, Binning, Coded, CodedNumbers, Slots, code_column
+from rulemine.learn.growth.coding import BLANK, Binning, Bins, Coded, CodedNumbers, code_column
 from rulemine.learn.growth.histograms import NARROW, Encoded
 from rulemine.learn.outcomes.objectives import Objective
 from rulemine.learn.outcomes.sums import design_effect, outcome_of
@@ -34,7 +34,7 @@ class BinnedSample:
     sizes: Floats
     weights: Floats
     encoded: Encoded
-    # A forced root split, for an interaction: a column, and its slots that go left.
+    # A forced root split, for an interaction: a column, and its bins that go left.
     forced: tuple[int, Mask] | None = None
 
     def __len__(self) -> int:
@@ -58,14 +58,14 @@ class BinnedSample:
         """At most so many rows, evenly spaced."""
         return np.linspace(0, len(self) - 1, min(len(self), int(most))).astype(np.intp)
 
-    def slots_of(self, columns: Mapping[str, Column]) -> list[Slots]:
-        """Another table's values, in this sample's slots."""
+    def bins_of(self, columns: Mapping[str, Column]) -> list[Bins]:
+        """Another table's values, in this sample's bins."""
         return [_recode(coded, columns[coded.name]) for coded in self.encoded.columns]
 
     def with_forced_split(self, condition: Condition) -> Self:
         column = [coded.name for coded in self.encoded.columns].index(condition.column)
         meets = Matcher(self.examples.by_name, len(self)).meets(condition)
-        votes = np.bincount(self.encoded.slots[column], 2.0 * meets - 1, self.encoded.width)
+        votes = np.bincount(self.encoded.bins[column], 2.0 * meets - 1, self.encoded.width)
         return replace(self, forced=(column, votes > 0))
 
 
@@ -143,16 +143,16 @@ def _with_cuts(coded: CodedNumbers, column: NumberColumn, cuts: list[float]) -> 
     starts = np.concatenate([[0], ends])[:-1]
     low, high = np.append(np.nan, ordered[starts]), np.append(np.nan, ordered[ends - 1])
     finer = replace(coded, low=low, high=high, digits=())
-    return replace(finer, slots=_recode(finer, column))
+    return replace(finer, bins=_recode(finer, column))
 
 
-def _recode(coded: Coded, column: Column) -> Slots:
+def _recode(coded: Coded, column: Column) -> Bins:
     if isinstance(coded, CodedNumbers):
         assert isinstance(column, NumberColumn)
-        edges = [coded.cut(slot, slot + 1) for slot in range(1, coded.size - 1)]
+        edges = [coded.cut(bin, bin + 1) for bin in range(1, coded.size - 1)]
         return np.where(column.blanks, BLANK, np.searchsorted(edges, column.values) + 1).astype(np.uint8)
     assert isinstance(column, TextColumn)
-    known = {fold(label): slot for slot, label in enumerate(coded.labels, 1)}
+    known = {fold(label): bin for bin, label in enumerate(coded.labels, 1)}
     other = coded.size - 1 if coded.pooled else BLANK
-    slots = np.array([*(known.get(fold(label), other) for label in column.labels), BLANK], dtype=np.uint8)
-    return slots.take(column.codes)
+    bins = np.array([*(known.get(fold(label), other) for label in column.labels), BLANK], dtype=np.uint8)
+    return bins.take(column.codes)

@@ -43,7 +43,7 @@ class _SearchNode(NamedTuple):
 
 
 class _Splits(NamedTuple):
-    """Splits of some nodes: each one's node, column, slots that go left, and gain."""
+    """Splits of some nodes: each one's node, column, bins that go left, and gain."""
 
     nodes: Ints
     columns: Ints
@@ -126,9 +126,7 @@ class _Lookahead:
         fronts = [{0: _LEAF} for _ in nodes]
         if depth >= self.deepest:
             return fronts
-        values = np.add.reduceat(
-            (sums[ROWS] > 0) & (self.packed.slot_at != BLANK), self.packed.starts, 1, int
-        )
+        values = np.add.reduceat((sums[ROWS] > 0) & (self.packed.bin_at != BLANK), self.packed.starts, 1, int)
         penalties = grouping_penalty(values) * self.encoded.is_category
         splits = self._worth_trying(nodes, sums, depth)
         observed = {i: self.outcome.summary(NodeRows(nodes[i].rows)) for i in set(splits.nodes.tolist())}
@@ -201,7 +199,7 @@ class _Lookahead:
         children, below = [], np.empty((len(sums), 2 * len(splits.nodes), self.packed.size))
         for i, (node, column) in enumerate(zip(splits.nodes.tolist(), splits.columns.tolist(), strict=True)):
             rows, tested = nodes[node].rows, nodes[node].tested | {column}
-            left = splits.goes_left[i].take(self.encoded.slots[column].take(rows))
+            left = splits.goes_left[i].take(self.encoded.bins[column].take(rows))
             sides = [rows.compress(left), rows.compress(~left)]
             smaller = 2 * i + (len(sides[1]) < len(sides[0]))
             below[:, smaller] = self._histogram(sides[smaller % 2])

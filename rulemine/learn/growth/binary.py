@@ -47,7 +47,7 @@ class ExactCuts(SplitSearch):
             if isinstance(column, CodedNumbers):
                 # Only the two neighbours of the cut matter, and a proposal is kept for long.
                 sides = [sides[0][-1:], sides[1][:1]]
-            groups = [histogram.slots_at(i, side) for side in sides]
+            groups = [histogram.bins_at(i, side) for side in sides]
             branches = partial(column.branches, groups, int(not cuts.blank_left[i]), int(heaviest[i]))
             proposals.append(Proposal(column.name, gains[i], spread[i], branches, charge=charged[i]))
         return proposals
@@ -114,7 +114,7 @@ class Groupings(SplitSearch):
             return None
         chosen, weight = members(best), float(weigh(node.sums))
         on_left, on_right = weigh(left[:, best]), weigh(known[:, 0] - left[:, best])
-        groups = [histogram.slots_at(index, places[chosen]), histogram.slots_at(index, places[~chosen])]
+        groups = [histogram.bins_at(index, places[chosen]), histogram.bins_at(index, places[~chosen])]
         branches = partial(column.branches, groups, int(not blank_left[best]), int(on_right >= on_left))
         spread = constraints.split_information(on_left, on_right, weigh(blank[:, 0]), blank_left[best])
         gain = max(float(gains[best]), 0.0) / weight

@@ -82,12 +82,12 @@ class ChaidMerges(SplitSearch):
         ways = ways_to_group(len(places), len(table), ordered, has_blanks)
         log_p = log_p_value(float(statistic), int(freedom)) + math.log(ways)
 
-        slots = [histogram.slots_at(index, np.sort(places[each])) for each in groups.members.values()]
-        known = [[slot for slot in group if slot != BLANK] for group in slots]
+        bins = [histogram.bins_at(index, np.sort(places[each])) for each in groups.members.values()]
+        known = [[bin for bin in group if bin != BLANK] for group in bins]
         criterion = self.constraints.criterion
         weights = criterion.weight(table.T)
         heaviest = max((i for i, group in enumerate(known) if group), key=lambda i: weights[i])
-        blanks_to = next((i for i, group in enumerate(slots) if BLANK in group), heaviest)
+        blanks_to = next((i for i, group in enumerate(bins) if BLANK in group), heaviest)
         return Proposal(
             column.name,
             max(criterion.gain(table.T) / float(weights.sum()), 0.0),

@@ -1,4 +1,4 @@
-"""Binning: each value gets a slot (a bin, a category or the blank), and slots turn back into conditions."""
+"""Binning: each value gets a bin (an interval, a category or the blank), and bins turn back into conditions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from rulemine.core.table import RARE, Column, Floats, NumberColumn, TextColumn
 from rulemine.learn.growth.rounding import day_digits, digits_in, midpoint, roundest, roundest_day
 from rulemine.schema.cells import count_codes
 
-Slots = NDArray[np.unsignedinteger[Any]]
+Bins = NDArray[np.unsignedinteger[Any]]
 Branches = tuple[Condition, ...]
 CutStyle = Literal["round", "midpoint", "seen value"]
 
@@ -28,12 +28,12 @@ _CHUNK = 1 << 15
 class Binning:
     """How columns are coded.
 
-    Numbers get at most `bins` slots, or one for each value if that is None. The edge of a bin is the
+    Numbers get at most `most_bins` bins, or one for each value if that is None. The edge of a bin is the
     roundest number within `slack` bins of its quantile. Categories beyond the `values` commonest, and
-    rare ones, share one slot, unless `values` is None.
+    rare ones, share one bin, unless `values` is None.
     """
 
-    bins: int | None = None
+    most_bins: int | None = None
     slack: float = 0.5
     values: int | None = None
     style: CutStyle = "round"
@@ -41,15 +41,15 @@ class Binning:
 
 @dataclass(frozen=True, eq=False)
 class CodedNumbers:
-    """Slot s holds the values from `low[s]` to `high[s]`."""
+    """Bin s holds the values from `low[s]` to `high[s]`."""
 
     name: str
-    slots: Slots
+    bins: Bins
     low: Floats
     high: Floats
     dates: bool
     style: CutStyle
-    # If values were binned: how many digits the edge above each slot takes, from slot 1.
+    # If a bin holds many values: how many digits the edge above each bin takes, from bin 1.
     digits: Sequence[float]
 
     @property
@@ -57,7 +57,7 @@ class CodedNumbers:
         return len(self.low)
 
     def cut(self, below: int, above: int) -> float:
-        """The number that parts two slots."""
+        """The number that parts two bins."""
         low, high = float(self.high[below]), float(self.low[above])
         if self.style == "round":
             return roundest_day(low, high) if self.dates else roundest(low, high)
@@ -67,7 +67,7 @@ class CodedNumbers:
         return middle // 1 if self.dates else middle
 
     def branches(self, groups: Sequence[Sequence[int]], blanks_to: int, heaviest: int) -> Branches:
-        """A condition for each run of slots, in rising order. An empty last group is for blanks alone."""
+        """A condition for each run of bins, in rising order. An empty last group is for blanks alone."""
         runs = [group for group in groups if group]
         cuts = [self.cut(runs[i][-1], runs[i + 1][0]) for i in range(len(runs) - 1)]
         bounds = [None, *cuts, None]
@@ -81,10 +81,10 @@ class CodedNumbers:
 
 @dataclass(frozen=True, eq=False)
 class CodedCategories:
-    """Slot s holds `labels[s - 1]`. If `pooled`, one more slot holds all the other values."""
+    """Bin s holds `labels[s - 1]`. If `pooled`, one more bin holds all the other values."""
 
     name: str
-    slots: Slots
+    bins: Bins
     labels: tuple[str, ...]
     pooled: bool
 
@@ -93,13 +93,13 @@ class CodedCategories:
         return 1 + len(self.labels) + self.pooled
 
     def branches(self, groups: Sequence[Sequence[int]], blanks_to: int, heaviest: int) -> Branches:
-        """A condition for each group of slots. An empty group is for blanks alone.
+        """A condition for each group of bins. An empty group is for blanks alone.
 
         Values in no group, seen or not, go with the pooled values or else to the group `heaviest`.
         """
         pool = len(self.labels) + 1
         rest = next((i for i, group in enumerate(groups) if pool in group), heaviest)
-        named = {i: [self.labels[slot - 1] for slot in group] for i, group in enumerate(groups) if i != rest}
+        named = {i: [self.labels[bin - 1] for bin in group] for i, group in enumerate(groups) if i != rest}
         named[rest] = [label for labels in named.values() for label in labels]
         return tuple(
             Values(self.name, tuple(sorted(named[i])), i == rest, i == blanks_to)
@@ -117,22 +117,22 @@ def code_column(column: Column, binning: Binning) -> Coded:
         return _code_categories(column, binning.values)
     ordered = column.ordered
     is_last = ordered[1:] != ordered[:-1]
-    bins = binning.bins if binning.bins and np.count_nonzero(is_last) >= binning.bins else None
-    edges = _round_edges(column, bins, binning.slack) if bins else ordered[:-1][is_last]
+    most = binning.most_bins if binning.most_bins and np.count_nonzero(is_last) >= binning.most_bins else None
+    edges = _round_edges(column, most, binning.slack) if most else ordered[:-1][is_last]
     ends = np.searchsorted(ordered, edges, side="right")
-    # An edge with no value between it and the one before would make an empty slot.
+    # An edge with no value between it and the one before would make an empty bin.
     useful = (np.diff(ends, prepend=0) > 0) & (ends < len(ordered))
     edges, ends = edges[useful], ends[useful]
     low = np.concatenate([[np.nan], ordered[:1], ordered[ends]])
     high = np.concatenate([[np.nan], ordered[ends - 1], ordered[-1:]])
-    slots = _number_slots(column.values, edges)
+    bins = _number_bins(column.values, edges)
     dates = column.kind == "date"
-    digits = [(day_digits if dates else digits_in)(edge) for edge in edges.tolist()] if bins else []
-    return CodedNumbers(column.name, slots, low, high, dates, binning.style, digits)
+    digits = [(day_digits if dates else digits_in)(edge) for edge in edges.tolist()] if most else []
+    return CodedNumbers(column.name, bins, low, high, dates, binning.style, digits)
 
 
 def _code_categories(column: TextColumn, most: int | None) -> CodedCategories:
-    # Only the values that these rows hold get a slot: the labels also list those of held-out rows.
+    # Only the values that these rows hold get a bin: the labels also list those of held-out rows.
     rows = count_codes(column.codes, len(column.labels))
     kept = present = np.flatnonzero(rows)
     if most is not None and len(present) > min(most, _FEW_VALUES):
@@ -142,20 +142,20 @@ def _code_categories(column: TextColumn, most: int | None) -> CodedCategories:
         kept = kept[kept < len(rows) - 1]
     kind = np.min_scalar_type(len(kept) + 1)
     if len(kept) == len(rows):
-        # The blank code, -1, wraps round and so lands on slot 0.
+        # The blank code, -1, wraps round and so lands on bin 0.
         return CodedCategories(column.name, column.codes.astype(kind) + 1, column.labels, pooled=False)
-    slot_of_code = np.full(len(rows) + 1, len(kept) + 1, dtype=kind)
-    slot_of_code[kept] = np.arange(1, len(kept) + 1)
-    slot_of_code[-1] = BLANK
+    bin_of_code = np.full(len(rows) + 1, len(kept) + 1, dtype=kind)
+    bin_of_code[kept] = np.arange(1, len(kept) + 1)
+    bin_of_code[-1] = BLANK
     labels = tuple(column.labels[code] for code in kept.tolist())
-    return CodedCategories(column.name, slot_of_code.take(column.codes), labels, len(kept) < len(present))
+    return CodedCategories(column.name, bin_of_code.take(column.codes), labels, len(kept) < len(present))
 
 
-def _round_edges(column: NumberColumn, bins: int, slack: float) -> Floats:
-    """Rising numbers, each the upper bound of a slot."""
+def _round_edges(column: NumberColumn, count: int, slack: float) -> Floats:
+    """Rising numbers, each the upper bound of a bin."""
     ordered = column.ordered
-    quantiles = np.arange(1, bins) + np.array([[-slack], [slack]])
-    lows, highs = ordered[np.ceil(quantiles * len(ordered) / bins).astype(np.intp) - 1]
+    quantiles = np.arange(1, count) + np.array([[-slack], [slack]])
+    lows, highs = ordered[np.ceil(quantiles * len(ordered) / count).astype(np.intp) - 1]
     highs = np.maximum(highs, ordered[np.minimum(ordered.searchsorted(lows, "right"), len(ordered) - 1)])
     # Where the largest value fills whole bins, the edge goes just beneath it.
     lows = np.minimum(lows, ordered[np.searchsorted(ordered, ordered[-1]) - 1])
@@ -163,14 +163,14 @@ def _round_edges(column: NumberColumn, bins: int, slack: float) -> Floats:
     return np.unique([pick(low, high) for low, high in zip(lows.tolist(), highs.tolist(), strict=True)])
 
 
-def _number_slots(values: Floats, edges: Floats) -> Slots:
-    slots = np.empty(len(values), dtype=np.min_scalar_type(len(edges) + 1))
-    if not (len(values) > _CHUNK and 1 < len(edges) < _GRID and _fill_by_grid(slots, values, edges)):
-        slots[:] = np.where(np.isnan(values), BLANK, np.searchsorted(edges, values) + 1)
-    return slots
+def _number_bins(values: Floats, edges: Floats) -> Bins:
+    bins = np.empty(len(values), dtype=np.min_scalar_type(len(edges) + 1))
+    if not (len(values) > _CHUNK and 1 < len(edges) < _GRID and _fill_by_grid(bins, values, edges)):
+        bins[:] = np.where(np.isnan(values), BLANK, np.searchsorted(edges, values) + 1)
+    return bins
 
 
-def _fill_by_grid(slots: Slots, values: Floats, edges: Floats) -> bool:
+def _fill_by_grid(bins: Bins, values: Floats, edges: Floats) -> bool:
     """Several times faster than a binary search: look up an even grid, then step past edges in the cell.
 
     Gives up, with False, on edges so uneven that many share a cell.
@@ -188,13 +188,13 @@ def _fill_by_grid(slots: Slots, values: Floats, edges: Floats) -> bool:
     in_cell = np.bincount(cells(edges), minlength=_GRID + 2)
     if (crowd := in_cell.max()) > 6:
         return False
-    first_slot = np.cumsum(in_cell) - in_cell + 1
-    first_slot[-1] = BLANK
+    first_bin = np.cumsum(in_cell) - in_cell + 1
+    first_bin[-1] = BLANK
     upper = np.concatenate([[np.inf], edges, [np.inf]])
     for start in range(0, len(values), _CHUNK):
         chunk = values[start : start + _CHUNK]
-        found = first_slot.take(cells(chunk))
+        found = first_bin.take(cells(chunk))
         for _ in range(crowd):
             found += chunk > upper.take(found)
-        slots[start : start + _CHUNK] = found
+        bins[start : start + _CHUNK] = found
     return True

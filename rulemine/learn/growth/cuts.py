@@ -53,7 +53,7 @@ class SplitConstraints:
 class Cuts:
     """For each column, after any leading axes: its best split.
 
-    `gain` is the fall in the criterion's cost, or -inf where no split is allowed. The known slots
+    `gain` is the fall in the criterion's cost, or -inf where no split is allowed. The known bins
     `order[..., : last + 1]` go left. `left` holds their sums, without blanks.
     """
 
@@ -73,7 +73,7 @@ def best_cuts(
     charges: float | Floats = 0.0,
     discounts: float | Floats = 0.0,
 ) -> Cuts:
-    """`sums` is sums x ... x columns x slots. Categories are cut in order of their level.
+    """`sums` is sums x ... x columns x bins. Categories are cut in order of their level.
 
     Each cut competes with its gain, less the share `discounts` of it and less `charges`. Setting blanks
     alone is a single try, so it is let off if it gains more than that. Ties go to the lowest cut.
@@ -96,7 +96,7 @@ def best_cuts(
 
 
 def _sort_categories(known: Floats, order: Ints, is_category: Mask, criterion: Criterion) -> None:
-    """Put each category column's slots in order of level, with the empty ones last."""
+    """Put each category column's bins in order of level, with the empty ones last."""
     used = known[ROWS][..., is_category, :].reshape(-1, known.shape[-1]).any(axis=0).nonzero()[0]
     width = int(used[-1]) + 1 if len(used) else 1
     sums = known[..., is_category, :width]
@@ -112,7 +112,7 @@ def first_best(merits: Floats) -> Ints:
 
 
 def two_branches(column: Coded, sums: Floats, goes_left: Mask, criterion: Criterion) -> Branches:
-    """The left and right conditions of a split, given the column's sums x slots in the node."""
+    """The left and right conditions of a split, given the column's sums x bins in the node."""
     filled = np.flatnonzero(sums[ROWS, 1:] > 0) + 1
     left, right = filled[goes_left[filled]], filled[~goes_left[filled]]
     weights = criterion.weight(sums)

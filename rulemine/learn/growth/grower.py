@@ -156,7 +156,7 @@ class Grower:
     ) -> list[Histogram]:
         found, add = [], None
         for i, search in enumerate(self.searches):
-            if parent and parent[i].slots is None and sibling[i].slots is None:
+            if parent and parent[i].bins is None and sibling[i].bins is None:
                 found.append(Histogram(parent[i].sums - sibling[i].sums))
                 continue
             add = add or self.outcome.adder(sample)

@@ -1,4 +1,4 @@
-"""The outcome's sums in each slot of each column."""
+"""The outcome's sums in each bin of each column."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,17 +7,17 @@ from functools import cached_property
 import numpy as np
 
 from rulemine.core.table import Floats, Ints, Mask
-from rulemine.learn.growth.coding import BLANK, Coded, CodedCategories, CodedNumbers, Slots
+from rulemine.learn.growth.coding import BLANK, Bins, Coded, CodedCategories, CodedNumbers
 from rulemine.learn.outcomes.sums import Adder
 
-# Slots that fit in a byte. Up to here, a full histogram costs less than finding the slots in use.
+# Bins that fit in a byte. Up to here, a full histogram costs less than finding the bins in use.
 NARROW = 256
 # Columns are counted together up to this many cells, which stay in the processor's cache.
 _CELLS = 1 << 16
 
 
 class Encoded:
-    """Coded columns side by side, each padded to `width` slots."""
+    """Coded columns side by side, each padded to `width` bins."""
 
     def __init__(self, columns: Sequence[Coded]) -> None:
         self.columns = tuple(columns)
@@ -25,22 +25,22 @@ class Encoded:
         self.is_category = np.array([isinstance(column, CodedCategories) for column in columns], dtype=bool)
 
     @cached_property
-    def slots(self) -> Slots:
+    def bins(self) -> Bins:
         """Columns x rows."""
-        return np.stack([column.slots for column in self.columns])
+        return np.stack([column.bins for column in self.columns])
 
     @cached_property
     def sizes(self) -> Ints:
-        """Each column's slots: the blank, and at least one more."""
+        """Each column's bins: the blank, and at least one more."""
         return np.array([max(column.size, 2) for column in self.columns], dtype=np.intp)
 
     @cached_property
     def has_blanks(self) -> Mask:
-        return np.array([(column.slots == BLANK).any() for column in self.columns], dtype=bool)
+        return np.array([(column.bins == BLANK).any() for column in self.columns], dtype=bool)
 
     @cached_property
     def roughness(self) -> Floats:
-        """Columns x known slots: how many digits more than its column's roundest the cut above a slot has."""
+        """Columns x known bins: how many digits more than its column's roundest the cut above a bin has."""
         roughness = np.zeros((len(self.columns), self.width - 1))
         for row, column in zip(roughness, self.columns, strict=True):
             if isinstance(column, CodedNumbers) and column.digits:
@@ -49,42 +49,42 @@ class Encoded:
 
 
 def histogram(encoded: Encoded, rows: Ints, add: Adder) -> Floats:
-    """Return the sums of `add` x columns x slots, for these rows. A sibling's is the parent's minus this."""
+    """Return the sums of `add` x columns x bins, for these rows. A sibling's is the parent's minus this."""
     step = max(_CELLS // max(len(rows), 1), 1)
     starts = range(0, len(encoded.columns), step)
-    pieces = [_add_up(encoded.slots[at : at + step].take(rows, axis=1), encoded.width, add) for at in starts]
+    pieces = [_add_up(encoded.bins[at : at + step].take(rows, axis=1), encoded.width, add) for at in starts]
     return pieces[0] if len(pieces) == 1 else np.concatenate(pieces, axis=1)
 
 
-def _add_up(slots: Slots | Ints, width: int, add: Adder) -> Floats:
-    positions = slots + np.arange(0, len(slots) * width, width)[:, None] if len(slots) > 1 else slots
-    return add(positions, len(slots) * width).reshape(-1, len(slots), width)
+def _add_up(bins: Bins | Ints, width: int, add: Adder) -> Floats:
+    positions = bins + np.arange(0, len(bins) * width, width)[:, None] if len(bins) > 1 else bins
+    return add(positions, len(bins) * width).reshape(-1, len(bins), width)
 
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
-    """Sums x columns x places. Place p of column c is its slot `slots[c, p]`, or p if `slots` is None."""
+    """Sums x columns x places. Place p of column c is its bin `bins[c, p]`, or p if `bins` is None."""
 
     sums: Floats
-    slots: Ints | None = None
+    bins: Ints | None = None
 
-    def slots_at(self, column: int, places: Ints) -> list[int]:
-        found: list[int] = (places if self.slots is None else self.slots[column, places]).tolist()
+    def bins_at(self, column: int, places: Ints) -> list[int]:
+        found: list[int] = (places if self.bins is None else self.bins[column, places]).tolist()
         return found
 
 
 def compact_histogram(encoded: Encoded, rows: Ints, add: Adder) -> Histogram:
-    """With places only for the slots that the rows fill, for columns that have far more."""
-    slots = encoded.slots.take(rows, axis=1)
-    order = slots.argsort(axis=1, kind="stable")
-    column = np.arange(len(slots))[:, None]
-    rising = slots[column, order]
+    """With places only for the bins that the rows fill, for columns that have far more."""
+    bins = encoded.bins.take(rows, axis=1)
+    order = bins.argsort(axis=1, kind="stable")
+    column = np.arange(len(bins))[:, None]
+    rising = bins[column, order]
     is_new = np.empty(rising.shape, dtype=bool)
     is_new[:, 0] = rising[:, 0] != BLANK
     is_new[:, 1:] = rising[:, 1:] != rising[:, :-1]
     ranks = is_new.cumsum(axis=1)
     width = max(int(ranks[:, -1].max()) + 1, 2)
-    places, slot_at = np.empty_like(ranks), np.zeros((len(slots), width), dtype=np.intp)
+    places, bin_at = np.empty_like(ranks), np.zeros((len(bins), width), dtype=np.intp)
     places[column, order] = ranks
-    slot_at[column, ranks] = rising
-    return Histogram(_add_up(places, width, add), slot_at)
+    bin_at[column, ranks] = rising
+    return Histogram(_add_up(places, width, add), bin_at)

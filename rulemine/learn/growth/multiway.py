@@ -35,8 +35,8 @@ class EveryValue(SplitSearch):
         for i in np.flatnonzero(allowed).tolist():
             column = encoded.columns[i]
             blank_branch = constraints.missing == "learn" and bool(sums[ROWS, i, 0])
-            (slot,) = histogram.slots_at(i, heaviest[i : i + 1])
-            conditions = partial(_branches, column, slot - 1, blank_branch)
+            (bin,) = histogram.bins_at(i, heaviest[i : i + 1])
+            conditions = partial(_branches, column, bin - 1, blank_branch)
             size = column.size - 1 + blank_branch
             proposals.append(Proposal(column.name, max(gains.item(i), 0.0), spread.item(i), conditions, size))
         return proposals
@@ -62,7 +62,7 @@ class QuinlanValues(EveryValue):
 
 
 def _branches(column: Coded, heaviest: int, blank_branch: bool) -> Branches:
-    groups = [[slot] for slot in range(1, column.size)]
+    groups = [[bin] for bin in range(1, column.size)]
     if blank_branch:
         return column.branches([*groups, []], len(groups), heaviest)
     return column.branches(groups, heaviest, heaviest)

@@ -1,6 +1,6 @@
 """Two-way splits of many nodes at once, for the searches that visit thousands of them.
 
-The columns' slots lie end to end, so a yes-or-no column costs three places and not the widest one's forty.
+The columns' bins lie end to end, so a yes-or-no column costs three places and not the widest one's forty.
 """
 
 from dataclasses import dataclass
@@ -18,9 +18,9 @@ _CELLS_AT_ONCE = 1 << 15
 
 
 class Packed:
-    """Slot s of column c has the place `starts[c] + s`. Histograms are sums x nodes x places.
+    """Bin s of column c has the place `starts[c] + s`. Histograms are sums x nodes x places.
 
-    A run lists a column's known slots, and a cut sends the run's first so many left. A column with blanks
+    A run lists a column's known bins, and a cut sends the run's first so many left. A column with blanks
     has a second run, which starts with them. The amounts must be `summable`, since the runs share one
     running total.
     """
@@ -28,9 +28,9 @@ class Packed:
     def __init__(self, encoded: Encoded) -> None:
         sizes, self.width = encoded.sizes, encoded.width
         self.starts, self.size = sizes.cumsum() - sizes, int(sizes.sum())
-        self.slot_at = np.arange(self.size) - self.starts.repeat(sizes)
+        self.bin_at = np.arange(self.size) - self.starts.repeat(sizes)
         # Rows x columns, so that a row's places are fetched together.
-        self._places = np.ascontiguousarray(encoded.slots.T) + self.starts.astype(np.uint16)
+        self._places = np.ascontiguousarray(encoded.bins.T) + self.starts.astype(np.uint16)
 
         runs = 1 + encoded.has_blanks
         first_runs = runs.cumsum() - runs
@@ -45,9 +45,9 @@ class Packed:
 
         # Two values part the same way in either order.
         unordered = np.flatnonzero(encoded.is_category & (sizes > 3))
-        slots = np.arange(1, sizes[unordered].max(initial=1))
-        self._is_value = slots < sizes[unordered, None]
-        self._values = (self.starts[unordered, None] + slots) * self._is_value
+        bins = np.arange(1, sizes[unordered].max(initial=1))
+        self._is_value = bins < sizes[unordered, None]
+        self._values = (self.starts[unordered, None] + bins) * self._is_value
 
     def histograms(self, rows: Ints, amounts: Floats, node: Ints | None, nodes: int) -> Floats:
         """`amounts` is sums x the given rows, and `node` gives each one's node."""
@@ -92,7 +92,7 @@ class Packed:
         return PackedCuts(self, gains, order, heavier, sums[ROWS][:, self.starts] > 0)
 
     def _order(self, sums: Floats, criterion: Criterion) -> Ints:
-        """Nodes x cuts: the place that each cut moves to the left. A category's empty slots come last."""
+        """Nodes x cuts: the place that each cut moves to the left. A category's empty bins come last."""
         order = np.arange(self.size)[None].repeat(sums.shape[1], axis=0)
         if len(self._values):
             values = sums.take(self._values, axis=-1) * self._is_value
@@ -117,7 +117,7 @@ class PackedCuts:
         return np.maximum.reduceat(self.gains, self.packed.first_cuts, axis=1)
 
     def goes_left(self, nodes: Ints, columns: Ints) -> Mask:
-        """For each pair of a node and a column, the slots that its best cut sends left.
+        """For each pair of a node and a column, the bins that its best cut sends left.
 
         Ties go to the lowest cut. In a node without blanks, they would join the heavier side.
         """
@@ -125,6 +125,6 @@ class PackedCuts:
         best = np.where(packed.cut_columns == columns[:, None], self.gains[nodes], -np.inf).argmax(axis=1)
         pair, cut = np.nonzero((cuts >= packed.cut_starts[best, None]) & (cuts <= best[:, None]))
         left = np.zeros((len(nodes), packed.width), dtype=bool)
-        left[pair, packed.slot_at[self._order[nodes[pair], cut]]] = True
+        left[pair, packed.bin_at[self._order[nodes[pair], cut]]] = True
         left[:, BLANK] |= self._left_is_heavier[nodes, best] & ~self._has_blanks[nodes, columns]
         return left

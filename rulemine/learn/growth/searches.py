@@ -39,9 +39,9 @@ class Splitter:
     def blocks(self, outcome: Outcome, constraints: SplitConstraints) -> list[SplitSearch]:
         examples, binning = outcome.examples, self.binning
         columns, outputs = examples.by_name, examples.target.outputs
-        if binning.bins and len(examples) > _LARGE_TABLE:
+        if binning.most_bins and len(examples) > _LARGE_TABLE:
             # Fewer bins are quicker to find, which only matters on a large table.
-            binning = replace(binning, bins=min(binning.bins, NARROW // 2 - 1))
+            binning = replace(binning, most_bins=min(binning.most_bins, NARROW // 2 - 1))
         coded = each_column(lambda name: code_column(columns[name], binning), list(columns), len(examples))
         alike = defaultdict(list)
         for column in coded:
@@ -54,7 +54,7 @@ class Splitter:
             step = max(_BLOCK_SUMS // ((len(examples) if is_wide else NARROW) * (1 + outputs)), 1)
             if not is_wide and len(group) > _BLOCK_COLUMNS:
                 # A block pays for its widest column, and twice if any has blanks.
-                group.sort(key=lambda column: (not column.slots.all(), column.size))
+                group.sort(key=lambda column: (not column.bins.all(), column.size))
                 step = min(step, _BLOCK_COLUMNS)
             blocks = (Encoded(group[at : at + step]) for at in range(0, len(group), step))
             searches += [search(block, constraints, outcome, coded) for block in blocks]

@@ -106,10 +106,10 @@ class Variance(Criterion):
 
 
 def main_direction(amounts: Floats, weights: Floats) -> Floats:
-    """A level for each slot (the last axis) of outputs x ... x slots, along which the slots differ most."""
+    """A level for each bin (the last axis) of outputs x ... x bins, along which the bins differ most."""
     mean = amounts.sum(axis=-1, keepdims=True) / np.maximum(weights.sum(axis=-1, keepdims=True), TINY)
     excess = amounts - mean * weights
-    offsets = excess / (weights + 1e-9)  # An empty slot gets the mean level, despite rounding.
+    offsets = excess / (weights + 1e-9)  # An empty bin gets the mean level, despite rounding.
     if len(amounts) == 1:
         return np.asarray(offsets[0])
     oddest = (offsets * excess).sum(axis=0).argmax(axis=-1)

@@ -1,4 +1,4 @@
-"""Candidate items as masks: columns x slots, true where a row may lie and still meet the item."""
+"""Candidate items as masks: columns x bins, true where a row may lie and still meet the item."""
 
 from dataclasses import dataclass
 
@@ -12,32 +12,30 @@ from rulemine.learn.outcomes.criteria import main_direction
 from rulemine.learn.outcomes.sums import Adder, Positions
 from rulemine.learn.scorecard.regression import gains
 
-SlotMask = Mask
+BinMask = Mask
 
 
-def tested(item: SlotMask) -> Ints:
+def tested(item: BinMask) -> Ints:
     """The columns that the item puts a condition on."""
     return np.flatnonzero(~item.all(axis=1))
 
 
-def rows_in(item: SlotMask, encoded: Encoded) -> Mask:
-    inside = np.ones(encoded.slots.shape[1], dtype=bool)
+def rows_in(item: BinMask, encoded: Encoded) -> Mask:
+    inside = np.ones(encoded.bins.shape[1], dtype=bool)
     for column in tested(item):
-        inside &= item[column].take(encoded.slots[column])
+        inside &= item[column].take(encoded.bins[column])
     return inside
 
 
-def rows_in_each(items: list[SlotMask], encoded: Encoded) -> Mask:
-    return np.array([rows_in(item, encoded) for item in items], dtype=bool).reshape(
-        -1, encoded.slots.shape[1]
-    )
+def rows_in_each(items: list[BinMask], encoded: Encoded) -> Mask:
+    return np.array([rows_in(item, encoded) for item in items], dtype=bool).reshape(-1, encoded.bins.shape[1])
 
 
-def filled_slots(encoded: Encoded) -> Mask:
-    return np.array([np.bincount(slots, minlength=encoded.width) > 0 for slots in encoded.slots])
+def filled_bins(encoded: Encoded) -> Mask:
+    return np.array([np.bincount(bins, minlength=encoded.width) > 0 for bins in encoded.bins])
 
 
-def generalisations(item: SlotMask, encoded: Encoded) -> list[SlotMask]:
+def generalisations(item: BinMask, encoded: Encoded) -> list[BinMask]:
     """The item without each of its conditions, and without each end of an interval."""
     found = []
     for column in tested(item):
@@ -58,7 +56,7 @@ def generalisations(item: SlotMask, encoded: Encoded) -> list[SlotMask]:
 
 @dataclass(frozen=True, eq=False)
 class Refinements:
-    """For each column: the slots that are best kept, and their gain in nats."""
+    """For each column: the bins that are best kept, and their gain in nats."""
 
     kept: Mask
     gains: Floats
@@ -107,15 +105,15 @@ def _wide_adder(amounts: Floats) -> Adder:
     return add
 
 
-def conditions_of(item: SlotMask, encoded: Encoded, filled: Mask) -> tuple[Condition, ...]:
+def conditions_of(item: BinMask, encoded: Encoded, filled: Mask) -> tuple[Condition, ...]:
     """The widest condition first, as a tree's path would have it."""
-    columns = sorted(tested(item), key=lambda i: -np.count_nonzero(item[i].take(encoded.slots[i])))
+    columns = sorted(tested(item), key=lambda i: -np.count_nonzero(item[i].take(encoded.bins[i])))
     return tuple(_condition(encoded.columns[i], item[i] & filled[i]) for i in columns)
 
 
 def _condition(column: Coded, allowed: Mask) -> Condition:
-    inside = [slot for slot in range(1, column.size) if allowed[slot]]
-    outside = [slot for slot in range(1, column.size) if not allowed[slot]]
+    inside = [bin for bin in range(1, column.size) if allowed[bin]]
+    outside = [bin for bin in range(1, column.size) if not allowed[bin]]
     groups = [inside, outside] if inside else [outside, inside]
     if inside and isinstance(column, CodedNumbers):
         runs = [list(range(1, inside[0])), inside, list(range(inside[-1] + 1, column.size))]

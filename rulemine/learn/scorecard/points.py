@@ -13,7 +13,7 @@ from rulemine.core.target import Examples
 from rulemine.learn.boosting.sample import BinnedSample
 from rulemine.learn.distillation.teacher import Teacher
 from rulemine.learn.growth.recipes import limits_for
-from rulemine.learn.scorecard.candidates import SlotMask, conditions_of, filled_slots, rows_in_each, tested
+from rulemine.learn.scorecard.candidates import BinMask, conditions_of, filled_bins, rows_in_each, tested
 from rulemine.learn.scorecard.regression import LogisticFit, balanced
 from rulemine.learn.scorecard.selection import are_alike, choose_items
 
@@ -37,7 +37,7 @@ def build_scorecard(examples: Examples, settings: GrowthSettings, teacher: Teach
         return _calibrated([], np.zeros(len(binned)), hits, binned.weights)
 
     # The items were chosen on a sample, whose counts are estimates.
-    filled, matcher = filled_slots(binned.encoded), Matcher(examples.by_name, len(examples))
+    filled, matcher = filled_bins(binned.encoded), Matcher(examples.by_name, len(examples))
     conditions = partial(conditions_of, encoded=binned.encoded, filled=filled)
     chosen = [
         item
@@ -51,7 +51,7 @@ def build_scorecard(examples: Examples, settings: GrowthSettings, teacher: Teach
     return _calibrated(items, points @ features, hits, binned.weights)
 
 
-def _oriented(chosen: list[SlotMask], binned: BinnedSample, chances: Floats, filled: Mask) -> list[SlotMask]:
+def _oriented(chosen: list[BinMask], binned: BinnedSample, chances: Floats, filled: Mask) -> list[BinMask]:
     """A lone condition says the same as its opposite. Take the one that earns points, unless most rows do."""
     chosen, masks = list(chosen), rows_in_each(chosen, binned.encoded)
     effects = LogisticFit.of(masks.astype(float), chances, binned.weights).coefficients[1:]
@@ -68,7 +68,7 @@ def _oriented(chosen: list[SlotMask], binned: BinnedSample, chances: Floats, fil
     return chosen
 
 
-def _backward_elimination(chosen: list[SlotMask], binned: BinnedSample, hits: Floats) -> list[SlotMask]:
+def _backward_elimination(chosen: list[BinMask], binned: BinnedSample, hits: Floats) -> list[BinMask]:
     """Drop the weakest item until the outcomes themselves support each one."""
     while chosen:
         fit = LogisticFit.of(rows_in_each(chosen, binned.encoded).astype(float), hits, binned.weights)

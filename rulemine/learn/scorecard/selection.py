@@ -14,10 +14,10 @@ from rulemine.learn.boosting.ensemble import Ensemble
 from rulemine.learn.growth.grower import Limits
 from rulemine.learn.growth.histograms import Encoded
 from rulemine.learn.scorecard.candidates import (
+    BinMask,
     Refinements,
-    SlotMask,
     best_refinements,
-    filled_slots,
+    filled_bins,
     generalisations,
     rows_in,
     rows_in_each,
@@ -51,18 +51,18 @@ def are_alike(item: Mask, others: Mask) -> bool:
     return bool((overlaps | (np.abs(both - share * shares) > MOST_LIKENESS * spread)).any())
 
 
-def choose_items(ensemble: Ensemble, chances: Floats, limits: Limits) -> list[SlotMask]:
+def choose_items(ensemble: Ensemble, chances: Floats, limits: Limits) -> list[BinMask]:
     """The items that best fit `chances`, the teacher's probabilities for the binned sample's rows."""
     if not np.ptp(chances):
         return []
     state = _SearchState(ensemble, chances, limits)
-    items: list[SlotMask] = []
+    items: list[BinMask] = []
     while len(items) < limits.rules and (added := _ForwardStep(state, items).best_item()) is not None:
         items.append(added)
     return _challenged(state, items)
 
 
-def _challenged(state: "_SearchState", items: list[SlotMask]) -> list[SlotMask]:
+def _challenged(state: "_SearchState", items: list[BinMask]) -> list[BinMask]:
     """Each item in turn is taken off and must win its place again, now that the later ones are known."""
     for _ in range(len(items)):
         current, *items = items
@@ -79,18 +79,18 @@ class _SearchState:
         # The teacher's chances have little noise, so some of the rows say as much as all.
         rows = binned.spaced_rows(min(_MOST_ROWS, _MOST_CELLS // len(binned.encoded.columns)))
         scale = len(binned) / len(rows)
-        self.encoded = Encoded([replace(each, slots=each.slots[rows]) for each in binned.encoded.columns])
+        self.encoded = Encoded([replace(each, bins=each.bins[rows]) for each in binned.encoded.columns])
         self.sizes = binned.sizes[rows] * scale
         self.chances, self.weights = balanced(chances[rows], binned.weights[rows] * scale)
         self.excess = self.chances - np.average(self.chances, weights=self.weights)
-        self.empty = ~filled_slots(binned.encoded)
+        self.empty = ~filled_bins(binned.encoded)
 
         paths = {item.tobytes(): item for item in ensemble.paths(_TREES_WALKED) | self.empty}
         self.paths = [item for item in paths.values() if 0 < len(tested(item)) <= limits.conditions]
         self.path_rows = rows_in_each(self.paths, self.encoded).astype(np.float32)
         self.path_prices = np.array([self.price(item) for item in self.paths])
 
-    def price(self, item: SlotMask) -> float:
+    def price(self, item: BinMask) -> float:
         """An item costs one condition more than it has. Negations and lists of categories cost extra."""
         columns = tested(item)
         kept, barred = self._categories(item, columns)
@@ -100,7 +100,7 @@ class _SearchState:
         )
         return float(_CONDITION_PRICE * (len(columns) + 1 + words))
 
-    def is_plain(self, item: SlotMask, inside: Mask) -> bool:
+    def is_plain(self, item: BinMask, inside: Mask) -> bool:
         """Whether an item of several conditions describes a group, and not all but a few exceptions."""
         columns = tested(item)
         if len(columns) < 2:
@@ -112,7 +112,7 @@ class _SearchState:
             and len(columns) + (np.minimum(kept, barred) - 1).sum() <= self.limits.conditions + _SPARE_VALUES
         )
 
-    def _categories(self, item: SlotMask, columns: Ints) -> tuple[Ints, Ints]:
+    def _categories(self, item: BinMask, columns: Ints) -> tuple[Ints, Ints]:
         """For each category that the item tests, how many values it lets in, and how many it keeps out."""
         columns = columns[self.encoded.is_category[columns]]
         return (item & ~self.empty)[columns, 1:].sum(axis=1), (~item[columns, 1:]).sum(axis=1)
@@ -121,7 +121,7 @@ class _SearchState:
 class _ForwardStep:
     """One step of forward selection: what each candidate would add to the other items."""
 
-    def __init__(self, state: _SearchState, others: list[SlotMask]) -> None:
+    def __init__(self, state: _SearchState, others: list[BinMask]) -> None:
         self.state, self.taken = state, rows_in_each(others, state.encoded)
         self.fit = LogisticFit.of(self.taken.astype(float), state.chances, state.weights)
         self.amounts = np.vstack([state.sizes, self.fit.gradients])
@@ -129,7 +129,7 @@ class _ForwardStep:
         self._narrowed: dict[bytes, Refinements] = {}
         self._worths: dict[bytes, float] = {}
 
-    def best_item(self, current: SlotMask | None = None) -> SlotMask | None:
+    def best_item(self, current: BinMask | None = None) -> BinMask | None:
         """The item that lowers the loss most beyond its price, or None if none does.
 
         `current` is an item that was taken off the card to be challenged. It stays on a tie.
@@ -146,7 +146,7 @@ class _ForwardStep:
                 best, most = item, worth
         return best
 
-    def _best_path(self) -> list[SlotMask]:
+    def _best_path(self) -> list[BinMask]:
         """The most promising of the ensemble's paths that resembles no item, if there is one."""
         state = self.state
         sums = state.path_rows @ self.fit.gradients.T.astype(np.float32)
@@ -154,7 +154,7 @@ class _ForwardStep:
         fresh = (state.paths[i] for i in ranked if not are_alike(state.path_rows[i] > 0, self.taken))
         return list(islice(fresh, 1))
 
-    def _allows(self, item: SlotMask) -> bool:
+    def _allows(self, item: BinMask) -> bool:
         state, inside = self.state, rows_in(item, self.state.encoded)
         if inside.all() or state.sizes @ inside < state.limits.min_rows - 1e-6:
             return False
@@ -164,7 +164,7 @@ class _ForwardStep:
         agrees = (self.fit.gradients[0] @ inside) * ((state.weights * state.excess) @ inside) > 0
         return bool(agrees) and not are_alike(inside, self.taken)
 
-    def _hill_climb(self, item: SlotMask) -> SlotMask:
+    def _hill_climb(self, item: BinMask) -> BinMask:
         """Drop, replace or add a condition while that pays."""
         least = self._worth(item) if self._allows(item) else -np.inf
         for _ in range(_MOST_EDITS):
@@ -177,13 +177,13 @@ class _ForwardStep:
             item, least = step, self._worth(step)
         return item
 
-    def _worth(self, item: SlotMask) -> float:
+    def _worth(self, item: BinMask) -> float:
         if (key := item.tobytes()) not in self._worths:
             sums = self.fit.gradients @ rows_in(item, self.state.encoded).astype(float)
             self._worths[key] = float(gains(sums)) - self.state.price(item)
         return self._worths[key]
 
-    def _refinements(self, item: SlotMask) -> list[SlotMask]:
+    def _refinements(self, item: BinMask) -> list[BinMask]:
         """The item with one more test, on each of the most promising columns."""
         state = self.state
         if (key := item.tobytes()) not in self._narrowed:

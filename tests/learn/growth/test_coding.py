@@ -83,27 +83,27 @@ SHAPES = {
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("rows", [600, 40_000])
 @pytest.mark.parametrize("shape", SHAPES)
-def test_slots_agree_with_the_cuts_between_them(shape, rows):
+def test_bins_agree_with_the_cuts_between_them(shape, rows):
     values = SHAPES[shape](np.random.default_rng(0), rows)
     values[::9] = np.nan
     coded = code_column(NumberColumn("x", values), Binning(50))
     known = ~np.isnan(values)
-    cuts = [coded.cut(slot, slot + 1) for slot in range(1, coded.size - 1)]
+    cuts = [coded.cut(bin, bin + 1) for bin in range(1, coded.size - 1)]
     assert coded.size <= 51
-    assert (coded.slots[~known] == 0).all()
-    assert (coded.slots[known] == 1 + (values[known, None] > np.array(cuts)).sum(axis=1)).all()
-    assert set(coded.slots[known]) == set(range(1, coded.size))
+    assert (coded.bins[~known] == 0).all()
+    assert (coded.bins[known] == 1 + (values[known, None] > np.array(cuts)).sum(axis=1)).all()
+    assert set(coded.bins[known]) == set(range(1, coded.size))
 
 
-def test_a_value_that_fills_many_bins_gets_a_slot_to_itself():
-    for shape, slot, value in (("mostly zero", 1, 0), ("capped", -1, 90)):
+def test_a_value_that_fills_many_quantiles_gets_a_bin_to_itself():
+    for shape, bin, value in (("mostly zero", 1, 0), ("capped", -1, 90)):
         coded = code_column(NumberColumn("x", SHAPES[shape](np.random.default_rng(0), 5000)), Binning(20))
-        assert coded.low[slot] == coded.high[slot] == value
+        assert coded.low[bin] == coded.high[bin] == value
 
 
-def test_rare_values_share_a_slot_and_absent_ones_get_none():
+def test_rare_values_share_a_bin_and_absent_ones_get_none():
     labels = tuple(f"v{i:03}" for i in range(100))
     codes = np.array([1] * 50 + [2] * 20 + list(range(10, 100)) + [-1])
     coded = code_column(TextColumn("x", codes, labels), Binning(values=255))
     assert (coded.labels, coded.pooled) == (("v001", "v002"), True)
-    assert np.bincount(coded.slots).tolist() == [1, 50, 20, 90]
+    assert np.bincount(coded.bins).tolist() == [1, 50, 20, 90]

@@ -144,10 +144,10 @@ def test_histograms_are_plain_counts_however_they_are_made(classes, rows):
     add = outcome.adder(NodeRows(chosen))
     sums, compact = histogram(encoded, chosen, add), compact_histogram(encoded, chosen, add)
     for i, column in enumerate(encoded.columns):
-        for slot in range(0, column.size, 5):
-            expected = outcome.sums(NodeRows(chosen[column.slots[chosen] == slot]))
-            assert sums[:, i, slot].tolist() == expected.tolist()
-            assert compact.sums[:, i, compact.slots[i] == slot].sum(axis=1).tolist() == expected.tolist()
+        for bin in range(0, column.size, 5):
+            expected = outcome.sums(NodeRows(chosen[column.bins[chosen] == bin]))
+            assert sums[:, i, bin].tolist() == expected.tolist()
+            assert compact.sums[:, i, compact.bins[i] == bin].sum(axis=1).tolist() == expected.tolist()
 
 
 @given(seeds)
@@ -174,7 +174,7 @@ def test_many_nodes_are_searched_at_once_as_each_is_alone(seed):
                 alone[i]
             )
             left, _ = two_branches(column, own, goes_left, constraints.criterion)
-            assert (matcher.meets(left, rows) == goes_left[column.slots[rows]]).all()
+            assert (matcher.meets(left, rows) == goes_left[column.bins[rows]]).all()
 
 
 @settings(max_examples=20, deadline=None, derandomize=True)
@@ -184,7 +184,7 @@ def test_packed_histograms_hold_each_amount_s_plain_sums(count, amounts, nodes):
     rows, node = random.integers(300, size=count), random.integers(nodes, size=count)
     added = random.integers(-9, 9, (amounts, count)).astype(float)
     expected = np.zeros((amounts, nodes, encoded.sizes.sum()))
-    for start, slots in zip(encoded.sizes.cumsum() - encoded.sizes, encoded.slots, strict=True):
+    for start, bins in zip(encoded.sizes.cumsum() - encoded.sizes, encoded.bins, strict=True):
         for total, each in zip(expected, added, strict=True):
-            np.add.at(total, (node, start + slots[rows]), each)
+            np.add.at(total, (node, start + bins[rows]), each)
     assert np.array_equal(Packed(encoded).histograms(rows, added, node, nodes), expected)

@@ -39,9 +39,9 @@ def kept_ensemble(ensemble: Ensemble, scales: Scales, barred: Collection[str]) -
     is_real = columns >= 0
     if not len(used := np.unique(columns[is_real])):
         return None
-    slots = tuple(_slots(coded[each], scales.by_name.get(coded[each].name)) for each in used)
+    bins = tuple(_bins(coded[each], scales.by_name.get(coded[each].name)) for each in used)
     columns = np.where(is_real, used.searchsorted(columns), 0)
-    goes_left &= np.arange(goes_left.shape[-1]) < np.array([each.size for each in slots])[columns, None]
+    goes_left &= np.arange(goes_left.shape[-1]) < np.array([each.size for each in bins])[columns, None]
 
     link, start, values = link_of(ensemble.binned.examples.target), objective.start, values.round(_DECIMALS)
     bounds = None
@@ -60,11 +60,11 @@ def kept_ensemble(ensemble: Ensemble, scales: Scales, barred: Collection[str]) -
         )
         for tested, bits, leaves in zip(columns.tolist(), packed, values.tolist(), strict=True)
     )
-    return StoredEnsemble(link, tuple(start.ravel().tolist()), slots, tuple(trees), bounds)
+    return StoredEnsemble(link, tuple(start.ravel().tolist()), bins, tuple(trees), bounds)
 
 
 def _splits(reach: LeafBits, binned: BinnedSample) -> tuple[Ints, Mask]:
-    """Trees x splits: the column, or -1 if all rows go one way, and the slots that go left."""
+    """Trees x splits: the column, or -1 if all rows go one way, and the bins that go left."""
     sizes = np.array([each.size for each in binned.encoded.columns])
     reach = np.moveaxis(reach, -1, 0) * (np.arange(reach.shape[1]) < sizes[:, None])
     every, columns, lefts = np.arange(len(reach)), [], []
@@ -87,12 +87,12 @@ def _averaged_over(
     weighted by their share. Every customer gets the same mix, and no second training is needed.
     """
     kinds, kind_of_row = np.zeros((len(is_barred), 1), dtype=np.intp), np.zeros(len(binned), dtype=np.intp)
-    # The distinct combinations of the barred columns' slots.
-    for slots in binned.encoded.slots[is_barred]:
+    # The distinct combinations of the barred columns' bins.
+    for bins in binned.encoded.bins[is_barred]:
         _, first, kind_of_row = np.unique(
-            kind_of_row * binned.encoded.width + slots, return_index=True, return_inverse=True
+            kind_of_row * binned.encoded.width + bins, return_index=True, return_inverse=True
         )
-        kinds = binned.encoded.slots[:, first].astype(np.intp)
+        kinds = binned.encoded.bins[:, first].astype(np.intp)
     shares = np.bincount(kind_of_row, binned.weights) / binned.weights.sum()
     for columns, goes_left, values in zip(*_splits(reach, binned), leaves.swapaxes(0, 1), strict=True):
         barred = np.flatnonzero((columns >= 0) & is_barred[columns])
@@ -107,13 +107,13 @@ def _averaged_over(
             yield own_columns, own_left, values * ways[way]
 
 
-def _slots(coded: Coded, scale: Bands | Order | None) -> NumberSlots | CategorySlots:
-    """How a column's own values fall into slots, also where it was learned from as ranks."""
+def _bins(coded: Coded, scale: Bands | Order | None) -> NumberSlots | CategorySlots:
+    """How a column's own values fall into bins, also where it was learned from as ranks."""
     if not isinstance(coded, CodedNumbers):
-        values = {label: slot for slot, label in enumerate(coded.labels, 1)}
+        values = {label: bin for bin, label in enumerate(coded.labels, 1)}
         return CategorySlots(coded.name, values, coded.size - 1 if coded.pooled else BLANK_SLOT)
-    cuts = [float(coded.cut(slot, slot + 1)) for slot in range(1, coded.size - 1)]
+    cuts = [float(coded.cut(bin, bin + 1)) for bin in range(1, coded.size - 1)]
     if isinstance(scale, Order):
-        slots = np.searchsorted(cuts, np.arange(len(scale.labels))) + 1
-        return CategorySlots(coded.name, dict(zip(scale.labels, slots.tolist(), strict=True)), BLANK_SLOT)
+        bins = np.searchsorted(cuts, np.arange(len(scale.labels))) + 1
+        return CategorySlots(coded.name, dict(zip(scale.labels, bins.tolist(), strict=True)), BLANK_SLOT)
     return NumberSlots(coded.name, tuple(scale.cuts[math.floor(cut)] if scale else cut for cut in cuts))
