@@ -34,7 +34,7 @@ class Shift:
 
     @property
     def shown_status(self) -> Status | None:
-        """A group with no rows on one side is not "within noise": nothing can be said of it."""
+        """Return the status, or None for a group with no rows on one side, of which nothing can be said."""
         return None if self.before is None or self.after is None else self.status
 
 
@@ -70,7 +70,7 @@ def rate_shifts(
     p_higher: Callable[[Counts, Counts], float],
     level: float,
 ) -> list[Shift]:
-    """Corrected for the number of groups. A large group gets more of the allowed error: it matters more."""
+    """Return each group's change, after Holm's correction weighted by size: large groups matter more."""
     pairs = list(zip(before, after, strict=True))
     two_sided = [min(2 * min(p_higher(old, new), p_higher(new, old)), 1.0) for old, new in pairs]
     p_values = holm(two_sided, [old.rows for old in before])
@@ -85,7 +85,7 @@ def rate_shifts(
 
 
 def size_shifts(before: Sequence[Sums], after: Sequence[Sums], *rows_per_case: float) -> list[Shift]:
-    """Each group's share of the rows. `rows_per_case` is given for both tables."""
+    """Return the change in each group's share of the rows. `rows_per_case` is given for both tables."""
     old, new = (
         [share_of(each.group.rows, each.overall.rows, size) for each in side]
         for side, size in zip((before, after), rows_per_case, strict=True)

@@ -44,7 +44,7 @@ class Before:
 def group_changes(
     model: Model, before: Before, measured: Sequence[Measured], groups: Sequence[Group], origin: Origin
 ) -> list[GroupChange]:
-    """For one family of groups: a model's rules, or its bands."""
+    """Return the change in rate and size of each of a model's rules, or of each of its bands."""
     record, saved, now = before.record, _saved(measured), [each.checked for each in measured]
     task, outdated = task_of(model.target), outdated_columns(model, origin.profiles)
     # A scorecard tests both its rules and its bands, which share the allowed error.
@@ -86,7 +86,7 @@ def compare_tables(
     ranking: Performance | None,
     origin: Origin,
 ) -> Comparison:
-    """`groups` do not overlap, and `ranking` is how the saved rules do on the later table."""
+    """Return the whole table's change. `groups` do not overlap; `ranking` is the rules' on this table."""
     task, experiment = task_of(model.target), model.target.experiment
     # A campaign's overall effect was reported on all the rows, since no search flatters it.
     counted = attrgetter("all" if experiment else "checked")

@@ -48,7 +48,7 @@ def find_drivers(
     given: Mapping[str, Sequence[Condition]],
     count_capped: Callable[[list[list[Filter]]], list[Tally]] | None = None,
 ) -> tuple[Driver, ...]:
-    """The strongest column first. `given` holds the bands that the analyst chose for some columns.
+    """Return the drivers, strongest first. `given` holds the analyst's bands for some columns.
 
     The verdicts allow for every column that could have been picked. They and the strengths come from
     `count_capped`, where the outcome has outliers.
@@ -123,7 +123,7 @@ def _bands(column: Column, profile: Profile, most_values: int = _MOST_VALUES) ->
 
 
 def _rounded(cuts: list[float], profile: Profile) -> list[float]:
-    """With the fewest digits that move no cut by more than a fifth of the way to its neighbours."""
+    """Return the cuts with the fewest digits that move none over a fifth of the way to a neighbour."""
     edges, rounded = [profile.low or 0.0, *cuts, profile.high or 0.0], []
     for below, cut, above in zip(edges, cuts, edges[2:], strict=False):
         choices = (float(f"{cut:.{digits}g}") for digits in range(1, 18))

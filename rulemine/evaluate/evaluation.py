@@ -155,7 +155,7 @@ class Evaluator:
         )
 
     def periods(self, latest: Filter) -> Periods | None:
-        """For a hold-out of the latest rows."""
+        """Return the overall change from the learning rows to the `latest`, or None if none were held out."""
         learning, unseen = self._everyone.learning, self._everyone.unseen
         return periods_of(latest, self._form.task, learning.group, unseen.group) if unseen else None
 

@@ -19,7 +19,7 @@ _MOST_TRAITS, _GROUPS_WITH_TRAITS, _ROWS_FOR_TRAITS = 2, 12, 20_000
 
 
 def in_reading_order(groups: Sequence[Measured], by_size: bool) -> list[Measured]:
-    """Solid high groups, unclear ones, solid low ones; each by falling rate or, if asked, by size."""
+    """Return solid high groups, unclear ones, then solid low ones; each by falling rate, or by size."""
 
     def place(measured: Measured) -> tuple[int, float, int, str]:
         shown = (measured.unseen or measured.learning).group
@@ -31,7 +31,7 @@ def in_reading_order(groups: Sequence[Measured], by_size: bool) -> list[Measured
 
 
 def find(groups: Sequence[Group]) -> Finding:
-    """The one decision that the headline, the money and the warnings follow. `groups` do not overlap."""
+    """Return the finding that the headline, the money and the warnings follow. `groups` do not overlap."""
     if all(group.verdict == "unchecked" for group in groups):
         return Finding("unchecked")
     high = [group for group in groups if group.standing == "high"]
@@ -90,6 +90,6 @@ def _gap(trait: Trait) -> float:
 
 
 def _outcomes(group: Group) -> float:
-    """The group's exact size at its checked rate, which does not flatter."""
+    """Return the group's share of the rows times its checked rate, which does not flatter."""
     rate = group.shown.rate
     return group.all.coverage * ((group.baseline or 0.0) if rate is None else rate)

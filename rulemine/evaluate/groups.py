@@ -33,18 +33,18 @@ class Measured:
 
     @property
     def is_high(self) -> bool:
-        """What the learning rows claim. The unseen rows only confirm it or fail to."""
+        """Return whether the group is above average on the learning rows. The unseen rows only test that."""
         claim = self.capped[0] if self.capped else self.learning
         return claim.group.mean > claim.overall.mean
 
     @property
     def checked(self) -> Sums:
-        """The unseen rows, where there are any."""
+        """Return the sums of the unseen rows, or of the learning rows if there are none."""
         return self.unseen or self.learning
 
     @property
     def all(self) -> Sums:
-        """The rows of the table that is reported on."""
+        """Return the sums of all the rows of the table that is reported on."""
         if self.before or not self.unseen:
             return self.checked
         first, *rest = self.scope.sides([self.learning, self.unseen])
@@ -74,7 +74,7 @@ def judge(groups: Sequence[Measured], task: Task) -> list[Measured]:
 
 
 def agreed(rules: list[Measured], bands: list[Measured]) -> tuple[list[Measured], list[Measured]]:
-    """A scorecard is judged by its rules and by its bands. Nothing is solid unless both show something."""
+    """Return a scorecard's rules and bands, with none solid unless both families have a solid one."""
     if not bands or all(any(each.verdict == "solid" for each in family) for family in (rules, bands)):
         return rules, bands
     rules, bands = (

@@ -24,7 +24,7 @@ class _Figures(msgspec.Struct):
     interval: tuple[float, float] | None = None
 
     def point(self, when: datetime, direction: int) -> Point | None:
-        """The file has an effect as it is, and an evaluation turns it so that more is better."""
+        """Return the figures as a point, or None. An effect is turned so that more is better."""
         if self.effect is None:
             rate = self.mean if self.confidence is None else self.confidence
             return None if rate is None else Point(when, rate, self.interval)
@@ -51,7 +51,7 @@ class _Saved(msgspec.Struct):
 
 
 def read_history(paths: Sequence[Path], record: Record, fingerprint: str, direction: int) -> History:
-    """The points between the model's own and today's. A table counts once, however often it was run.
+    """Return each group's points between the model's own and today's. Each table counts once.
 
     `direction` is that of the model's experiment, or 1.
     """

@@ -63,7 +63,7 @@ class Group:
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
-        """A band has none."""
+        """Return a rule's conditions. A band has none."""
         return self.what.conditions if isinstance(self.what, Rule) else ()
 
     @property
@@ -228,7 +228,7 @@ class Evaluation:
 
     @cached_property
     def model_profiles(self) -> dict[str, Profile]:
-        """Rules are worded by the table that they came from, so that they read the same every month."""
+        """Return the model's own columns by name, so that its rules read the same every month."""
         return {profile.name: profile for profile in self.model.columns}
 
 

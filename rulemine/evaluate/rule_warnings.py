@@ -94,7 +94,7 @@ def rule_warnings(
 def decision_warnings(
     finding: Finding, money: Money | None, experiment: ExperimentResult | None
 ) -> Iterator[JobWarning]:
-    """What follows from the finding, in a first report and in a comparison alike."""
+    """Yield the warnings that follow from the finding and the money, in any report."""
     # A campaign that worked alike for everyone is a finding.
     if finding.kind == "none" and (experiment is None or experiment.worked == "unclear"):
         yield JobWarning("no_pattern", _NO_EFFECT_FOUND if experiment else _NO_PATTERN)

@@ -27,7 +27,7 @@ class Segment:
 def measure_segments(
     model: Model, tallies: Mapping[str, Tally], has_outcome: bool = True
 ) -> tuple[Segment, ...]:
-    """Each tally has the segment's rows in its first cell."""
+    """Return each segment's figures and verdict. Each tally has the segment's rows in its first cell."""
     judged = verdicts([p_differs(tally, [0]) for tally in tallies.values()], len(tallies))
     segments = []
     for (name, tally), verdict in zip(tallies.items(), judged, strict=True):

@@ -69,7 +69,7 @@ class ChangeSource:
 
 
 def find_sources(model: Model, present: Sequence[Profile], count_by: CountBy) -> tuple[ChangeSource, ...]:
-    """The weightiest first. `count_by` counts the later table, which has the columns that are `present`."""
+    """Return the sources, largest first. `count_by` counts the later table, whose columns are `present`."""
     task, names = task_of(model.target), {each.name for each in present}
     profiles = {each.name: each for each in model.columns}
     saved = {

@@ -45,7 +45,7 @@ class Form(ABC):
 
     @abstractmethod
     def cell_sql(self, test: "Test", dialect: "Dialect") -> "dict[str, exp.Expr]":
-        """`assign` for an engine: named numbers to GROUP BY, which tell a row's cell."""
+        """Return named SQL expressions whose values, in a GROUP BY, tell a row's cell as `assign` does."""
 
     @abstractmethod
     def placement_from_sql(self, keys: Mapping[str, Floats]) -> Placement:
@@ -53,18 +53,18 @@ class Form(ABC):
 
     @abstractmethod
     def scoring_sql(self, query: "Query") -> "tuple[exp.Expr, exp.Expr]":
-        """A row's `rule` and `score`."""
+        """Return the SQL expressions of a row's `rule` and `score`."""
 
     def arm_sql(self, query: "Query") -> "exp.Expr | None":
-        """A row's `arm`, if the model is an experiment's."""
+        """Return the SQL expression of a row's `arm`, or None unless the model is an experiment's."""
         return None
 
     def added_columns(self, cells: Partition) -> dict[str, Ints]:
-        """Columns of its own that `score` adds, with a value for each cell."""
+        """Return the columns that this form adds to scored rows, with a value for each cell."""
         return {}
 
     def choose_bands(self, learning: Tally) -> list[Band]:
-        """Groups that do not overlap, where the rules do."""
+        """Return bands of total points, which do not overlap where the rules do. A tree has none."""
         return []
 
     def bands_from(self, starts: Sequence[int]) -> list[Band]:

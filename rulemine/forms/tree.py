@@ -37,7 +37,7 @@ class TreeForm(Form):
         self.tree = tree
 
     def _rules(self) -> tuple[Rule, ...]:
-        """One for each leaf that holds rows, in node order."""
+        """Return a rule for each leaf that holds rows, in node order."""
         paths, leaves = node_conditions(self.tree), rule_leaves(self.tree)
         classes = self.task.assigned(np.array([self.tree.nodes[leaf].scores for leaf in leaves]))
         ids = rule_ids([paths[leaf] for leaf in leaves])

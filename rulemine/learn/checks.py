@@ -56,7 +56,7 @@ def check_scorecard(target: Target, settings: GrowthSettings) -> None:
 
 
 def greedy_options(settings: GrowthSettings, *criteria: str) -> list[str]:
-    """The given options that say how to choose or prune splits, apart from these criteria."""
+    """Return the given options that say how to choose or prune splits, but for these `criteria`."""
     is_given = {
         option("algorithm", settings.algorithm): settings.algorithm != "entropy",
         option("criterion", settings.criterion): settings.criterion not in (None, *criteria),

@@ -65,19 +65,19 @@ class Fitted:
         return {name: self._scales.by_name[name].steps for name in self._scales.given}
 
     def session(self) -> EditSession:
-        """Where to go on editing this tree. An edit there gives what `fit` gives with that edit added."""
+        """Return a session to edit this tree. An edit there gives what `fit` gives with that edit added."""
         if not isinstance(self.form, Tree):
             raise InputError(f"A scorecard has no nodes to edit. Use {option('form', 'tree')}.")
         return self._session or EditSession(Regrower(self._examples, self._settings, self._scales), self.form)
 
     def kept_ensemble(self, barred: Collection[str], train: bool) -> StoredEnsemble | None:
-        """None for an experiment or, unless it is to `train` one, for a form that did not learn from one."""
+        """Return the ensemble to save: None for an experiment, or if there is none yet and not `train`."""
         if self._effects or not (train or self._learned.had_teacher):
             return None
         return kept_ensemble(self._learned.ensemble(), self._scales, barred)
 
     def ensemble_scores(self, columns: Mapping[str, Column], rows: int) -> Floats:
-        """Rows x outputs, from gradient boosting on the same learning rows."""
+        """Return rows x outputs: the scores of gradient boosting on the same learning rows."""
         if self._effects:
             return self._effects.scores(columns, rows)
         return self._learned.ensemble().scores(self._scales.ranked_columns(columns), rows)
@@ -153,7 +153,7 @@ def _greedy_tree(examples: Examples, settings: GrowthSettings) -> tuple[Tree, Bi
 
 
 def _looks_ahead(examples: Examples, settings: GrowthSettings) -> bool:
-    """An option that says how to choose or prune splits gets exactly that, from the greedy grower."""
+    """Return whether to search. An option on how to choose or prune splits asks for the greedy tree."""
     return (
         not greedy_options(settings, "entropy", "variance")
         and (settings.max_rules is None or 1 < settings.max_rules <= _MOST_RULES_SEARCHED)

@@ -27,7 +27,7 @@ _DECIMALS = 5
 
 
 def kept_ensemble(ensemble: Ensemble, scales: Scales, barred: Collection[str]) -> StoredEnsemble | None:
-    """None if it found no pattern outside the `barred` columns."""
+    """Return the ensemble as plain data, or None if it found no pattern outside the `barred` columns."""
     coded, objective = ensemble.binned.encoded.columns, ensemble.binned.objective
     reach, values = ensemble.as_trees()
     if not values.shape[1]:
@@ -108,7 +108,7 @@ def _averaged_over(
 
 
 def _bins(coded: Coded, scale: Bands | Order | None) -> NumberSlots | CategorySlots:
-    """How a column's own values fall into bins, also where it was learned from as ranks."""
+    """Return how a column's own values fall into bins, also where it was learned from as ranks."""
     if not isinstance(coded, CodedNumbers):
         values = {label: bin for bin, label in enumerate(coded.labels, 1)}
         return CategorySlots(coded.name, values, coded.size - 1 if coded.pooled else BLANK_SLOT)

@@ -30,7 +30,7 @@ _CLASSIC = [name for name in RECIPES if name != GrowthSettings().algorithm]
 
 
 def with_ensemble(model: Model, fitted: Fitted, included: Collection[str], train: bool) -> Model:
-    """The model with its ensemble, blind to the sensitive columns that no rule tests and no one `included`.
+    """Return the model with its ensemble, blind to sensitive columns unless tested or `included`.
 
     Unless it is to `train` one, it gets only an ensemble that the rules were learned from.
     """

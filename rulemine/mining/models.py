@@ -57,7 +57,7 @@ def model_of(form: StoredForm, data: SplitData, options: Options, stakes: Stakes
 
 
 def as_part(model: Model, typed: str, value: str | None) -> Model:
-    """The model, remembering that it was made from the rows with this value of a column."""
+    """Return the model, marked as made from the rows with this value of a column."""
     by_name = {each.name: each for each in model.columns}
     known = by_name[column := find_column(typed, by_name, option("by"))]
     tested = [each for test in (model.where, *model.segments.values()) if test for each in test.columns]
@@ -82,7 +82,7 @@ def as_part(model: Model, typed: str, value: str | None) -> Model:
 
 
 def stakes_of(options: Options, data: SplitData) -> Stakes:
-    """What a campaign is worth.
+    """Return a campaign's value, cost and effect, or refuse money that does not fit the outcome.
 
     Where a column gives each customer's worth, `value` is left to be measured.
     """
@@ -114,7 +114,7 @@ def stakes_of(options: Options, data: SplitData) -> Stakes:
 
 
 def worth_column(typed: str, profiles: Sequence[Profile], target: Target) -> str:
-    """The name of the column of each customer's worth, if it can be one."""
+    """Return the name of the column that gives each customer's worth, or refuse an unfit one."""
     by_name = {each.name: each for each in profiles}
     column = by_name[find_column(typed, by_name, f"{option('value')} takes an amount or a column")]
     if (
@@ -132,7 +132,7 @@ def worth_column(typed: str, profiles: Sequence[Profile], target: Target) -> str
 
 
 def _check_known_beforehand(column: str, data: SplitData) -> None:
-    """A worth that depends on the outcome, or on the arm, would count the outcome twice."""
+    """Refuse a worth that depends on the outcome or the arm, since it would count the outcome twice."""
     [profile] = [each for each in data.table.profiles if each.name == column]
     if profile.reason == "unbalanced":
         fault = "differs between the arms"
@@ -152,7 +152,7 @@ def _check_known_beforehand(column: str, data: SplitData) -> None:
 
 
 def _zeros_give_outcome_away(worth: Profile, data: SplitData) -> bool:
-    """For a column that is left out, and so was not screened: whether just one outcome has any worth."""
+    """Return whether just one outcome has any worth. A column that is left out gets no other screen."""
     target = data.learning.target
     if target.positive is None or data.table.rows < FEWEST_ROWS_TO_CHECK:
         return False

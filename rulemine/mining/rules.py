@@ -146,7 +146,7 @@ def _evaluator(
 
 
 def _with_bands(model: Model, data: SplitData) -> Model:
-    """The model with the counts among which a comparison looks for where a change came from."""
+    """Return the model with its counts by column band, in which a comparison seeks a change's source."""
     if model.record is None or model.target.experiment or not task_of(model.target).has_one_measure:
         return model
     sides = [data.learning, *filter(None, [data.held_out])]

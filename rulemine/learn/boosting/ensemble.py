@@ -47,7 +47,7 @@ class Ensemble:
     held_out_scores: Floats
 
     def scores(self, columns: Mapping[str, Column], rows: int) -> Floats:
-        """Rows x outputs."""
+        """Return the ensemble's scores of a table, as rows x outputs."""
         bins = self.binned.bins_of(columns)
         outputs, trees, leaves = self.values.shape
         sums = np.zeros((outputs, rows)) + self.binned.objective.start
@@ -86,7 +86,7 @@ class Ensemble:
 
 
 def boost(binned: BinnedSample, seed: int, quick: bool = False) -> Ensemble:
-    """Trees, for as long as they improve on the rows that they have not seen, after an additive model.
+    """Return an additive model and then trees, added for as long as they improve on unseen rows.
 
     Wide tables and many classes get fewer and bolder rounds, and so does any table if `quick`.
     """
@@ -124,7 +124,7 @@ class _Run:
         return self
 
     def ensemble(self) -> Ensemble:
-        """The best round's, shrunk toward the average by the share of its gain that luck would give."""
+        """Return the best round's ensemble, shrunk by the share of its gain that luck would give."""
         binned, members, held_out = self.booster.binned, self.booster.members, self.booster.held_out
         if (gain := self.flat_loss - self.loss) <= _LUCK:
             return _without_pattern(binned)
@@ -143,7 +143,7 @@ class _Run:
 
 
 def _better_start(plain: _Run, additive: _Run) -> _Run:
-    """The additive model smears a sharp interaction over whole columns, and trees are slow to undo that.
+    """Return the run to go on with. An additive start smears a sharp interaction over whole columns.
 
     So if trees still gain on it after some rounds, trees alone get as many rounds to do better.
     """
@@ -165,7 +165,7 @@ def _no_trees(binned: BinnedSample) -> tuple[LeafBits, Floats]:
 
 
 def _added_up(effects: Floats, bins: Iterable[Bins]) -> Floats:
-    """Outputs x rows."""
+    """Return each row's additive effects, summed over the columns, as outputs x rows."""
     return np.asarray(sum(effects[:, column].take(own, axis=1) for column, own in enumerate(bins)))
 
 

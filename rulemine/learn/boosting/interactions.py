@@ -76,7 +76,7 @@ def _in_two(binned: BinnedSample, pair: _Interaction, min_rows: int) -> Branches
 
 
 def _strongest_interaction(binned: BinnedSample) -> _Interaction | None:
-    """Every part of every column against every other, as two matrix products for each output."""
+    """Return the pair of columns that matter most only together, or None if no pair passes the test."""
     rows = binned.spaced_rows(_MOST_ROWS / binned.search_cost)
     parts = [(column, bins) for column in binned.encoded.columns for bins in _parts(column)]
     if not parts:

@@ -42,7 +42,7 @@ class BinnedSample:
 
     @property
     def search_cost(self) -> float:
-        """What a split search costs here, beside one on two classes and some thirty ordinary columns."""
+        """Return the time of a split search here, relative to two classes and thirty ordinary columns."""
         cells = len(self.encoded.columns) * self.encoded.width
         return max(self.examples.target.outputs / 2, 1) * max(cells / 1200, 1)
 
@@ -55,11 +55,11 @@ class BinnedSample:
         return outcome_of(self.examples).objective(self.examples)
 
     def spaced_rows(self, most: float) -> Ints:
-        """At most so many rows, evenly spaced."""
+        """Return the positions of at most `most` rows, evenly spaced."""
         return np.linspace(0, len(self) - 1, min(len(self), int(most))).astype(np.intp)
 
     def bins_of(self, columns: Mapping[str, Column]) -> list[Bins]:
-        """Another table's values, in this sample's bins."""
+        """Return, for each column, the bin of each row of another table."""
         return [_recode(coded, columns[coded.name]) for coded in self.encoded.columns]
 
     def with_forced_split(self, condition: Condition) -> Self:

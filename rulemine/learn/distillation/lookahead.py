@@ -119,7 +119,7 @@ class _Lookahead:
         return max(self._fronts([root], sums, 0)[0].values(), key=lambda subtree: subtree.worth)
 
     def _fronts(self, nodes: list[_SearchNode], sums: Floats, depth: int) -> list[_Front]:
-        """Those of some nodes of one depth, whose histograms are `sums`."""
+        """Return the Pareto front of each of these nodes of one depth, whose histograms are `sums`."""
         if len(nodes) > (step := max(_PLACES_AT_ONCE // self.packed.size, 2)):
             parts = (slice(at, at + step) for at in range(0, len(nodes), step))
             return [front for part in parts for front in self._fronts(nodes[part], sums[:, part], depth)]
@@ -186,7 +186,7 @@ class _Lookahead:
         return _Splits(allowed, np.full(len(allowed), column), np.tile(goes_left, (len(allowed), 1)), gains)
 
     def _evidence(self, parents: list[NodeStats], lefts: list[_SearchNode]) -> Floats:
-        """In nats, how far two siblings' outcomes differ: a reader sees those, not the teacher's scores."""
+        """Return, in nats, how far two siblings' outcomes differ: a reader sees those, not the teacher."""
         criterion, whole = self.binned.objective.criterion, np.column_stack([each.sums for each in parents])
         left = np.column_stack([self.outcome.sums(NodeRows(each.rows)) for each in lefts])
         gains = criterion.cost(whole) - criterion.cost(left) - criterion.cost(whole - left)

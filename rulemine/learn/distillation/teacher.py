@@ -43,7 +43,7 @@ def teacher_of(ensemble: Ensemble, greedy: Tree) -> Teacher:
 
 
 def expected_loss(tree: Tree, binned: BinnedSample) -> float:
-    """In nats: about what a tree that was grown on these rows would lose on as many new ones."""
+    """Return the loss in nats that a tree grown on these rows would have on as many new ones."""
     rows = np.arange(len(binned))
     return binned.objective.total_loss(rows, _scores(tree, binned)) + _optimism(tree, binned, rows)
 

@@ -116,7 +116,7 @@ def p_values(statistic: Floats, freedom: Ints) -> Floats:
 
 
 def log_p_value(statistic: float, freedom: int) -> float:
-    """Still exact where the p-value itself underflows, so that strong columns do not all tie."""
+    """Return the logarithm of the p-value, even where that underflows, so that strong columns do not tie."""
     p = float(p_values(np.array(statistic), np.array(freedom)))
     if p > _UNDERFLOW:
         return math.log(p)
@@ -129,7 +129,7 @@ def log_p_value(statistic: float, freedom: int) -> float:
 
 
 def ways_to_group(values: int, groups: int, ordered: bool, floating: bool) -> int:
-    """In how many ways the values form so many groups. A floating blank is one of the values."""
+    """Return in how many ways the values form so many groups. A floating blank is one of the values."""
     if not ordered:
         signed = ((-1) ** i * math.comb(groups, i) * (groups - i) ** values for i in range(groups))
         return int(sum(signed) // math.factorial(groups))

@@ -1,4 +1,4 @@
-"""Binning: each value gets a bin (an interval, a category or the blank), and bins turn back into conditions."""
+"""Binning: each value gets a bin (a range, a category or the blank), and bins turn back into conditions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -171,7 +171,7 @@ def _number_bins(values: Floats, edges: Floats) -> Bins:
 
 
 def _fill_by_grid(bins: Bins, values: Floats, edges: Floats) -> bool:
-    """Several times faster than a binary search: look up an even grid, then step past edges in the cell.
+    """Fill `bins` from an even grid, then step past edges in the cell: much faster than binary search.
 
     Gives up, with False, on edges so uneven that many share a cell.
     """

@@ -73,7 +73,7 @@ def best_cuts(
     charges: float | Floats = 0.0,
     discounts: float | Floats = 0.0,
 ) -> Cuts:
-    """`sums` is sums x ... x columns x bins. Categories are cut in order of their level.
+    """Return each column's best cut. `sums` is sums x ... x columns x bins; categories go by level.
 
     Each cut competes with its gain, less the share `discounts` of it and less `charges`. Setting blanks
     alone is a single try, so it is let off if it gains more than that. Ties go to the lowest cut.
@@ -106,7 +106,7 @@ def _sort_categories(known: Floats, order: Ints, is_category: Mask, criterion: C
 
 
 def first_best(merits: Floats) -> Ints:
-    """Along the last axis, the first that equals the best but for rounding."""
+    """Return, along the last axis, the first position that equals the best but for rounding."""
     best = merits.max(axis=-1, keepdims=True)
     return np.asarray((merits >= best - 1e-10 * np.abs(best)).argmax(axis=-1))
 

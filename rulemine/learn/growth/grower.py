@@ -81,7 +81,7 @@ class Grower:
     def grow(
         self, sample: NodeRows, is_futile: Callable[[GrowingNode], bool] = lambda node: False
     ) -> GrowingNode:
-        """`is_futile` spots a node whose every split would be pruned, so that none is sought."""
+        """Return the root of a tree grown on these rows. A node that `is_futile` is not searched."""
         root = GrowingNode(self.outcome.summary(sample), self.depth, self.tested)
         queue: list[tuple[float, int, _OpenLeaf]] = []
         born, leaves = count(), 1
@@ -116,7 +116,7 @@ class Grower:
                 node.branches = self._blanks_under_heaviest(node.branches, reached)
 
     def refresh(self, root: GrowingNode) -> None:
-        """Let the columns compete again wherever a node's rows changed after it was grown."""
+        """Rank the splits again at each node whose rows changed after it was grown."""
         for node, sample in self.router.visit(root, self.everything):
             for child in node.children:
                 child.depth, child.tested = node.depth + 1, node.tested | {node.branches[0].column}
@@ -232,7 +232,7 @@ class Grower:
         return tuple(replace(branch, missing=i == heaviest) for i, branch in enumerate(branches))
 
     def _as_proposal(self, node: GrowingNode) -> Proposal:
-        """The split that a node has, measured on its children."""
+        """Return a node's own split as a proposal, with the gain measured on its children."""
         criterion, branches = self.constraints.criterion, node.branches
         same = next((each for each in node.proposals if each.column == branches[0].column), None)
         if same and set(same.branches()) == set(branches):

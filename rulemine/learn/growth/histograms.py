@@ -26,12 +26,12 @@ class Encoded:
 
     @cached_property
     def bins(self) -> Bins:
-        """Columns x rows."""
+        """Return each row's bin, as columns x rows."""
         return np.stack([column.bins for column in self.columns])
 
     @cached_property
     def sizes(self) -> Ints:
-        """Each column's bins: the blank, and at least one more."""
+        """Return each column's number of bins: the blank, and at least one more."""
         return np.array([max(column.size, 2) for column in self.columns], dtype=np.intp)
 
     @cached_property
@@ -74,7 +74,7 @@ class Histogram:
 
 
 def compact_histogram(encoded: Encoded, rows: Ints, add: Adder) -> Histogram:
-    """With places only for the bins that the rows fill, for columns that have far more."""
+    """Return a histogram of only the bins that the rows fill, for columns that have far more."""
     bins = encoded.bins.take(rows, axis=1)
     order = bins.argsort(axis=1, kind="stable")
     column = np.arange(len(bins))[:, None]

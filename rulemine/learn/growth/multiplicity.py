@@ -20,12 +20,12 @@ def one_nat(criterion: Criterion, node: NodeStats, row_weight: float, group_rows
 
 
 def cut_penalty(values: Ints) -> Floats:
-    """Neighbouring cuts part nearly the same rows, so n of them count as the root of n separate tries."""
+    """Return the nats charged for choosing a cut. Neighbouring cuts are alike, so n count as √n tries."""
     return np.asarray(0.5 * np.log(np.maximum(values - 1, 1)))
 
 
 def grouping_penalty(values: Ints) -> Floats:
-    """Grouping a few values of noise by their own rates gains 1/pi for each. This charges a quarter more."""
+    """Return the nats charged for grouping values: a quarter more than the 1/pi each that noise gains."""
     return np.asarray(0.4 * np.maximum(values - 2, 0))
 
 

@@ -38,7 +38,7 @@ class GrowingNode:
 
 
 def top_down(root: GrowingNode) -> Iterator[GrowingNode]:
-    """Each node before its children, which are looked up only after the node has been yielded."""
+    """Yield each node before its children, which are looked up only after the node has been yielded."""
     waiting = [root]
     while waiting:
         node = waiting.pop()

@@ -50,7 +50,7 @@ class Packed:
         self._values = (self.starts[unordered, None] + bins) * self._is_value
 
     def histograms(self, rows: Ints, amounts: Floats, node: Ints | None, nodes: int) -> Floats:
-        """`amounts` is sums x the given rows, and `node` gives each one's node."""
+        """Return sums x nodes x places. `amounts` is sums x the given rows, and `node` gives their nodes."""
         sums, columns = np.zeros((len(amounts), nodes * self.size)), len(self.starts)
         step = _CELLS_AT_ONCE // columns
         for part in (slice(at, at + step) for at in range(0, len(rows), step)):
@@ -75,7 +75,7 @@ class Packed:
         return sums
 
     def totals(self, sums: Floats) -> Floats:
-        """Sums x nodes."""
+        """Return each node's sums over all its rows, as sums x nodes."""
         return np.asarray(sums[..., : self.starts[1] if len(self.starts) > 1 else None].sum(axis=-1))
 
     def cuts(self, sums: Floats, criterion: Criterion, min_rows: float) -> "PackedCuts":
@@ -113,7 +113,7 @@ class PackedCuts:
     _has_blanks: Mask
 
     def best_gains(self) -> Floats:
-        """Nodes x columns."""
+        """Return the gain of each column's best cut, as nodes x columns."""
         return np.maximum.reduceat(self.gains, self.packed.first_cuts, axis=1)
 
     def goes_left(self, nodes: Ints, columns: Ints) -> Mask:

@@ -48,7 +48,7 @@ class SplitSearch:
     all_columns: Sequence[Coded]
 
     def propose(self, histogram: Histogram, node: NodeStats) -> list[Proposal]:
-        """A subclass replaces this to search all columns at once, or else gives `propose_one`."""
+        """Return each column's best split. A subclass replaces this or gives `propose_one`."""
         found = (self.propose_one(i, histogram, node) for i in range(len(self.encoded.columns)))
         return [proposal for proposal in found if proposal]
 

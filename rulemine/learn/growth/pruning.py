@@ -66,7 +66,7 @@ def by_evidence(grower: Grower, settings: GrowthSettings) -> GrowingNode:
 
 
 def _doubts(grower: Grower, root: GrowingNode) -> dict[GrowingNode, float]:
-    """Each split's design effect over the table's, which is high where a few large cases make up a side."""
+    """Return each split's design effect over the table's: high where a few large cases make up a side."""
     if grower.examples.cases is None:
         return {}
     reached = grower.router.visit(root, grower.everything)

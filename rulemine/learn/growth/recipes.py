@@ -55,7 +55,7 @@ class Recipe:
 
 
 def default_min_rows(rows: int) -> int:
-    """Enough rows for a rate to mean something, and ever fewer as a share of a large table."""
+    """Return the smallest leaf: enough rows for a rate, and an ever smaller share of a large table."""
     return max(round(math.sqrt(rows) / 2), 2)
 
 
@@ -111,7 +111,7 @@ def grow_tree(examples: Examples, settings: GrowthSettings, forced: ForcedSplits
 def grow_subtree(
     examples: Examples, settings: GrowthSettings, limits: Limits, depth: int, tested: frozenset[str]
 ) -> Tree:
-    """The like for one node's rows, given its depth and the columns tested above it."""
+    """Return the pruned greedy tree of one node's rows, given its depth and the columns tested above it."""
     grower = replace(assemble(examples, settings, limits=limits), depth=depth, tested=tested)
     if limits.rules > 1 and len(examples) >= limits.rows_to_split:
         return _pruned(grower, settings)

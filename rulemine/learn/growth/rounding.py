@@ -49,7 +49,7 @@ def digits_in(number: float) -> float:
 
 
 def day_digits(day: float) -> float:
-    """The like for a date: 1 for the end of a year, up to 3 for a day within a month."""
+    """Return how rough a date is as a cut: 1 for the end of a year, up to 3 for a day within a month."""
     following = day_to_date(day + 1)
     if following.day > 1:
         return 3

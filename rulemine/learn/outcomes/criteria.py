@@ -58,7 +58,7 @@ class Criterion(ABC):
 
     @abstractmethod
     def cost(self, sums: Floats) -> Floats:
-        """Weight times impurity, give or take a term that no split changes."""
+        """Return weight times impurity, up to a term that no split changes."""
 
     def gain(self, parts: Floats) -> float:
         """The fall in cost when a group is divided into these parts, given as sums x parts."""

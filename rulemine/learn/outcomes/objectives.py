@@ -55,11 +55,11 @@ class Objective:
         return float(-self.weights[rows] @ np.log(np.maximum(chances, 1e-12)))
 
     def soft_sums(self, scores: Floats) -> Floats:
-        """What each row adds to a criterion's sums, after its size, when scores stand in for outcomes."""
+        """Return each row's part of a criterion's sums, after its size, with scores for outcomes."""
         return scores * self.weights
 
     def student_criterion(self, scores: Floats) -> Criterion:
-        """What a tree should gain on a teacher's scores."""
+        """Return the split criterion for a tree that is fitted to a teacher's scores."""
         return ManyClassEntropy()
 
     def nat(self, scores: Floats) -> float:

@@ -83,7 +83,7 @@ def summable(values: Floats) -> Floats:
 
 
 def adder(amounts: Sequence[Floats | None]) -> Adder:
-    """Adds up each array of amounts, which has one for each row. None counts the rows."""
+    """Return an Adder of these arrays, which each have an amount for every row. None counts the rows."""
 
     def add(positions: Positions, size: int) -> Floats:
         flat, columns = positions.ravel(), len(positions)
@@ -97,7 +97,7 @@ def _repeat(amounts: Floats | None, times: int) -> Floats | None:
 
 
 def design_effect(examples: Examples, rows: Ints | None = None) -> float:
-    """How many of the rows, on average, are as much evidence as one independent row."""
+    """Return how many of the rows, on average, are as much evidence as one independent row."""
     if examples.cases is None:
         return 1.0
     effects = examples.cases.design_effects if rows is None else examples.cases.design_effects[rows]
@@ -136,7 +136,7 @@ class Outcome(ABC):
         """How far the scores are from each row's outcome; for classes, Brier's score."""
 
     def error_costs(self) -> Floats | None:
-        """What calling class i class j costs, beyond the best call for class i. None for a number."""
+        """Return the extra cost of predicting class j for class i, or None for a numeric outcome."""
         return None
 
     def weights_in(self, sample: NodeRows) -> Floats | None:

@@ -92,7 +92,7 @@ def best_refinements(encoded: Encoded, rows: Ints, amounts: Floats, min_rows: fl
 
 
 def _wide_adder(amounts: Floats) -> Adder:
-    """For a dozen sums, one sparse product is several times faster than counting each."""
+    """Return an Adder that uses one sparse product, which for a dozen sums is several times faster."""
     from scipy.sparse import csc_array  # Late, so that trees do not wait for it.
 
     by_row = np.ascontiguousarray(amounts.T)
@@ -106,7 +106,7 @@ def _wide_adder(amounts: Floats) -> Adder:
 
 
 def conditions_of(item: BinMask, encoded: Encoded, filled: Mask) -> tuple[Condition, ...]:
-    """The widest condition first, as a tree's path would have it."""
+    """Return the item's conditions, the widest first, as a tree's path would have them."""
     columns = sorted(tested(item), key=lambda i: -np.count_nonzero(item[i].take(encoded.bins[i])))
     return tuple(_condition(encoded.columns[i], item[i] & filled[i]) for i in columns)
 

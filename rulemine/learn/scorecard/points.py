@@ -52,7 +52,7 @@ def build_scorecard(examples: Examples, settings: GrowthSettings, teacher: Teach
 
 
 def _oriented(chosen: list[BinMask], binned: BinnedSample, chances: Floats, filled: Mask) -> list[BinMask]:
-    """A lone condition says the same as its opposite. Take the one that earns points, unless most rows do."""
+    """Return the items, with a lone condition negated if that earns points without fitting most rows."""
     chosen, masks = list(chosen), rows_in_each(chosen, binned.encoded)
     effects = LogisticFit.of(masks.astype(float), chances, binned.weights).coefficients[1:]
     for i, item in enumerate(chosen):

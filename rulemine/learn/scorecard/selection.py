@@ -63,7 +63,7 @@ def choose_items(ensemble: Ensemble, chances: Floats, limits: Limits) -> list[Bi
 
 
 def _challenged(state: "_SearchState", items: list[BinMask]) -> list[BinMask]:
-    """Each item in turn is taken off and must win its place again, now that the later ones are known."""
+    """Return the items after each in turn was dropped, and replaced by the best given the others."""
     for _ in range(len(items)):
         current, *items = items
         if (best_item := _ForwardStep(state, items).best_item(current)) is not None:
@@ -91,7 +91,7 @@ class _SearchState:
         self.path_prices = np.array([self.price(item) for item in self.paths])
 
     def price(self, item: BinMask) -> float:
-        """An item costs one condition more than it has. Negations and lists of categories cost extra."""
+        """Return an item's penalty in nats: for its conditions plus one, its negations and its lists."""
         columns = tested(item)
         kept, barred = self._categories(item, columns)
         named = np.minimum(kept, barred)

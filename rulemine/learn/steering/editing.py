@@ -189,7 +189,7 @@ class EditSession:
             raise InputError(f"It cuts '{name}' where {option('bands')} does not.")
 
     def _room(self, node: int) -> float:
-        """The leaves that the limit allows below a node, if the rest of the tree stays."""
+        """Return how many leaves the limit allows below a node, if the rest of the tree stays."""
         spare = max(self._regrower.limits.rules - len(self.tree.leaves), 0)
         return leaves_below(self.tree, node) + spare
 

@@ -107,7 +107,7 @@ class Regrower:
         return self._completed(place, [Range(column.name, *each, False, dates) for each in bounds])
 
     def group(self, place: Place, column: TextColumn, groups: Sequence[Sequence[str]]) -> Branches:
-        """The like for groups of categories. Values in no group get a branch together."""
+        """Return a branch for each group of categories, one for the other values, and one for blanks."""
         held, listed = set(self.labels_at(place, column)), {label for group in groups for label in group}
         named = [Values(column.name, tuple(sorted(g)), False, False) for g in groups if held.intersection(g)]
         if held - listed:
@@ -120,7 +120,7 @@ class Regrower:
         return [column.labels[code] for code in np.unique(column.codes[place.rows]).tolist() if code >= 0]
 
     def check_limits(self, parts: Sequence[Place], named_by: str) -> None:
-        """A forced split passes the algorithm's own limits, but not one that the analyst gave."""
+        """Refuse a forced split that breaks a limit that the analyst gave. The algorithm's own give way."""
         settings, smallest = self.settings, min(len(part.rows) for part in parts)
         depth, conditions, column = len(parts[0].path), len(parts[0].tested), parts[0].path[-1].column
         for name, is_passed, needed in (
@@ -197,7 +197,7 @@ class Regrower:
         return self.cut_at(place, column, cuts)
 
     def _completed(self, place: Place, known: Sequence[Condition]) -> Branches:
-        """With a home for blanks: their own branch if there are any and `missing` allows, or the heaviest."""
+        """Return the branches with a home for blanks: their own, if `missing` allows, or the heaviest."""
         sizes = [len(part.rows) for part in self.divide(place, tuple(known))]
         if known and sum(sizes) < len(place.rows) and self._missing == "learn":
             return (*known, Blank(known[0].column))

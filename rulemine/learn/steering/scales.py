@@ -150,7 +150,7 @@ class Scales:
 
 
 def with_home_for_unseen(branches: Branches, weights: Sequence[float]) -> Branches:
-    """Groups of categories, of which the heaviest takes every value that the others do not list."""
+    """Return the branches, with the heaviest taking every category that the others do not list."""
     groups = {i: branch for i, branch in enumerate(branches) if not isinstance(branch, Blank | Range)}
     home = max(groups, key=lambda i: weights[i])
     others = sorted(value for i, group in groups.items() if i != home for value in group.values)
