@@ -13,12 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pypdf import PdfReader
 
-from rulemine.evaluate.finding import with_traits
 from rulemine.export.spreadsheets import workbook_bytes
-from rulemine.prepare.pipeline import split_source
 from rulemine.render.report_tables import report_sheets
 from rulemine.report.sections import build_sections
-from rulemine.sources.opening import open_source
 from tests.reports import PLAIN, codes, compared, document, matching, mined, shoppers
 
 ONE_HIGH = {"basic": 0.55, "plus": 0.2, "max": 0.2}
@@ -198,8 +195,7 @@ def test_a_card_says_what_else_sets_its_group_apart():
         app=np.where(np.random.default_rng(1).random(2_000) < 0.2 + 0.5 * BASIC, "ios", "web")
     )
     result = mined(frame, prune="none", max_rules=2)
-    with open_source(frame, result.options, wanted=[]) as source:
-        report = with_traits(result.report, split_source(source, result.options).learning)
+    report = result.report
     [trait] = report.traits[report.rules[0].id]
     assert (trait.share, trait.overall) == pytest.approx((0.7, (frame["app"] == "ios").mean()), abs=0.05)
     assert build_sections(report, result.phrasebook).groups.cards[0].traits[0].startswith("App is ios: ")

@@ -73,7 +73,7 @@ def test_copied_rows_are_pointed_out_and_lookalikes_are_not():
 
 
 @pytest.mark.parametrize("form", ["tree", "scorecard"])
-def test_a_planted_rule_is_solid_and_stable(form):
+def test_a_planted_rule_is_solid(form):
     frame = shoppers(3_000, rates={"basic": 0.6, "plus": 0.1, "max": 0.1})
     report = document(mined(frame, form=form))
     basic = frame["plan"] == "basic"
@@ -83,8 +83,7 @@ def test_a_planted_rule_is_solid_and_stable(form):
         if abs(np.corrcoef(matching(frame, rule["conditions"]), basic)[0, 1]) > 0.99
     ]
     assert {rule["verdict"] for rule in found} == {"solid"}
-    shares = [rule["stability"] for rule in found]
-    assert min(shares) >= 0.8 if form == "tree" else set(shares) == {None}
+    assert {rule["stability"] for rule in found} == {None}
     assert report["finding"]["capture"] == pytest.approx(0.75, abs=0.08)
 
 

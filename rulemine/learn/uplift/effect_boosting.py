@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rulemine.core.table import Floats, Ints, Mask
-from rulemine.learn.growth.coding import BLANK, Slots
+from rulemine.learn.growth.coding import BLANK, Bins
 from rulemine.learn.growth.histograms import Encoded
 from rulemine.learn.growth.multiplicity import cut_penalty, grouping_penalty
 from rulemine.learn.uplift.gate import z_against_rest
@@ -31,7 +31,7 @@ _MOST_ROWS = 200_000
 
 @dataclass(frozen=True, eq=False)
 class _Fork:
-    """A column, which of its slots go left, and on each side a further fork or a step in the effect."""
+    """A column, which of its bins go left, and on each side a further fork or a step in the effect."""
 
     column: int
     goes_left: Mask
@@ -40,15 +40,15 @@ class _Fork:
 
 @dataclass(frozen=True, eq=False)
 class BoostedEffect:
-    # Each a column, and what each of its slots adds.
+    # Each a column, and what each of its bins adds.
     trends: tuple[tuple[int, Floats], ...] = ()
     trees: tuple[_Fork, ...] = ()
 
-    def departures(self, slots: Sequence[Slots], rows: int) -> Floats:
+    def departures(self, bins: Sequence[Bins], rows: int) -> Floats:
         """How far each row's effect lies from the overall one."""
-        total = sum((values.take(slots[column]) for column, values in self.trends), np.zeros(rows))
+        total = sum((values.take(bins[column]) for column, values in self.trends), np.zeros(rows))
         for tree in self.trees:
-            total += _steps(tree, slots)
+            total += _steps(tree, bins)
         return total
 
 
@@ -62,11 +62,11 @@ def boost_effect(
     count, random = len(encoded.columns), np.random.default_rng(seed)
     if not count or not contrast.amounts[2].any():
         return BoostedEffect()
-    slots, amounts = encoded.slots[:, contrast.rows[:_MOST_ROWS]], contrast.amounts[:, :_MOST_ROWS].copy()
+    bins, amounts = encoded.bins[:, contrast.rows[:_MOST_ROWS]], contrast.amounts[:, :_MOST_ROWS].copy()
     trends: list[tuple[int, Floats]] = []
-    while len(trends) < _MOST_TRENDS and (trend := _best_trend(encoded, slots, amounts)):
+    while len(trends) < _MOST_TRENDS and (trend := _best_trend(encoded, bins, amounts)):
         trends.append(trend)
-        amounts[1] -= amounts[0] * trend[1].take(slots[trend[0]])
+        amounts[1] -= amounts[0] * trend[1].take(bins[trend[0]])
     trees: list[_Fork] = []
     idle = 0
     for done in range(_ROUNDS):
@@ -74,21 +74,21 @@ def boost_effect(
         chosen = np.sort(
             random.permutation(count)[: count if first else max(round(count * _COLUMN_SHARE), 2)]
         )
-        tree = _ForkSearch(encoded, slots, amounts, chosen, blanks_last=done % 4 > 1).tree(first)
+        tree = _ForkSearch(encoded, bins, amounts, chosen, blanks_last=done % 4 > 1).tree(first)
         if isinstance(tree, _Fork):
             trees.append(tree)
-            amounts[1] -= amounts[0] * _steps(tree, list(slots))
+            amounts[1] -= amounts[0] * _steps(tree, list(bins))
             idle = 0
         elif (idle := idle + 1) >= _PATIENCE:
             break
     return BoostedEffect(tuple(trends), tuple(trees))
 
 
-def _best_trend(encoded: Encoded, slots: Slots, amounts: Floats) -> tuple[int, Floats] | None:
+def _best_trend(encoded: Encoded, bins: Bins, amounts: Floats) -> tuple[int, Floats] | None:
     """The strongest straight line in a number's rank that pays a split's price and beats its best cut."""
     best, most = None, _SPLIT_PRICE
     for column in np.flatnonzero(~encoded.is_category).tolist():
-        sums = np.array([np.bincount(slots[column], each, encoded.width) for each in amounts])
+        sums = np.array([np.bincount(bins[column], each, encoded.width) for each in amounts])
         known = sums[:, BLANK + 1 :]
         if (values := np.count_nonzero(known[0])) < 3 or not known[2].any():
             continue
@@ -102,10 +102,10 @@ def _best_trend(encoded: Encoded, slots: Slots, amounts: Floats) -> tuple[int, F
     return best
 
 
-def _steps(fork: _Fork | float, slots: Sequence[Slots]) -> Floats | float:
+def _steps(fork: _Fork | float, bins: Sequence[Bins]) -> Floats | float:
     if not isinstance(fork, _Fork):
         return fork
-    return np.where(fork.goes_left.take(slots[fork.column]), *(_steps(side, slots) for side in fork.sides))
+    return np.where(fork.goes_left.take(bins[fork.column]), *(_steps(side, bins) for side in fork.sides))
 
 
 @dataclass(eq=False)
@@ -113,7 +113,7 @@ class _ForkSearch:
     """The search for one round's tree, among the `chosen` columns."""
 
     encoded: Encoded
-    slots: Slots
+    bins: Bins
     amounts: Floats
     chosen: Ints
     # Where a number's blanks stand in its order.
@@ -121,7 +121,7 @@ class _ForkSearch:
 
     def tree(self, first: tuple[int, Mask] | None) -> _Fork | float:
         """With a `first` split, all the columns must have been chosen."""
-        rows, least = np.arange(self.slots.shape[1]), _LEAST_SHARE * self.amounts[0].sum()
+        rows, least = np.arange(self.bins.shape[1]), _LEAST_SHARE * self.amounts[0].sum()
         split = first and (first[0], np.pad(first[1], (0, self.encoded.width - len(first[1]))), -_SPLIT_PRICE)
         return self._grow(rows, self._histograms(rows), _DEPTH, least, split)[0]
 
@@ -139,7 +139,7 @@ class _ForkSearch:
             ends = [sums[:, place, mask].sum(axis=1) for mask in (goes_left, ~goes_left)]
             sides = [float(_LEARNING_RATE * end[1] / (end[0] + least)) for end in ends]
         else:
-            left = goes_left.take(self.slots[self.chosen[place]].take(rows))
+            left = goes_left.take(self.bins[self.chosen[place]].take(rows))
             parts = [rows[left], rows[~left]]
             smaller = self._histograms(min(parts, key=len))
             by_side = [smaller, sums - smaller][:: 1 if len(parts[0]) <= len(parts[1]) else -1]
@@ -150,10 +150,10 @@ class _ForkSearch:
         return _Fork(int(self.chosen[place]), goes_left, (sides[0], sides[1])), surplus
 
     def _histograms(self, rows: Ints) -> Floats:
-        """Amounts x columns x slots."""
+        """Amounts x columns x bins."""
         amounts, width = self.amounts.take(rows, axis=1), self.encoded.width
-        slots = (self.slots[column].take(rows).astype(np.intp) for column in self.chosen)
-        return np.array([[np.bincount(at, each, width) for each in amounts] for at in slots]).swapaxes(0, 1)
+        bins = (self.bins[column].take(rows).astype(np.intp) for column in self.chosen)
+        return np.array([[np.bincount(at, each, width) for each in amounts] for at in bins]).swapaxes(0, 1)
 
     def _best_cut(self, sums: Floats, whole: Floats, least: float) -> tuple[int, Mask, float]:
         is_category, width = self.encoded.is_category[self.chosen], self.encoded.width

@@ -64,16 +64,16 @@ class EffectModel:
 
     def smoothed(self, arm: int) -> Floats:
         """For the trial's rows: how far the benefit or, for another arm, the lead is from the overall one."""
-        return self._model(arm).departures(list(self._encoded.slots), len(self.trial.examples))
+        return self._model(arm).departures(list(self._encoded.bins), len(self.trial.examples))
 
     def scores(self, columns: Mapping[str, Column], rows: int) -> Floats:
         """Rows x arms: each arm's effect. As in the tree, only a rival can be ahead of the best arm."""
         trial, best = self.trial, self.experiment.best
-        slots = BinnedSample(trial.examples, trial.weights, trial.weights, self._encoded).slots_of(columns)
+        bins = BinnedSample(trial.examples, trial.weights, trial.weights, self._encoded).bins_of(columns)
         benefits = np.zeros((rows, len(trial.means)))
-        benefits[:, best] = trial.means[best] - trial.means[0] + self._model(best).departures(slots, rows)
+        benefits[:, best] = trial.means[best] - trial.means[0] + self._model(best).departures(bins, rows)
         for arm in self.others:
-            lead = trial.means[arm] - trial.means[best] + self._model(arm).departures(slots, rows)
+            lead = trial.means[arm] - trial.means[best] + self._model(arm).departures(bins, rows)
             benefits[:, arm] = benefits[:, best] + (lead if arm in self.rivals else np.minimum(lead, 0))
         return benefits * self.experiment.direction + 0.0
 

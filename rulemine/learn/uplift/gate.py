@@ -22,7 +22,7 @@ _ROWS_AT_ONCE = 1 << 14
 
 class Scan(NamedTuple):
     p_value: float
-    # Where a pair of columns says more than any one: the position of one of them, and its slots on one side.
+    # Where a pair of columns says more than any one: the position of one of them, and its bins on one side.
     interaction: tuple[int, Mask] | None = None
 
 
@@ -62,13 +62,13 @@ def _z(total: Floats, variance: Floats, scale: Floats) -> Floats:
 
 def _scan(columns: Sequence[Coded], contrast: Contrast, statistic: _Statistic, sides: int) -> Scan:
     """Bonferroni's bound, with half of the level for single columns and half for pairs of them."""
-    places = [place for place, column in enumerate(columns) if np.ptp(column.slots)]
+    places = [place for place, column in enumerate(columns) if np.ptp(column.bins)]
     if not places or not contrast.amounts[2].any():
         return Scan(1.0)
     columns = [columns[place] for place in places]
     sums: list[Floats] = [
         np.array(
-            [np.bincount(column.slots[contrast.rows], each, column.size) for each in contrast.amounts], float
+            [np.bincount(column.bins[contrast.rows], each, column.size) for each in contrast.amounts], float
         )
         for column in columns
     ]
@@ -119,8 +119,8 @@ def _best_pair(
     both = np.zeros((3, len(parts), len(parts)))
     for start in range(0, len(contrast.rows), _ROWS_AT_ONCE):
         chunk = slice(start, start + _ROWS_AT_ONCE)
-        slots = [column.slots[contrast.rows[chunk]] for column in columns]
-        inside = np.array([holds.take(slots[i]) for i, holds, _ in parts], dtype=float)
+        bins = [column.bins[contrast.rows[chunk]] for column in columns]
+        inside = np.array([holds.take(bins[i]) for i, holds, _ in parts], dtype=float)
         both += [(inside * amounts) @ inside.T for amounts in contrast.amounts[:, chunk]]
     first = np.diagonal(both, axis1=1, axis2=2)[:, :, None]
     second, whole = first.swapaxes(1, 2), contrast.amounts.sum(axis=1)[:, None, None]
@@ -132,15 +132,15 @@ def _best_pair(
 
 
 def _coarse_parts(column: Coded, weights: Floats) -> list[tuple[Mask, float]]:
-    """Slots up to each quartile, or each common value. With each, its share of the column's level.
+    """Bins up to each quartile, or each common value. With each, its share of the column's level.
 
     An even split has the largest share, since a difference between large groups is worth the most.
     """
-    slots, shares = np.arange(column.size), weights / weights.sum()
+    bins, shares = np.arange(column.size), weights / weights.sum()
     if isinstance(column, CodedCategories) and np.count_nonzero(weights) > 2:
-        masks = [slots == slot for slot in np.argsort(-weights, kind="stable")[:_MOST_VALUES_PAIRED]]
+        masks = [bins == bin for bin in np.argsort(-weights, kind="stable")[:_MOST_VALUES_PAIRED]]
     else:
         cuts = np.abs(shares.cumsum() - np.array([[0.25], [0.5], [0.75]])).argmin(axis=1)
-        masks = [slots <= cut for cut in np.unique(cuts)]
+        masks = [bins <= cut for cut in np.unique(cuts)]
     evenness = [float(shares[mask].sum() * shares[~mask].sum()) ** 2 for mask in masks]
     return [(mask, each / sum(evenness)) for mask, each in zip(masks, evenness, strict=True) if each > 0]

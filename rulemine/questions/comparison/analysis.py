@@ -9,7 +9,7 @@ from rulemine.core.model import Filter, Model, Record
 from rulemine.core.options import Options, changed_options, parse_options
 from rulemine.core.progress import Progress
 from rulemine.core.table import day_to_date
-from rulemine.evaluate.comparison import Before, with_outdated_segments
+from rulemine.evaluate.comparison import Before
 from rulemine.evaluate.evaluation import Evaluator
 from rulemine.evaluate.history import read_history
 from rulemine.evaluate.results import Evaluation, Origin
@@ -62,9 +62,7 @@ def _compare(opened: Opened, progress: Progress) -> Evaluation:
         by_worth,
         capped=capped,
     )
-    return with_outdated_segments(
-        evaluator.evaluate(origin, options, (*table.warnings, *private_rules(model)))
-    )
+    return evaluator.evaluate(origin, options, (*table.warnings, *private_rules(model)))
 
 
 def _fresh_performance(
