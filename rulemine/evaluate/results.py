@@ -51,7 +51,7 @@ class Group:
     holdout: Figures | None
     verdict: Verdict
     is_high: bool
-    stability: float | None = None
+    # Withdrawn, and always None.
     # Per row, of assigning the rule's class to all of them.
     expected_cost: float | None = None
     change: GroupChange | None = None
@@ -62,7 +62,7 @@ class Group:
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
-        """A band has none."""
+        """Return a rule's conditions. A band has none."""
         return self.what.conditions if isinstance(self.what, Rule) else ()
 
     @property
@@ -227,7 +227,7 @@ class Evaluation:
 
     @cached_property
     def model_profiles(self) -> dict[str, Profile]:
-        """Rules are worded by the table that they came from, so that they read the same every month."""
+        """Return the model's own columns by name, so that its rules read the same every month."""
         return {profile.name: profile for profile in self.model.columns}
 
 

@@ -14,9 +14,6 @@ from pypdf import PdfReader
 
 from rulemine.document.blocks import Card, Panel
 from rulemine.document.workbook import workbook_file
-from rulemine.evaluate.finding import with_traits
-from rulemine.prepare.pipeline import split_source
-from rulemine.sources.opening import open_source
 from tests.reports import (
     PLAIN,
     blocks_of,
@@ -209,8 +206,7 @@ def test_a_card_says_what_else_sets_its_group_apart():
         app=np.where(np.random.default_rng(1).random(2_000) < 0.2 + 0.5 * BASIC, "ios", "web")
     )
     result = mined(frame, prune="none", max_rules=2)
-    with open_source(frame, result.options, wanted=[]) as source:
-        report = with_traits(result.report, split_source(source, result.options).learning)
+    report = result.report
     [trait] = report.traits[report.rules[0].id]
     assert (trait.share, trait.overall) == pytest.approx((0.7, (frame["app"] == "ios").mean()), abs=0.05)
     card = blocks_of(replace(result, report=report).document(), Card)[0]

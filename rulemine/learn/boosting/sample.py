@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from rulemine.core.table import Column, Floats, Ints, Mask, NumberColumn, TextCo
 from rulemine.core.target import Examples
 from rulemine.core.text import fold
 from rulemine.core.tree import Tree
-from rulemine.learn.growth.coding import BLANK, Binning, Coded, CodedNumbers, Slots, code_column
+from rulemine.learn.growth.coding import BLANK, Binning, Bins, Coded, CodedNumbers, code_column
 from rulemine.learn.growth.histograms import NARROW, Encoded
 from rulemine.learn.outcomes.objectives import Objective
 from rulemine.learn.outcomes.sums import design_effect, outcome_of
@@ -26,9 +25,6 @@ _MOST_COLUMNS = 48
 _BINS = 32
 _MOST_EXTRA_CUTS = 8
 
-# Ordering a large table takes longer than the work on its sample, and a report asks for it twice.
-_orders: WeakKeyDictionary[Examples, dict[int, Ints]] = WeakKeyDictionary()
-
 
 @dataclass(frozen=True, eq=False)
 class BinnedSample:
@@ -38,7 +34,7 @@ class BinnedSample:
     sizes: Floats
     weights: Floats
     encoded: Encoded
-    # A forced root split, for an interaction: a column, and its slots that go left.
+    # A forced root split, for an interaction: a column, and its bins that go left.
     forced: tuple[int, Mask] | None = None
 
     def __len__(self) -> int:
@@ -46,7 +42,7 @@ class BinnedSample:
 
     @property
     def search_cost(self) -> float:
-        """What a split search costs here, beside one on two classes and some thirty ordinary columns."""
+        """Return the time of a split search here, relative to two classes and thirty ordinary columns."""
         cells = len(self.encoded.columns) * self.encoded.width
         return max(self.examples.target.outputs / 2, 1) * max(cells / 1200, 1)
 
@@ -59,17 +55,17 @@ class BinnedSample:
         return outcome_of(self.examples).objective(self.examples)
 
     def spaced_rows(self, most: float) -> Ints:
-        """At most so many rows, evenly spaced."""
+        """Return the positions of at most `most` rows, evenly spaced."""
         return np.linspace(0, len(self) - 1, min(len(self), int(most))).astype(np.intp)
 
-    def slots_of(self, columns: Mapping[str, Column]) -> list[Slots]:
-        """Another table's values, in this sample's slots."""
+    def bins_of(self, columns: Mapping[str, Column]) -> list[Bins]:
+        """Return, for each column, the bin of each row of another table."""
         return [_recode(coded, columns[coded.name]) for coded in self.encoded.columns]
 
     def with_forced_split(self, condition: Condition) -> Self:
         column = [coded.name for coded in self.encoded.columns].index(condition.column)
         meets = Matcher(self.examples.by_name, len(self)).meets(condition)
-        votes = np.bincount(self.encoded.slots[column], 2.0 * meets - 1, self.encoded.width)
+        votes = np.bincount(self.encoded.bins[column], 2.0 * meets - 1, self.encoded.width)
         return replace(self, forced=(column, votes > 0))
 
 
@@ -78,15 +74,14 @@ def stratified_sample(examples: Examples, most: int, seed: int) -> tuple[Example
 
     Common classes are thinned first, so a rare outcome keeps its cases. Weights undo the thinning.
     """
-    orders = _orders.setdefault(examples, {})
-    if seed not in orders:
-        orders[seed] = shuffled_order(examples, seed, "lesson")  # Another salt would draw other rows.
-    order = orders[seed]
+    order = shuffled_order(examples, seed, "lesson")  # Another salt would draw other rows.
     if examples.weights is not None:
         order = order[examples.weights[order] > 0]
     sizes = np.ones(len(order))
     if len(order) > most:
-        kept, sizes = _thinned(strata(examples)[order], most)
+        classes = task_of(examples.target).classes_of(examples)
+        strata = np.zeros_like(order) if classes is None else classes[order].astype(np.intp)
+        kept, sizes = _thinned(strata, most)
         order = order[kept]
     sample = examples.take(order)
     if sample.cases and sizes.max() > 1:
@@ -97,12 +92,6 @@ def stratified_sample(examples: Examples, most: int, seed: int) -> tuple[Example
     if sizes.min() < sizes.max():
         sample = replace(sample, weights=sizes if sample.weights is None else sizes * sample.weights)
     return sample, sizes
-
-
-def strata(examples: Examples) -> Ints:
-    """Each row's class, or 0 throughout if there are none."""
-    classes = task_of(examples.target).classes_of(examples)
-    return np.zeros(len(examples), dtype=np.intp) if classes is None else classes.astype(np.intp, copy=False)
 
 
 def sample_for_tree(examples: Examples, tree: Tree, seed: int) -> BinnedSample:
@@ -154,16 +143,16 @@ def _with_cuts(coded: CodedNumbers, column: NumberColumn, cuts: list[float]) -> 
     starts = np.concatenate([[0], ends])[:-1]
     low, high = np.append(np.nan, ordered[starts]), np.append(np.nan, ordered[ends - 1])
     finer = replace(coded, low=low, high=high, digits=())
-    return replace(finer, slots=_recode(finer, column))
+    return replace(finer, bins=_recode(finer, column))
 
 
-def _recode(coded: Coded, column: Column) -> Slots:
+def _recode(coded: Coded, column: Column) -> Bins:
     if isinstance(coded, CodedNumbers):
         assert isinstance(column, NumberColumn)
-        edges = [coded.cut(slot, slot + 1) for slot in range(1, coded.size - 1)]
+        edges = [coded.cut(bin, bin + 1) for bin in range(1, coded.size - 1)]
         return np.where(column.blanks, BLANK, np.searchsorted(edges, column.values) + 1).astype(np.uint8)
     assert isinstance(column, TextColumn)
-    known = {fold(label): slot for slot, label in enumerate(coded.labels, 1)}
+    known = {fold(label): bin for bin, label in enumerate(coded.labels, 1)}
     other = coded.size - 1 if coded.pooled else BLANK
-    slots = np.array([*(known.get(fold(label), other) for label in column.labels), BLANK], dtype=np.uint8)
-    return slots.take(column.codes)
+    bins = np.array([*(known.get(fold(label), other) for label in column.labels), BLANK], dtype=np.uint8)
+    return bins.take(column.codes)

@@ -43,7 +43,7 @@ class _SearchNode(NamedTuple):
 
 
 class _Splits(NamedTuple):
-    """Splits of some nodes: each one's node, column, slots that go left, and gain."""
+    """Splits of some nodes: each one's node, column, bins that go left, and gain."""
 
     nodes: Ints
     columns: Ints
@@ -119,16 +119,14 @@ class _Lookahead:
         return max(self._fronts([root], sums, 0)[0].values(), key=lambda subtree: subtree.worth)
 
     def _fronts(self, nodes: list[_SearchNode], sums: Floats, depth: int) -> list[_Front]:
-        """Those of some nodes of one depth, whose histograms are `sums`."""
+        """Return the Pareto front of each of these nodes of one depth, whose histograms are `sums`."""
         if len(nodes) > (step := max(_PLACES_AT_ONCE // self.packed.size, 2)):
             parts = (slice(at, at + step) for at in range(0, len(nodes), step))
             return [front for part in parts for front in self._fronts(nodes[part], sums[:, part], depth)]
         fronts = [{0: _LEAF} for _ in nodes]
         if depth >= self.deepest:
             return fronts
-        values = np.add.reduceat(
-            (sums[ROWS] > 0) & (self.packed.slot_at != BLANK), self.packed.starts, 1, int
-        )
+        values = np.add.reduceat((sums[ROWS] > 0) & (self.packed.bin_at != BLANK), self.packed.starts, 1, int)
         penalties = grouping_penalty(values) * self.encoded.is_category
         splits = self._worth_trying(nodes, sums, depth)
         observed = {i: self.outcome.summary(NodeRows(nodes[i].rows)) for i in set(splits.nodes.tolist())}
@@ -188,7 +186,7 @@ class _Lookahead:
         return _Splits(allowed, np.full(len(allowed), column), np.tile(goes_left, (len(allowed), 1)), gains)
 
     def _evidence(self, parents: list[NodeStats], lefts: list[_SearchNode]) -> Floats:
-        """In nats, how far two siblings' outcomes differ: a reader sees those, not the teacher's scores."""
+        """Return, in nats, how far two siblings' outcomes differ: a reader sees those, not the teacher."""
         criterion, whole = self.binned.objective.criterion, np.column_stack([each.sums for each in parents])
         left = np.column_stack([self.outcome.sums(NodeRows(each.rows)) for each in lefts])
         gains = criterion.cost(whole) - criterion.cost(left) - criterion.cost(whole - left)
@@ -201,7 +199,7 @@ class _Lookahead:
         children, below = [], np.empty((len(sums), 2 * len(splits.nodes), self.packed.size))
         for i, (node, column) in enumerate(zip(splits.nodes.tolist(), splits.columns.tolist(), strict=True)):
             rows, tested = nodes[node].rows, nodes[node].tested | {column}
-            left = splits.goes_left[i].take(self.encoded.slots[column].take(rows))
+            left = splits.goes_left[i].take(self.encoded.bins[column].take(rows))
             sides = [rows.compress(left), rows.compress(~left)]
             smaller = 2 * i + (len(sides[1]) < len(sides[0]))
             below[:, smaller] = self._histogram(sides[smaller % 2])

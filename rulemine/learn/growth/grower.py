@@ -81,7 +81,7 @@ class Grower:
     def grow(
         self, sample: NodeRows, is_futile: Callable[[GrowingNode], bool] = lambda node: False
     ) -> GrowingNode:
-        """`is_futile` spots a node whose every split would be pruned, so that none is sought."""
+        """Return the root of a tree grown on these rows. A node that `is_futile` is not searched."""
         root = GrowingNode(self.outcome.summary(sample), self.depth, self.tested)
         queue: list[tuple[float, int, _OpenLeaf]] = []
         born, leaves = count(), 1
@@ -116,7 +116,7 @@ class Grower:
                 node.branches = self._blanks_under_heaviest(node.branches, reached)
 
     def refresh(self, root: GrowingNode) -> None:
-        """Let the columns compete again wherever a node's rows changed after it was grown."""
+        """Rank the splits again at each node whose rows changed after it was grown."""
         for node, sample in self.router.visit(root, self.everything):
             for child in node.children:
                 child.depth, child.tested = node.depth + 1, node.tested | {node.branches[0].column}
@@ -156,14 +156,14 @@ class Grower:
     ) -> list[Histogram]:
         found, add = [], None
         for i, search in enumerate(self.searches):
-            if parent and parent[i].slots is None and sibling[i].slots is None:
+            if parent and parent[i].bins is None and sibling[i].bins is None:
                 found.append(Histogram(parent[i].sums - sibling[i].sums))
                 continue
             add = add or self.outcome.adder(sample)
             if search.encoded.width > max(len(sample), NARROW):
                 found.append(compact_histogram(search.encoded, sample.rows, add))
             else:
-                found.append(Histogram(histogram(search.encoded, sample.rows, add, self.outcome.sum_count)))
+                found.append(Histogram(histogram(search.encoded, sample.rows, add)))
         return found
 
     def _stop_without_search(self, node: GrowingNode) -> StopReason | None:
@@ -232,7 +232,7 @@ class Grower:
         return tuple(replace(branch, missing=i == heaviest) for i, branch in enumerate(branches))
 
     def _as_proposal(self, node: GrowingNode) -> Proposal:
-        """The split that a node has, measured on its children."""
+        """Return a node's own split as a proposal, with the gain measured on its children."""
         criterion, branches = self.constraints.criterion, node.branches
         same = next((each for each in node.proposals if each.column == branches[0].column), None)
         if same and set(same.branches()) == set(branches):

@@ -38,7 +38,7 @@ class GrowingNode:
 
 
 def top_down(root: GrowingNode) -> Iterator[GrowingNode]:
-    """Each node before its children, which are looked up only after the node has been yielded."""
+    """Yield each node before its children, which are looked up only after the node has been yielded."""
     waiting = [root]
     while waiting:
         node = waiting.pop()
@@ -94,7 +94,6 @@ class Router:
         self, sample: NodeRows, branches: Branches, shares: list[float] | None = None
     ) -> list[NodeRows]:
         """Each branch's rows. Blanks are spread by `shares`, or else as the other rows' weight is."""
-        # Its length would not tell: a bootstrap resample has as many rows as the table.
         rows = None if sample is self.everything else sample.rows
         if len(branches) == 2:
             first = self._matcher.meets(branches[0], rows)

@@ -58,7 +58,7 @@ class Criterion(ABC):
 
     @abstractmethod
     def cost(self, sums: Floats) -> Floats:
-        """Weight times impurity, give or take a term that no split changes."""
+        """Return weight times impurity, up to a term that no split changes."""
 
     def gain(self, parts: Floats) -> float:
         """The fall in cost when a group is divided into these parts, given as sums x parts."""
@@ -106,10 +106,10 @@ class Variance(Criterion):
 
 
 def main_direction(amounts: Floats, weights: Floats) -> Floats:
-    """A level for each slot (the last axis) of outputs x ... x slots, along which the slots differ most."""
+    """A level for each bin (the last axis) of outputs x ... x bins, along which the bins differ most."""
     mean = amounts.sum(axis=-1, keepdims=True) / np.maximum(weights.sum(axis=-1, keepdims=True), TINY)
     excess = amounts - mean * weights
-    offsets = excess / (weights + 1e-9)  # An empty slot gets the mean level, despite rounding.
+    offsets = excess / (weights + 1e-9)  # An empty bin gets the mean level, despite rounding.
     if len(amounts) == 1:
         return np.asarray(offsets[0])
     oddest = (offsets * excess).sum(axis=0).argmax(axis=-1)

@@ -38,8 +38,8 @@ class NodeRows:
         return len(self.rows)
 
     @property
-    def listed_rows(self) -> Ints:
-        return self.rows if self.listed is None else self.rows[self.listed]
+    def listed_count(self) -> int:
+        return len(self.rows) if self.listed is None else int(np.count_nonzero(self.listed))
 
     def where(self, mask: Mask) -> "NodeRows":
         # Taking by position is several times faster than by an unpredictable mask.
@@ -83,7 +83,7 @@ def summable(values: Floats) -> Floats:
 
 
 def adder(amounts: Sequence[Floats | None]) -> Adder:
-    """Adds up each array of amounts, which has one for each row. None counts the rows."""
+    """Return an Adder of these arrays, which each have an amount for every row. None counts the rows."""
 
     def add(positions: Positions, size: int) -> Floats:
         flat, columns = positions.ravel(), len(positions)
@@ -97,7 +97,7 @@ def _repeat(amounts: Floats | None, times: int) -> Floats | None:
 
 
 def design_effect(examples: Examples, rows: Ints | None = None) -> float:
-    """How many of the rows, on average, are as much evidence as one independent row."""
+    """Return how many of the rows, on average, are as much evidence as one independent row."""
     if examples.cases is None:
         return 1.0
     effects = examples.cases.design_effects if rows is None else examples.cases.design_effects[rows]
@@ -110,7 +110,6 @@ class Outcome(ABC):
     # The name of the split criterion, where the outcome leaves no choice.
     only_criterion: str | None = None
     objective: type[Objective]
-    sum_count: int
 
     def __init__(self, examples: Examples, weights_are_rows: bool = False) -> None:
         self.examples, self.target = examples, examples.target
@@ -137,7 +136,7 @@ class Outcome(ABC):
         """How far the scores are from each row's outcome; for classes, Brier's score."""
 
     def error_costs(self) -> Floats | None:
-        """What calling class i class j costs, beyond the best call for class i. None for a number."""
+        """Return the extra cost of predicting class j for class i, or None for a numeric outcome."""
         return None
 
     def weights_in(self, sample: NodeRows) -> Floats | None:
@@ -168,7 +167,6 @@ class ClassOutcome(Outcome):
         super().__init__(examples, weights_are_rows)
         self.count = len(self.target.classes)
         self.labels = examples.outcome.astype(np.min_scalar_type(self.count))
-        self.sum_count = 1 + self.count
         self.objective = BinaryLogLoss if self.count == 2 else Objective
 
     def adder(self, sample: NodeRows) -> Adder:
@@ -201,7 +199,7 @@ class ClassOutcome(Outcome):
         total = sum(weights)
         scores = tuple(weight / total for weight in weights) if total else ()
         pure, gini = max(weights) >= total * (1 - 1e-12), 1 - sum(share * share for share in scores)
-        return NodeStats(len(sample.listed_rows), sums, weights, scores, pure, gini)
+        return NodeStats(sample.listed_count, sums, weights, scores, pure, gini)
 
     def squared_errors(self, rows: Ints, scores: Sequence[float]) -> Floats:
         shares = np.array(scores)
@@ -213,7 +211,7 @@ class ClassOutcome(Outcome):
 
 
 class NumericOutcome(Outcome):
-    only_criterion, objective, sum_count = "variance", SquaredError, 3
+    only_criterion, objective = "variance", SquaredError
 
     def __init__(self, examples: Examples, weights_are_rows: bool = False) -> None:
         super().__init__(examples, weights_are_rows)
@@ -230,7 +228,7 @@ class NumericOutcome(Outcome):
         sums, values = self.sums(sample), self.values.take(sample.rows)
         weight = float(sums[1])
         if not weight:
-            return NodeStats(len(sample.listed_rows), sums, (0.0,), (), pure=True, variance=0.0)
+            return NodeStats(sample.listed_count, sums, (0.0,), (), pure=True, variance=0.0)
         low, high = float(values.min()), float(values.max())
         mean = min(max(self._centre + float(sums[2]) / weight, low), high)
         deviations, weights = values - mean, self.weights_in(sample)
@@ -238,7 +236,7 @@ class NumericOutcome(Outcome):
         variance = float(summable(squares).sum()) / weight
         cubes = float(summable(squares * (deviations / math.sqrt(variance))).sum()) if variance else 0.0
         skewness = cubes / (weight * variance) if cubes else 0.0
-        return NodeStats(len(sample.listed_rows), sums, (weight,), (mean,), not variance, variance, skewness)
+        return NodeStats(sample.listed_count, sums, (weight,), (mean,), not variance, variance, skewness)
 
     def squared_errors(self, rows: Ints, scores: Sequence[float]) -> Floats:
         return np.square(self.values.take(rows) - scores[0])

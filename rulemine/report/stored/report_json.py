@@ -156,7 +156,7 @@ def _group(words: Vocabulary, group: Group) -> Json:
         "learning": _figures(words, group.learning),
         "holdout": _figures(words, group.holdout),
         "verdict": group.verdict,
-        "stability": None,  # No longer measured.
+        "stability": None,  # Programs that read report.json may expect the key.
         **words.kind.stored_group(group),
     }
     optional = {
