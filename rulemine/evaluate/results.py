@@ -51,7 +51,6 @@ class Group:
     holdout: Figures | None
     verdict: Verdict
     is_high: bool
-    # Withdrawn, and always None.
     # Per row, of assigning the rule's class to all of them.
     expected_cost: float | None = None
     change: GroupChange | None = None
