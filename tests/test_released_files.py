@@ -1,4 +1,4 @@
-"""What the release of format 2 stored still opens, and scores as it did: models, lists, jobs and projects."""
+"""What formats 2 and 3 stored still opens, and scores as it did: models, lists, jobs and projects."""
 
 import json
 import shutil
@@ -9,10 +9,12 @@ import pytest
 
 import rulemine
 from rulemine.cli.main import run
+from rulemine.jobs.job_file import load_job
 from tests.app.test_server import User
 from tests.test_stored_files import within
 
 STORED = Path(__file__).parent / "fixtures" / "format-2-release"
+FORMAT_3 = STORED.with_name("format-3")
 SCORED = {
     "tree": "tree today.csv",
     "ensemble": "tree today.csv --rank-by ensemble",
@@ -35,7 +37,22 @@ def test_a_model_gives_the_same_rows_rules_and_scores(copy, name):
     pd.testing.assert_frame_equal(pd.read_csv("again.csv"), pd.read_csv(f"scores/{name}.csv"), rtol=1e-9)
 
 
-@pytest.mark.parametrize("path", sorted(STORED.rglob("model.json")), ids=lambda path: path.parent.name)
+@pytest.mark.parametrize(("name", "table"), [("tree", "today"), ("strata", "today"), ("orders", "orders")])
+def test_a_model_of_format_3_does_too(tmp_path, name, table):
+    out = tmp_path / "again.csv"
+    assert run(["score", str(FORMAT_3 / name), str(STORED / f"{table}.csv"), "--out", str(out)]) == 0
+    pd.testing.assert_frame_equal(pd.read_csv(out), pd.read_csv(FORMAT_3 / name / "scores.csv"), rtol=1e-9)
+
+
+def test_a_job_of_format_3s_time_opens_whole():
+    assert load_job(FORMAT_3 / "report-job.toml").options.fill == (("tenure", "0"),)
+
+
+@pytest.mark.parametrize(
+    "path",
+    sorted([*STORED.rglob("model.json"), *FORMAT_3.rglob("model.json")]),
+    ids=lambda path: path.parent.name,
+)
 def test_a_model_loses_nothing_when_saved_again(path, tmp_path):
     rulemine.load(path).save(tmp_path / "model.json")
     original = json.loads(path.read_bytes()) | {"rulemine": rulemine.__version__}
