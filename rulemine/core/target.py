@@ -1,10 +1,10 @@
 """The outcome to explain, and the rows to learn it from."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from rulemine.core.table import Column, Floats, Ints, Mask
 
@@ -73,6 +73,15 @@ class Target(Struct, frozen=True):
         return self.experiment.column if self.experiment else None
 
     @property
+    def plain(self) -> "Target":
+        """The outcome itself, without any arms."""
+        return structs.replace(self, experiment=None)
+
+    @property
+    def scores_are_chances(self) -> bool:
+        return bool(self.classes) and not self.experiment
+
+    @property
     def positive_values(self) -> tuple[str, ...]:
         """The column's values that count as the outcome of interest."""
         return tuple(value for value, place in self.values.items() if place == self.positive)
@@ -128,6 +137,12 @@ class Examples:
     @property
     def by_name(self) -> dict[str, Column]:
         return {column.name: column for column in self.columns}
+
+    def with_experiment(self, **fields: Any) -> Self:
+        """Return the examples with these fields of their experiment changed."""
+        assert self.target.experiment is not None
+        experiment = structs.replace(self.target.experiment, **fields)
+        return replace(self, target=structs.replace(self.target, experiment=experiment))
 
     def take(self, rows: Ints | Mask) -> Self:
         return replace(

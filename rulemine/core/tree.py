@@ -111,11 +111,8 @@ class Tree(Struct, frozen=True, tag="tree"):
                 yield f"node {number} has the wrong condition"
             if len(node.weights) != target.outputs or min(node.weights) < -_ROUNDING * node.weight:
                 yield f"the weights of node {number} do not fit the target"
-            if (
-                target.classes
-                and not target.experiment
-                and (min(node.scores) < -_ROUNDING or abs(sum(node.scores) - 1) > _ROUNDING)
-            ):
+            is_off = min(node.scores) < -_ROUNDING or abs(sum(node.scores) - 1) > _ROUNDING
+            if is_off and target.scores_are_chances:
                 yield f"the scores of node {number} are not probabilities"
         if all(self.nodes[leaf].is_empty for leaf in self.leaves):
             yield "no leaf holds a row"

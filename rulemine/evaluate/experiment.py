@@ -142,19 +142,17 @@ def uneven_arms(tally: Tally, rows_per_case: float) -> tuple[int, int] | None:
 
 def _luck(task: Uplift, tally: Tally, place: int) -> float:
     """0 where the allowance would not bring the arm's effect noticeably nearer to nothing."""
-    versions = [
-        tally.overall(arm).arms[:: task.experiment.direction][1] for arm in range(1, tally.target.outputs)
-    ]
+    versions = [tally.overall(arm).arms[:: task.direction][1] for arm in range(1, tally.target.outputs)]
     means = np.array([each.mean for each in versions])
     sizes = np.array([each.effective_rows for each in versions])
-    sign = task.experiment.direction * math.copysign(1, plain := tally.overall(place).mean)
+    sign = task.direction * math.copysign(1, plain := tally.overall(place).mean)
     luck = luck_of_pick(sign * means, sizes, sum(versions, Counts()).variance, place - 1)
     return luck if plain and without_luck(tally, place, luck).mean / plain < 1 - _NOTICEABLE else 0.0
 
 
 def _beats(task: Uplift, one: Counts, other: Counts) -> bool:
-    treated = (each.arms[:: task.experiment.direction][1] for each in (other, one))
-    return task.p_benefit(Counts(arms=tuple(treated)[:: task.experiment.direction]))[0] <= TENTATIVE_LEVEL / 2
+    treated = (each.arms[:: task.direction][1] for each in (other, one))
+    return task.p_benefit(Counts(arms=tuple(treated)[:: task.direction]))[0] <= TENTATIVE_LEVEL / 2
 
 
 def _put_off(task: Uplift, groups: Sequence[Measured]) -> tuple[str, ...]:

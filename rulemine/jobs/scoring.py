@@ -19,7 +19,6 @@ from rulemine.core.options import Options
 from rulemine.core.progress import Progress, no_progress
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
-from rulemine.evaluate.scorable import scorable
 from rulemine.export.publishing import writing
 from rulemine.export.table_files import FrontSheet, TableStyle, check_format, write_table
 from rulemine.io.reading import read_grid
@@ -33,6 +32,7 @@ from rulemine.scoring.log_details import with_details
 from rulemine.scoring.opt_outs import opted_out
 from rulemine.scoring.predictions import free_names
 from rulemine.scoring.routing import OUTSIDE, ModelRouter
+from rulemine.scoring.scorable import scorable
 from rulemine.scoring.typed_chunks import StartOverError, TypedChunks
 from rulemine.sources.address import is_parquet
 from rulemine.sources.chunks import ChunkReader
@@ -62,7 +62,7 @@ def score_frame(
     model: Model, source: str | Path | pd.DataFrame, options: Options
 ) -> tuple[pd.DataFrame, tuple[JobWarning, ...]]:
     """Each row's rule, score, prediction and class probabilities, on the source's index or a log's ids."""
-    router = ModelRouter([scorable(model)], options.rank_by)
+    router = ModelRouter([scorable(model, rank_by=options.rank_by)], options.rank_by)
     table, options, cutoff = customers_to_score(source, model, options)
     wanted = [profile.source.name for profile in router.required]
     grid = table if isinstance(table, Grid) else read_grid(table, options, wanted)
@@ -133,7 +133,7 @@ class _ScoringRun:
     def __init__(
         self, models: Sequence[Model], source: str | pd.DataFrame, options: Options, progress: Progress
     ) -> None:
-        models = [scorable(each, options.goal, options.is_list) for each in models]
+        models = [scorable(each, options.goal, options.is_list, options.rank_by) for each in models]
         self._router, self._progress = ModelRouter(models, options.rank_by), progress
         progress("Reading the table")
         piped = None

@@ -10,17 +10,19 @@ from msgspec import structs
 from rulemine.core.errors import InputError, about, no_value, option, quoted, suggest
 from rulemine.core.model import Profile
 from rulemine.core.settings import ExperimentSettings
-from rulemine.core.table import Column, Ints
+from rulemine.core.table import Column, Ints, Table
 from rulemine.core.target import Examples, Experiment, Target
 from rulemine.core.warnings import JobWarning, translatable
-from rulemine.prepare.goals import direction_of, goal_warnings, has_goal
 from rulemine.prepare.outcome import classes_of
 from rulemine.schema.categories import match_labels
 from rulemine.schema.identifiers import spaced
+from rulemine.tasks.goals import direction_of, has_goal, no_goal_warning
 from rulemine.tasks.uplift import Uplift
 
 MOST_ARMS = 12
-FEWEST_IN_ARM = 10
+_FEWEST_IN_ARM = 10
+# From this share of the rows, blank arms are too many to pass for slips.
+_MANY_BLANKS = 0.01
 _CHANNEL = (
     r"e ?mail|mail(ing)?|sms|push|call|contact|contato|offer|oferta|promo\w*|coupon|cupom|treatment|"
     r"tratamento|message|ad|campaign|campanha|discount|desconto"
@@ -97,7 +99,8 @@ def arm_warnings(target: Target) -> list[JobWarning]:
     no_untreated = JobWarning(
         "no_untreated", _NO_UNTREATED, {"arm": experiment.arms[0]}, experiment.column, advice=_NAME_IT
     )
-    return [no_untreated] * (not experiment.has_untreated) + goal_warnings(target)
+    warnings = [] if experiment.has_untreated else [no_untreated]
+    return warnings if experiment.has_goal else [*warnings, no_goal_warning(target)]
 
 
 def arms_for(column: Column, experiment: Experiment) -> Ints:
@@ -110,6 +113,16 @@ def arms_for(column: Column, experiment: Experiment) -> Ints:
             f"{quoted(experiment.arms)}. Name the arms alike, or make a new report."
         )
     return np.array(places, dtype=np.intp).take(arms)
+
+
+def blank_arm(table: Table, examples: Examples) -> str | None:
+    """Return the untreated arm, if no row names one and many name none."""
+    experiment = examples.target.experiment
+    if not experiment or (experiment.has_untreated and np.any(examples.arms == 0)):
+        return None
+    if table.columns[experiment.column].blanks.sum() < max(_FEWEST_IN_ARM, _MANY_BLANKS * table.rows):
+        return None
+    return experiment.arms[0] if experiment.has_untreated else "control"
 
 
 def experiment_hints(profiles: Sequence[Profile]) -> Iterator[JobWarning]:
@@ -133,12 +146,8 @@ def _led_by(examples: Examples, first: int, best: int) -> Examples:
     task = Uplift(examples.target)
     names = task.experiment.arms
     order = [first, *(place for place in range(len(names)) if place != first)]
-    experiment = structs.replace(task.experiment, arms=tuple(names[place] for place in order), best=best)
-    return replace(
-        examples,
-        target=structs.replace(examples.target, experiment=experiment),
-        arms=np.argsort(order)[task.classes_of(examples)],
-    )
+    examples = replace(examples, arms=np.argsort(order)[task.classes_of(examples)])
+    return examples.with_experiment(arms=tuple(names[place] for place in order), best=best)
 
 
 def _check_arms(column: str, names: Sequence[str], sizes: Ints) -> None:
@@ -152,7 +161,7 @@ def _check_arms(column: str, names: Sequence[str], sizes: Ints) -> None:
             f"{option('treatment')}: '{column}' has {len(names):,} values, and the limit is {MOST_ARMS} "
             "arms. Name the column that says which version each customer got."
         )
-    if sizes.min() < FEWEST_IN_ARM:
+    if sizes.min() < _FEWEST_IN_ARM:
         raise InputError(
             f"{option('treatment')}: the arm '{names[int(sizes.argmin())]}' has too few rows to measure "
             f"({sizes.min()}). Correct them, or leave them out with {option('where')}."

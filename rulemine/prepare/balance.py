@@ -110,9 +110,7 @@ class BalanceCheck:
             structs.replace(each, reason="unbalanced") if each.name in dropped else each for each in profiles
         )
         kept = tuple(column for column in drawn.columns if column.name not in dropped)
-        experiment = structs.replace(Uplift(drawn.target).experiment, is_random=is_random(warnings))
-        target = structs.replace(drawn.target, experiment=experiment)
-        return replace(drawn, columns=kept, target=target), marked, warnings
+        return replace(drawn, columns=kept).with_experiment(is_random=is_random(warnings)), marked, warnings
 
     def find_imbalances(
         self, settings: TableSettings, excluded: Collection[str] = (), may_ask: bool = False

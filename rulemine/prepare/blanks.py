@@ -8,12 +8,12 @@ from rulemine.core.doubts import Answer, Doubt
 from rulemine.core.table import Table
 from rulemine.core.target import Examples
 from rulemine.core.warnings import JobWarning, translatable
-from rulemine.prepare.arms import FEWEST_IN_ARM
+from rulemine.prepare.arms import blank_arm
 from rulemine.schema.answers import says_yes
 from rulemine.schema.identifiers import spaced
 
-# From these shares of the rows, blanks are too many to pass for slips.
-_MANY_OUTCOMES, _MANY_ARMS = 0.1, 0.01
+# From this share of the rows, blanks are too many to pass for slips.
+_MANY_OUTCOMES = 0.1
 _FEWEST = 5
 # Nobody leaves these blank to say 0.
 _NEVER_ZERO = re.compile(r"\b(age|income|salary|score|rating|satisfaction|idade|renda|sal[aá]rio|nota)\b")
@@ -34,7 +34,7 @@ def skipped_warnings(skipped: int, table: Table, examples: Examples, weight: str
     target = examples.target
     meanings = [
         ("skipped_rows", target.column, _blank_outcome(table, examples)),
-        ("blank_arms", target.arms_column, _blank_arm(table, examples)),
+        ("blank_arms", target.arms_column, blank_arm(table, examples)),
     ]
     doubts = [_doubt(code, table, column, value) for code, column, value in meanings if column and value]
     others = "', '".join(filter(None, (weight, target.arms_column)))
@@ -68,17 +68,6 @@ def _blank_outcome(table: Table, examples: Examples) -> str | None:
     else:
         return None
     return nothing if blanks > written else None
-
-
-def _blank_arm(table: Table, examples: Examples) -> str | None:
-    """The untreated arm, if no row names one and many name none."""
-    if not (experiment := examples.target.experiment) or (
-        experiment.has_untreated and np.any(examples.arms == 0)
-    ):
-        return None
-    if table.columns[experiment.column].blanks.sum() < max(FEWEST_IN_ARM, _MANY_ARMS * table.rows):
-        return None
-    return experiment.arms[0] if experiment.has_untreated else "control"
 
 
 def _doubt(code: str, table: Table, column: str, value: str) -> Doubt:

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from msgspec import structs
 
 from rulemine.core.settings import GrowthSettings, HoldoutSettings
 from rulemine.core.table import Column, Floats, Ints, Mask, NumberColumn
@@ -113,7 +112,7 @@ def outcome_correlation(examples: Examples, ids: Ints) -> float:
     """The intraclass correlation of the outcome, by analysis of variance, raised by its standard error."""
     sizes, outcome = np.bincount(ids), examples.outcome
     # An experiment's own task has the arms for classes.
-    target = structs.replace(examples.target, experiment=None)
+    target = examples.target.plain
     spare = len(ids) - np.count_nonzero(sizes)
     if (classes := task_of(target).classes_of(examples)) is None:
         deviations = outcome - outcome.mean()

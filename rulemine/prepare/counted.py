@@ -81,7 +81,8 @@ def _totals_doubts(grid: Grid, settings: TableSettings) -> Iterator[Doubt]:
 
 def count_doubts(table: Table, settings: TableSettings, has_key: bool) -> Iterator[Doubt]:
     """A question for each column that plainly holds counts, and was not named as that."""
-    spared = set(map(fold, (settings.target or "", settings.treatment or "", *settings.include)))
+    measures = (name for role, name in settings.measures.items() if role != "weight")
+    spared = set(map(fold, (*measures, *settings.include)))
     for name, column in () if settings.count else table.columns.items():
         is_weight, is_named = fold(name) == fold(settings.weight or ""), _A_COUNT.fullmatch(spaced(name))
         if not (is_weight or is_named) or fold(name) in spared:

@@ -4,14 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from msgspec import structs
 
 from rulemine.core.doubts import Answer, Doubt
 from rulemine.core.errors import InputError, find_column, option, quoted
 from rulemine.core.model import Filter
-from rulemine.core.settings import TableSettings
 from rulemine.core.table import Column, Floats, Ints, Mask, NumberColumn, Table
-from rulemine.core.target import Examples, Target
+from rulemine.core.target import Examples
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.prepare.arms import MOST_ARMS
 from rulemine.prepare.cases import CaseKey, with_cases
@@ -105,17 +103,15 @@ class Design:
         self, examples: Examples, columns: Mapping[str, Column]
     ) -> tuple[Examples, list[JobWarning]]:
         """The examples with a case for each draw, weighted so that every arm has the whole table's strata."""
-        arms, experiment = examples.arms, examples.target.experiment
-        assert arms is not None and experiment is not None
-        experiment = structs.replace(experiment, strata=self.strata, unit=self.unit)
-        examples = replace(examples, target=structs.replace(examples.target, experiment=experiment))
+        arms, examples = examples.arms, examples.with_experiment(strata=self.strata, unit=self.unit)
+        assert arms is not None
         if self.strata:
             own = self.chances(columns, arms)[np.arange(len(arms)), arms]
             weights = np.bincount(arms)[arms] / len(arms) / own
             examples = replace(
                 examples, weights=weights if examples.weights is None else weights * examples.weights
             )
-        usual = usual_range(replace(examples, target=structs.replace(examples.target, experiment=None)))
+        usual = usual_range(examples)
         outliers = [replace(usual.warning(examples), template=_OUTLIERS)] if usual else []
         if self.unit is None:
             return examples, outliers
@@ -142,20 +138,11 @@ class Design:
         return kept, [JobWarning("both_arms", _LEFT_OUT, {"count": int(is_mixed.sum())}, name)]
 
 
-def design_of(table: Table, settings: TableSettings, customer: CaseKey | None) -> Design | None:
-    """None for a table that is no campaign."""
-    if settings.treatment is None:
-        if settings.strata:
-            raise InputError(
-                f"{option('strata')} says how a campaign's arms were drawn. Name their column with "
-                f"{option('treatment')}."
-            )
-        return None
-    arms = find_column(settings.treatment, table.columns, option("treatment"))
-    target = find_column(settings.target or "", table.columns, option("target"))
-    strata = tuple(
-        dict.fromkeys(find_column(each, table.columns, option("strata")) for each in settings.strata)
-    )
+def design_of(
+    table: Table, arms: str, target: str, named_strata: Sequence[str], customer: CaseKey | None
+) -> Design:
+    """Return the design, with the unit that the table shows the arms to have been drawn by."""
+    strata = tuple(dict.fromkeys(find_column(each, table.columns, option("strata")) for each in named_strata))
     if taken := {arms, target} & set(strata):
         raise InputError(
             f"{option('strata')} names '{min(taken)}', which is the target or the arms. Name a column that "
@@ -168,16 +155,6 @@ def design_of(table: Table, settings: TableSettings, customer: CaseKey | None) -
     columns = (table.take(known) if len(known) < table.rows else table).columns
     others = [column for name, column in columns.items() if name not in (arms, target)]
     return Design(arms, strata, customer, _unit(others, _codes(columns[arms])))
-
-
-def later_design(table: Table, target: Target, customer: CaseKey | None) -> Design | None:
-    """That of another campaign like a model's. It has the same strata, and may be drawn in other units."""
-    if (experiment := target.experiment) is None:
-        return None
-    if missing := [name for name in experiment.design_columns if name not in table.columns]:
-        raise InputError(f"The table lacks {quoted(missing)}, by which the arms were drawn. Add it.")
-    settings = TableSettings(target=target.column, treatment=experiment.column, strata=experiment.strata)
-    return design_of(table, settings, customer)
 
 
 def fixes_arm(values: Ints, arms: Ints) -> bool:

@@ -16,7 +16,6 @@ from rulemine.core.target import Examples
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning
 from rulemine.prepare.added_columns import added_columns, added_warnings
-from rulemine.prepare.arms import arms_for
 from rulemine.prepare.outcome import outcome_for, resolve_target
 from rulemine.schema.profiling import profile
 from rulemine.schema.threads import each_column
@@ -34,8 +33,6 @@ class Prepared:
     weight: str | None
     # Which of the table's rows the examples are.
     complete: Mask
-    # The column that `treatment` names.
-    arms: Column | None
 
 
 def target_column(table: Table, settings: TableSettings) -> str:
@@ -44,20 +41,21 @@ def target_column(table: Table, settings: TableSettings) -> str:
     return find_column(settings.target, table.columns, option("target"))
 
 
-def prepare(table: Table, settings: TableSettings, dated_by: str | None = None) -> Prepared:
+def find_measures(table: Table, settings: TableSettings) -> dict[LeftOut, str]:
+    """Return the table's own name for each of the settings' `measures`."""
+    return {role: find_column(name, table.columns, option(role)) for role, name in settings.measures.items()}
+
+
+def prepare(
+    table: Table, settings: TableSettings, dated_by: str | None = None, needs_columns: bool = True
+) -> Prepared:
     """`dated_by` names the column that the hold-out goes by, on which no rule could hold later."""
-    name = target_column(table, settings)
-    weight = find_column(settings.weight, table.columns, option("weight")) if settings.weight else None
-    if weight == name:
+    name, measures = target_column(table, settings), find_measures(table, settings)
+    if (weight := measures.get("weight")) == name:
         raise InputError(
             f"'{name}' cannot be both the target and the weight. Name another {option('weight')}."
         )
-    arms = find_column(settings.treatment, table.columns, option("treatment")) if settings.treatment else None
-    if arms and arms in (name, weight):
-        raise InputError(
-            f"{option('treatment')} names '{arms}', which is the target or the weight. Name the arms' column."
-        )
-    kept = complete_rows(table, name, weight, arms)
+    kept = complete_rows(table, name, weight, measures.get("treatment"))
     target, outcome, warnings = resolve_target(kept.columns[name], settings)
     profiles = profile_table(kept, settings)
     if dated_by and fold(dated_by) not in map(fold, settings.include):
@@ -65,18 +63,11 @@ def prepare(table: Table, settings: TableSettings, dated_by: str | None = None) 
             replace(each, reason="holdout") if each.name == dated_by else each for each in profiles
         )
     used = tuple(kept.columns[each.name] for each in profiles if each.reason is None)
-    if not used and not arms:
+    if not used and needs_columns:
         raise InputError(_nothing_to_learn_from(profiles))
     warnings += added_warnings([each.name for each in profiles if each.reason == "added"])
     examples = Examples(used, target, outcome, _weights(kept, weight))
-    return Prepared(
-        examples,
-        profiles,
-        tuple(warnings),
-        weight,
-        is_complete(table, name, weight, arms),
-        kept.columns[arms] if arms else None,
-    )
+    return Prepared(examples, profiles, tuple(warnings), weight, is_complete(table, *measures.values()))
 
 
 def examples_for(table: Table, model: Model, has_outcome: bool = True) -> tuple[Examples, Column | None]:
@@ -89,20 +80,14 @@ def examples_for(table: Table, model: Model, has_outcome: bool = True) -> tuple[
         raise InputError(f"The table lacks the model's weight, the column '{weight}'. Add it.")
     # A sample can lack an outcome that few of the table's rows have.
     is_known = has_outcome and not table.columns[name].blanks.all()
-    experiment = model.target.experiment
     kept = complete_rows(table, name, weight, model.target.arms_column) if is_known else table
     learned = {each.name for each in model.columns if each.reason is None}
     columns = tuple(column for column in kept.columns.values() if column.name in learned)
     key = kept.columns.get(model.key) if model.key else None
     if not is_known:
         return Examples(columns, model.target, np.zeros(table.rows, dtype=np.intp)), key
-    return Examples(
-        columns,
-        model.target,
-        outcome_for(kept.columns[name], model.target),
-        _weights(kept, weight),
-        arms=arms_for(kept.columns[experiment.column], experiment) if experiment else None,
-    ), key
+    outcome = outcome_for(kept.columns[name], model.target)
+    return Examples(columns, model.target, outcome, _weights(kept, weight)), key
 
 
 def profile_table(table: Table, settings: TableSettings) -> tuple[Profile, ...]:
@@ -114,12 +99,7 @@ def profile_table(table: Table, settings: TableSettings) -> tuple[Profile, ...]:
     if both := included & set(reasons):
         raise InputError(f"'{min(both)}' is in both {option('include')} and {option('exclude')}. Remove one.")
     reasons = {**dict.fromkeys(set(added_columns(table)) - included, "added"), **reasons}
-    if settings.weight:
-        reasons[find_column(settings.weight, table.columns, option("weight"))] = "weight"
-    if settings.treatment:
-        reasons[find_column(settings.treatment, table.columns, option("treatment"))] = "treatment"
-    if settings.target:
-        reasons[find_column(settings.target, table.columns, option("target"))] = "target"
+    reasons |= {name: role for role, name in find_measures(table, settings).items()}
 
     def profile_one(name: str) -> Profile:
         found = profile(table.columns[name], reasons.get(name))

@@ -51,7 +51,11 @@ EXCLUDE_IF_LATE = translatable("If not, leave it out with --exclude.")
 
 
 def drop_leaks(
-    examples: Examples, profiles: Sequence[Profile], settings: TableSettings, screened: Mapping[str, bool]
+    examples: Examples,
+    profiles: Sequence[Profile],
+    settings: TableSettings,
+    screened: Mapping[str, bool],
+    needs_columns: bool,
 ) -> tuple[Examples, tuple[Profile, ...], tuple[JobWarning, ...]]:
     """Leave out each column that alone gives the outcome away, unless `include` names it.
 
@@ -68,7 +72,7 @@ def drop_leaks(
     }
     named = list(dict.fromkeys(leaks.values()))
     columns = tuple(column for column in examples.columns if column.name not in leaks)
-    if leaks and not columns and settings.treatment is None:
+    if leaks and not columns and needs_columns:
         if len(examples) < FEWEST_ROWS_TO_CHECK:
             return examples, tuple(profiles), ()  # A teaching table may well be decided by its one column.
         raise InputError(

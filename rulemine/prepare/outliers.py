@@ -49,7 +49,7 @@ class UsualRange:
 def usual_range(examples: Examples) -> UsualRange | None:
     """None unless the outcome is an amount that has outliers."""
     target, amounts = examples.target, examples.outcome
-    if not target.is_numeric or target.scale or target.experiment:
+    if not target.is_numeric or target.scale:
         return None
     distances = np.abs(amounts - np.median(amounts))
     ordered = np.sort(distances[distances > 0])

@@ -19,9 +19,9 @@ from rulemine.core.target import Examples
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning
 from rulemine.prepare.added_columns import rules_of_list
-from rulemine.prepare.arms import arm_warnings, ranked_by, with_arms
 from rulemine.prepare.basis import Basis, basis_of, key_marked, with_id
 from rulemine.prepare.blanks import skipped_warnings
+from rulemine.prepare.campaign import check_campaign_options, first_campaign, later_campaign
 from rulemine.prepare.cases import (
     CaseKey,
     case_key,
@@ -32,7 +32,6 @@ from rulemine.prepare.cases import (
     rows_per_case,
 )
 from rulemine.prepare.counted import count_doubts
-from rulemine.prepare.design import design_of, later_design
 from rulemine.prepare.examples import examples_for, is_complete, prepare, profile_table
 from rulemine.prepare.keys import find_key
 from rulemine.prepare.latest import latest_rows
@@ -134,10 +133,7 @@ def split_source(
     `filters` narrow the rows as `where` does. `baseline` names the arm that the others are set against.
     `is_excerpt` says that the rows come from a larger table, and so are private however few they are.
     """
-    if settings.goal is not None and settings.treatment is None:
-        raise InputError(
-            f"{option('goal')} says what a campaign is for. Name the arms' column with {option('treatment')}."
-        )
+    check_campaign_options(settings)
     whole = source.read(settings, to_learn=True)
     basis, key = _basis_and_key(whole, settings, to_check)
     where, segments = _parsed(whole, settings)
@@ -152,43 +148,40 @@ def split_source(
     ]
     if is_private:
         selection.drop_rare_outcomes(target.column, settings.positive, key)
-    design = design_of(selection.rows.table, settings, key)
-    rows = selection.arrange(key, design, target.column)
+    campaign = first_campaign(selection, settings, key)
+    rows = selection.rows
     latest = latest_rows(whole.table, basis, settings, rows.table)
     if rows.size < whole.size and len(target.classes) == 2:
         # The whole table settles which value is of interest, or a filter could turn the question round.
         settings = replace(settings, positive=target.positive_values)
 
     privacy, marked = _with_privacy(rows.table, basis.id_column, settings, is_private)
-    prepared = prepare(marked, settings, latest.text if latest else None)
+    # A campaign's overall effect is an answer by itself, so it needs no other column.
+    prepared = prepare(marked, settings, latest.text if latest else None, needs_columns=not campaign)
     examples = selection.with_cases(privacy.pooled(prepared.examples), prepared.complete, latest)
     profiles = prepared.profiles
     if to_check:
         screened = basis.leaks if len(examples) == len(basis.examples) and not settings.kind else {}
-        examples, profiles, leaks = drop_leaks(examples, profiles, settings, screened)
+        examples, profiles, leaks = drop_leaks(
+            examples, profiles, settings, screened, needs_columns=not campaign
+        )
         selection.notes += leaks
     customers = examples
-    if prepared.arms and design:
-        examples = with_arms(examples, prepared.arms, settings, baseline)
-        check = selection.balance_check(examples, prepared.weight, design, id_name)
-        examples, profiles, unbalanced = check.drop_unbalanced(profiles, settings)
-        selection.notes += unbalanced
-        segments |= rules_of_list(rows.table, prepared.arms.name)
-        if design.unit:
-            basis = replace(basis, id_column=whole.table.columns[design.unit].take(basis.rows))
+    if campaign:
+        examples, profiles = campaign.to_learn(examples, profiles, settings, id_name, baseline)
+        basis = campaign.by_draw(basis)
+        segments |= rules_of_list(rows.table, campaign.design.arms)
 
     population, census = rows.population(examples, prepared.weight), rows.census(profiles, id_name)
     learning, held_out = population.hold_out(basis, settings, latest) if to_check else (examples, None)
-    if prepared.arms:
-        # Held-out outcomes choose no arm. The hold-out does not depend on the arms, so it stays the same.
-        if (ranked := ranked_by(examples, learning, baseline)).target != examples.target:
-            examples, population = ranked, rows.population(ranked, prepared.weight)
-            learning, held_out = population.hold_out(basis, settings, latest) if to_check else (ranked, None)
-        selection.notes += arm_warnings(examples.target)
+    if campaign and (ranked := campaign.ranked(examples, learning, baseline)).target != examples.target:
+        # The hold-out does not depend on the arms, so it stays the same.
+        examples, population = ranked, rows.population(ranked, prepared.weight)
+        learning, held_out = population.hold_out(basis, settings, latest) if to_check else (ranked, None)
     usual = None
     if learns_as_is(settings, to_check):
         learning = replace(learning, cases=None)
-    elif usual := selection.note_outliers(examples):
+    elif not campaign and (usual := selection.note_outliers(examples)):
         learning = usual.capped(learning)
 
     skipped = skipped_warnings(rows.size - census.rows, rows.table, examples, prepared.weight)
@@ -226,15 +219,14 @@ def count_source(
     rows = selection.rows
     examples, id_column = examples_for(rows.table, model, has_outcome)
     key = case_key(examples, id_column, bool(settings.id or model.count), rows.table.rows / rows.size)
-    design = later_design(rows.table, target, key) if has_outcome else None
-    if key or design:
-        rows = selection.arrange(key, design, target.column)
+    if not (campaign := later_campaign(selection, model, key) if has_outcome else None):
+        selection.keep_together(key)
+    if selection.rows is not rows:
+        rows = selection.rows
         examples, id_column = examples_for(rows.table, model, has_outcome)
     customers = examples = key.applied(examples, with_id(examples, id_column)) if key else examples
-    if design:
-        check = selection.balance_check(examples, model.weight, design, id_column.name if id_column else None)
-        examples, unbalanced = check.find_imbalances(settings)
-        selection.notes += unbalanced
+    if campaign:
+        examples = campaign.to_count(examples, settings, id_column.name if id_column else None)
 
     population = rows.population(examples, model.weight if has_outcome else None, has_outcome)
     # Sizes and drift are about the customers, so they describe the same rows as the rates do.
@@ -242,7 +234,7 @@ def count_source(
     known = [each for each in model.columns if each.name in columns]
     census = rows.census((profile(columns[each.name], each.reason, each.cuts) for each in known), None)
     [tally] = population.count(model.form)
-    usual = selection.note_outliers(examples) if has_outcome else None
+    usual = selection.note_outliers(examples) if has_outcome and not campaign else None
     capped = population.capped(usual).count(model.form) if usual else []
     present = rows.table.columns
     segments = {name: [s] for name, s in model.segments.items() if all(c.name in present for c in s.columns)}
@@ -280,7 +272,7 @@ def _with_privacy(
 ) -> tuple[Privacy, Table]:
     """Also the table with its personal columns as ids, unless an option settles their kind or part."""
     privacy = Privacy.of(key_marked(table, key, settings), table.columns[key.name] if key else None, applies)
-    parts = (settings.target, settings.treatment, settings.weight, settings.holdout_by)
+    parts = (*settings.measures.values(), settings.holdout_by)
     spared = {fold(name) for name in (*settings.kind, *settings.include, *parts) if name}
     return privacy, privacy.with_ids_marked(spared)
 

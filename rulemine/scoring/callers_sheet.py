@@ -12,6 +12,7 @@ from rulemine.export.table_files import FrontSheet
 from rulemine.schema.identifiers import plain_words
 from rulemine.scoring.contact_list import ContactList
 from rulemine.scoring.profiles import unlisted_share
+from rulemine.tasks import task_of
 from rulemine.wording.phrasebook import Phrasebook
 
 _DETAILS = re.compile(
@@ -34,22 +35,14 @@ def callers_sheet(contacts: ContactList, key: str | None, model: Model, phrasebo
     outcome = words.column(target.column)
     if target.positive is not None:
         outcome += f": {words.value(target.column, target.classes[target.positive])}"
-    if target.experiment:
-        heading = say("Expected effect ({outcome})", outcome=outcome)
-        shown = "+#,##0.00;-#,##0.00" if target.is_numeric else "+0.0%;-0.0%"
-    elif target.scale:
-        heading, shown = say("Expected NPS"), "0"
-    elif target.is_numeric:
-        heading, shown = say("Expected ({outcome})", outcome=outcome), "#,##0.00"
-    else:
-        heading, shown = say("Chance ({outcome})", outcome=outcome), "0%"
+    heading, shown = task_of(target).score_label
     columns = [
         (say("Rank"), added["rank"], None),
         *((name, contacts.cells[name], None) for name in _details(contacts.cells.column_names, key, model)),
         (say("Group number"), pa.array(contacts.group_numbers, pa.int64()), None),
-        (heading, added["score"], shown),
+        (say(heading, outcome=outcome), added["score"], shown),
         *([(say("Expected value"), added["expected_value"], "#,##0.00")] if contacts.value_column else []),
-        *([(say("Version"), added["arm"], None)] if target.experiment else []),
+        *([(say("Version"), added["arm"], None)] if "arm" in added.column_names else []),
         (say("Reason"), added["reason"], None),
     ]
     headings, cells, formats = zip(*columns, strict=True)

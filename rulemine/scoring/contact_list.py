@@ -84,7 +84,7 @@ class ListBuilder:
                 f"this model names none. Run `rulemine report` again with {option('positive', 'VALUE')}."
             )
         stakes = [list_stakes(each, settings) for each in router.models]
-        self._stakes, self._target = stakes[0], router.models[0].target
+        self._stakes, self._task = stakes[0], task_of(router.models[0].target)
         column = self._stakes.value_column
         self._worth = WorthColumn(column, router.models, stakes) if column else None
         self.reads = [self._worth.profile] if self._worth else []
@@ -101,16 +101,14 @@ class ListBuilder:
         rows_kept = self._size and with_reserves(self._size, self._share)
         shortlist, waiting = (Shortlist(rows_kept, self._seed, self._named_key) for _ in range(2))
         put_off, key, glance = 0, None, None
-        # Only an untreated arm can show that a contact is worse than none.
-        may_harm = bool(self._target.experiment and self._target.experiment.has_untreated)
         for whole in chunks:
             glance = glance if glance and len(glance.cells) else whole.take(whole.rows.sample())
             self._extend_profiles(whole.rows)
             worth = self._worth.of(whole.rows) if self._worth else np.ones(len(whole.cells))
-            benefits, key = self._benefits(whole.scored.scores()), whole.key
-            harmed, unvalued = (benefits < 0) & may_harm, np.isnan(worth)
+            scores, key = whole.scored.scores(), whole.key
+            harmed, unvalued = self._task.is_harmed(scores), np.isnan(worth)
             put_off += int(harmed.sum())
-            priorities = benefits * np.where(unvalued, 1.0, worth) + 0.0
+            priorities = self._task.priority(scores) * np.where(unvalued, 1.0, worth) + 0.0
             for place, rows in ((shortlist, ~harmed & ~unvalued), (waiting, ~harmed & unvalued)):
                 hopeful = np.flatnonzero(rows)[place.candidates(priorities[rows], key is not None)]
                 chunk = whole.take(hopeful)
@@ -137,15 +135,12 @@ class ListBuilder:
             "known": chunk.known,
             "owner": chunk.rows.owners,
             "place": chunk.places,
-            "finer": self._benefits(finer),
+            "finer": self._task.priority(finer),
             "priority": priorities,
         }
         for name, column in working.items():
             scored = scored.append_column(name, [column])
         return scored
-
-    def _benefits(self, scores: Floats) -> Floats:
-        return task_of(self._target).priority(scores)
 
     def _extend_profiles(self, rows: RoutedRows) -> None:
         """A reason must be true of its row, so the wording takes in the blanks and values that are new."""
@@ -169,7 +164,7 @@ class ListBuilder:
         cells, scored, is_full = cells.take(rows), scored.take(rows), size == self._size
         met = [tuple(rules) for rules in scored["met"].to_pylist()]
         listed_under = np.array([rules[0] if rules else -1 for rules in met], dtype=np.intp)
-        priorities, stakes, target = scored["priority"].to_numpy(), self._stakes, self._target
+        priorities, stakes, target = scored["priority"].to_numpy(), self._stakes, self._task.target
         added = (
             scored.drop_columns(["met", "known", "owner", "place", "finer", "priority"])
             .add_column(0, "rank", [np.arange(1, len(cells) + 1)])
@@ -201,7 +196,7 @@ class ListBuilder:
             power=power,
             group_numbers=self._group_numbers(scored),
             leans_on=self._leans_on(glance, listed_under),
-            is_rising=not target.experiment and bool(self._benefits(np.ones(1))[0] < 0),
+            is_rising=self._task.lowest_first,
         )
 
     def _group_numbers(self, scored: pa.Table) -> list[int | None]:
@@ -233,7 +228,7 @@ class ListBuilder:
     def _listed_rules(self, scored: pa.Table, listed_under: Ints, held: Mask) -> tuple[ListedRule, ...]:
         controls = Counter(listed_under[held].tolist())
         totals = np.bincount(listed_under + 1, scored["score"].to_numpy())
-        arms = scored["arm"] if self._target.experiment else None
+        arms = scored["arm"] if "arm" in scored.column_names else None
         return tuple(
             ListedRule(
                 id=self._router.rules[rule][1].id if rule >= 0 else None,
@@ -247,16 +242,14 @@ class ListBuilder:
         )
 
     def _power(self, scored: pa.Table, listed_under: Ints, held: Mask) -> ControlPower | None:
-        router, experiment, sizes = self._router, self._target.experiment, Counter(listed_under.tolist())
-        if experiment and not experiment.has_untreated:
-            return None
+        router, scores, sizes = self._router, scored["score"].to_numpy(), Counter(listed_under.tolist())
         known = [(router.models[owner], rule.id) for owner, rule in router.rules]
         rules = [known[rule] if rule >= 0 else (router.models[0], None) for rule in sizes]
-        outlook = outlook_of(rules, list(sizes.values()), scored["score"].to_numpy())
+        outlook = outlook_of(rules, list(sizes.values()), scores)
         if outlook is None:
             return None
-        assumed = None if self._stakes.lacks_effect else self._stakes.effect * outlook.mean
-        expected = float(self._benefits(scored["score"].to_numpy()).mean()) if experiment else assumed
+        if (expected := self._task.measured_benefit(scores)) is None and not self._stakes.lacks_effect:
+            expected = self._stakes.effect * outlook.mean
         return ControlPower(outlook, outlook.smallest_shown(int((~held).sum()), int(held.sum())), expected)
 
     def _word_reason(self, met: tuple[int, ...]) -> str:

@@ -52,11 +52,6 @@ class Ensembles:
     def check_can_rank(self) -> None:
         """A part without an ensemble is ranked by its rules, but some model must have one."""
         asked = option("rank_by", "ensemble")
-        if self._models[0].target.experiment:
-            raise InputError(
-                f"{asked} is not for a campaign's model, whose list rests on the effects that were measured "
-                "for its rules. Remove it."
-            )
         if not self.profiles:
             raise InputError(
                 f"{asked}: this model has no ensemble. It is older, or `grow` made it without one, or the "

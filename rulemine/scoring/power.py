@@ -11,7 +11,7 @@ import numpy as np
 from rulemine.core.counts import Counts
 from rulemine.core.model import Model
 from rulemine.core.table import Floats
-from rulemine.prepare.goals import direction_of
+from rulemine.tasks import task_of
 from rulemine.tasks.base import POWER
 from rulemine.tasks.inference import Z_95
 
@@ -86,8 +86,8 @@ def outlook_of(
 ) -> Outlook | None:
     """From a list's rules, their rows on it and all its scores. None if the model recorded too little."""
     target = rules[0][0].target
-    direction = target.experiment.direction if target.experiment else direction_of(target)
-    if target.classes and not target.experiment:
+    direction = task_of(target).direction
+    if target.scores_are_chances:
         rate = float(scores.mean())
         return Outlook(rate, rate * (1 - rate), direction, is_rate=True)
     recorded = [counts for each in rules if (counts := _untreated(*each))]
@@ -100,12 +100,10 @@ def outlook_of(
 
 
 def _untreated(model: Model, rule: str | None) -> Counts | None:
-    """The rule's customers when the model was made or, in an experiment, those of its first arm."""
+    """Return the rule's customers who were left alone when the model was made, or else all such."""
     if model.record is None:
         return None
     for group in (model.record.rules.get(rule or "", model.record.overall), model.record.overall):
-        experiment = model.target.experiment
-        counts = group.all.arms[:: experiment.direction][0] if experiment else group.all
-        if not counts.is_empty:
+        if not (counts := task_of(model.target).left_alone(group.all)).is_empty:
             return counts
     return None

@@ -11,13 +11,13 @@ from rulemine.core.orders import OrderRecipe
 from rulemine.core.settings import ReadingSettings
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
-from rulemine.evaluate.scorable import scorable
 from rulemine.forms import form_of
 from rulemine.orders.cleaning import summary_query
 from rulemine.orders.summary import column_names
 from rulemine.schema.as_of import given_day
 from rulemine.scoring.predictions import free_names
 from rulemine.scoring.profiles import as_known
+from rulemine.scoring.scorable import scorable
 from rulemine.sql.as_of import as_of_sql
 from rulemine.sql.conditions import ColumnSql, all_of, case, holds
 from rulemine.sql.dialects import Dialect, column_named, render

@@ -21,7 +21,7 @@ def list_stakes(model: Model, settings: MoneySettings) -> Stakes:
         stakes = structs.replace(stakes, contact_cost=settings.contact_cost)
     if value is None:
         return stakes
-    _check_has_value(model)
+    task_of(model.target).check_has_value()
     if not isinstance(value, str):
         return structs.replace(stakes, value=value, value_column=None)
     name = next((each.name for each in model.columns if fold(each.name) == fold(value)), value)
@@ -60,14 +60,4 @@ class WorthColumn:
         return InputError(
             f"The list is ranked by each customer's worth, and the table has no numbers in a column "
             f"'{self.profile.name}'. Add them, or give {option('value')} an amount or another column."
-        )
-
-
-def _check_has_value(model: Model) -> None:
-    target = model.target
-    if not task_of(structs.replace(target, experiment=None)).has_value:
-        raise InputError(f"{option('value')} puts a price on an outcome, and a score has none. Remove it.")
-    if target.experiment and not target.experiment.has_untreated:
-        raise InputError(
-            f"{option('value')} weighs a contact against none, and no arm went untreated. Remove it."
         )

@@ -10,10 +10,12 @@ from typing import Any, ClassVar, Literal, NamedTuple
 import numpy as np
 
 from rulemine.core.counts import Counts, Sums
+from rulemine.core.errors import InputError, option
 from rulemine.core.model import Stakes
 from rulemine.core.partition import Partition, Placement
 from rulemine.core.table import Column, Floats, Ints, Kind, Mask
 from rulemine.core.target import Examples, Target
+from rulemine.tasks.goals import direction_of
 from rulemine.tasks.inference import Interval
 from rulemine.tasks.performance import Performance
 from rulemine.tasks.tally import WEIGHT, Tally
@@ -67,6 +69,9 @@ class Task(ABC):
     has_one_measure: ClassVar[bool] = True
     # Whether one more outcome is worth money, so that a campaign can be valued.
     has_value: ClassVar[bool] = True
+    # Whether a list starts with the lowest scores.
+    lowest_first: ClassVar[bool] = False
+    tally_type: ClassVar[type[Tally]] = Tally
     statistics: ClassVar[tuple[Statistic, ...]] = (
         Statistic("rows"),
         Statistic("weight"),
@@ -118,7 +123,7 @@ class Task(ABC):
         for place, each in enumerate(self.statistics):
             terms = _product(factors[each.factor], each.of(outcome) if each.of else None)
             sums[:, place] = counted if terms is None else np.bincount(slots, terms, size)
-        return Tally(self.target, placement.cells, sums.reshape(-1, outputs, len(self.statistics)))
+        return self.tally_type(self.target, placement.cells, sums.reshape(-1, outputs, len(self.statistics)))
 
     def aggregates_sql(self, outcome: str, weight: str, design_effect: str) -> list[str]:
         """The sums of `tally`, as SQL aggregates."""
@@ -214,7 +219,29 @@ class Task(ABC):
 
     def priority(self, scores: Floats) -> Floats:
         """From `score`: the higher, the more a contact is worth."""
-        return scores
+        return -scores if self.lowest_first else scores
+
+    @property
+    @abstractmethod
+    def score_label(self) -> tuple[str, str]:
+        """A heading for `score`, which may name the {outcome}, and its number format in a spreadsheet."""
+
+    @property
+    def direction(self) -> int:
+        """-1 where a contact is meant to bring less of the outcome, and else 1."""
+        return direction_of(self.target)
+
+    def is_harmed(self, scores: Floats) -> Mask:
+        """From `score`: the rows for which a contact is known to be worse than none."""
+        return np.zeros(len(scores), dtype=bool)
+
+    def measured_benefit(self, scores: Floats) -> float | None:
+        """From `score`: what a contact does for these rows on average. None where that was not measured."""
+        return None
+
+    def left_alone(self, counts: Counts) -> Counts:
+        """The part of a group that shows what happens without a contact."""
+        return counts
 
     @abstractmethod
     def predictions(self, scores: Floats) -> dict[str, Floats | list[str]]:
@@ -223,6 +250,13 @@ class Task(ABC):
     @abstractmethod
     def has_happened(self, column: Column) -> Mask:
         """The rows that already have the outcome, so that a contact comes too late."""
+
+    def check_has_value(self) -> None:
+        """Refuse to put a price on a list whose scores cannot be valued."""
+        if not self.has_value:
+            raise InputError(
+                f"{option('value')} puts a price on an outcome, and a score has none. Remove it."
+            )
 
     def break_even(self, stakes: Stakes) -> float:
         """The rate or mean above which a contact pays."""

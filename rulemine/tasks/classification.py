@@ -12,6 +12,7 @@ from rulemine.core.matching import Matcher
 from rulemine.core.table import Column, Floats, Ints, Mask
 from rulemine.core.target import Examples
 from rulemine.core.text import fold
+from rulemine.core.warnings import translatable
 from rulemine.schema.answers import NO, YES
 from rulemine.tasks.base import Figures, Task
 from rulemine.tasks.inference import Interval, p_rate_higher, rate_interval
@@ -27,6 +28,7 @@ class Classification(Task):
 
     chance_strength = 0.5
     ceiling = 1.0
+    score_label = translatable("Chance ({outcome})"), "0%"
 
     def classes_of(self, examples: Examples) -> Ints:
         return examples.outcome.astype(np.intp, copy=False)

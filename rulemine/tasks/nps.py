@@ -8,6 +8,7 @@ import numpy as np
 from rulemine.core.counts import Counts, Sums
 from rulemine.core.errors import InputError, option
 from rulemine.core.table import Column, Floats, Mask
+from rulemine.core.warnings import translatable
 from rulemine.tasks.base import Figures, Task
 from rulemine.tasks.inference import Z_95, Interval
 from rulemine.tasks.performance import Performance
@@ -22,6 +23,9 @@ class Nps(Regression):
 
     ceiling = 100.0
     has_value = False
+    score_label = translatable("Expected NPS"), "0"
+    # The unhappiest come first, as they do in the report.
+    lowest_first = True
 
     def encode(self, values: Floats) -> Floats:
         if len(strays := values[(values < 0) | (values > 10) | (values % 1 != 0)]):
@@ -66,10 +70,6 @@ class Nps(Regression):
 
     def _performance(self, tally: Tally) -> Performance:
         return replace(super()._performance(tally), gains=())
-
-    def priority(self, scores: Floats) -> Floats:
-        """The unhappiest come first, as they do in the report."""
-        return -scores
 
     def has_happened(self, column: Column) -> Mask:
         return np.zeros(len(column.blanks), dtype=bool)

@@ -8,6 +8,7 @@ import numpy as np
 from rulemine.core.counts import Counts, Sums, share_of
 from rulemine.core.table import Column, Floats, Ints, Mask, NumberColumn
 from rulemine.core.target import Examples
+from rulemine.core.warnings import translatable
 from rulemine.tasks.base import Figures, Statistic, Task
 from rulemine.tasks.inference import Interval, mean_interval, p_mean_higher, rate_interval
 from rulemine.tasks.performance import Performance, gains_curve
@@ -24,6 +25,7 @@ class Regression(Task):
     """A group's figure is its mean, with Hall's interval for skewed data and a t-test."""
 
     chance_strength = 0.0
+    score_label = translatable("Expected ({outcome})"), "#,##0.00"
 
     statistics = (
         *Task.statistics,

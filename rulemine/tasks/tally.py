@@ -5,11 +5,10 @@ database answers share the same code.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from msgspec import structs
 
 from rulemine.core.counts import Counts
 from rulemine.core.partition import Partition
@@ -31,7 +30,7 @@ class Tally:
 
     def __add__(self, other: "Tally") -> "Tally":
         """The two sets of rows together. Both must be tallied on the same cells."""
-        return Tally(self.target, self.cells, self.sums + other.sums)
+        return replace(self, sums=self.sums + other.sums)
 
     @property
     def rows(self) -> int:
@@ -60,14 +59,8 @@ class Tally:
         return found
 
     def _counts(self, by_class: Floats, focus: int | None) -> Counts:
-        if experiment := self.target.experiment:
-            # In this order, a higher mean is a better one.
-            arms = (_amounts(by_class[0]), _amounts(by_class[focus or experiment.best]))[
-                :: experiment.direction
-            ]
-            return structs.replace(_amounts(by_class.sum(axis=0)), arms=arms)
         if focus is None and by_class.shape[1] > TOTAL:
-            return _amounts(by_class[0])
+            return amount_counts(by_class[0])
         rows, weight, weight_squares = by_class.sum(axis=0).tolist()
         if focus is None:
             return Counts(round(rows), 0, weight, weight_squares)
@@ -75,7 +68,7 @@ class Tally:
         return Counts(round(rows), round(hits), weight, weight_squares, hit_weight, hit_weight, hit_squares)
 
 
-def _amounts(sums: Floats) -> Counts:
+def amount_counts(sums: Floats) -> Counts:
     (
         rows,
         weight,

@@ -10,18 +10,30 @@ import numpy as np
 from msgspec import structs
 
 from rulemine.core.counts import Counts, Sums
+from rulemine.core.errors import InputError, option
 from rulemine.core.table import Column, Floats, Ints, Mask
-from rulemine.core.target import Examples, Experiment, Target
+from rulemine.core.target import Examples, Experiment
+from rulemine.core.warnings import translatable
 from rulemine.tasks.base import Figures, Task
 from rulemine.tasks.classification import Binary
 from rulemine.tasks.inference import Interval, mean_difference_interval, rate_difference_interval
 from rulemine.tasks.nps import Nps
 from rulemine.tasks.performance import Performance, qini_curve
 from rulemine.tasks.regression import Regression
-from rulemine.tasks.tally import TOTAL, TOTAL_SQUARES, WEIGHT, WEIGHT_SQUARES, Tally
+from rulemine.tasks.tally import TOTAL, TOTAL_SQUARES, WEIGHT, WEIGHT_SQUARES, Tally, amount_counts
 
 # A model is clearly better if its Qini area leads by this many standard errors.
 _CLEAR_ERRORS = 2.5
+
+
+class ArmTally(Tally):
+    """Its classes are the arms, and a group's counts set the arm in focus against the first."""
+
+    def _counts(self, by_class: Floats, focus: int | None) -> Counts:
+        task = Uplift(self.target)
+        # In this order, a higher mean is a better one.
+        arms = (amount_counts(by_class[0]), amount_counts(by_class[task.hit_class(focus)]))[:: task.direction]
+        return structs.replace(amount_counts(by_class.sum(axis=0)), arms=arms)
 
 
 class Uplift(Task):
@@ -32,6 +44,7 @@ class Uplift(Task):
 
     chance_strength = 0.0
     statistics = Regression.statistics
+    tally_type = ArmTally
 
     @cached_property
     def experiment(self) -> Experiment:
@@ -41,7 +54,7 @@ class Uplift(Task):
     @cached_property
     def outcome(self) -> Task:
         """The kind of the outcome itself, within one arm."""
-        plain: Target = structs.replace(self.target, experiment=None)
+        plain = self.target.plain
         return (Binary if plain.classes else Nps if plain.scale else Regression)(plain)
 
     def encode(self, values: Floats) -> Floats:
@@ -73,7 +86,7 @@ class Uplift(Task):
 
     def estimate(self, sums: Sums) -> Figures:
         pairs = zip(sums.group.arms, sums.overall.arms, strict=True)
-        first, treated = [self.outcome.estimate(Sums(*pair)) for pair in pairs][:: self.experiment.direction]
+        first, treated = [self.outcome.estimate(Sums(*pair)) for pair in pairs][:: self.direction]
         hits = sums.group.hits if self.target.classes else None
         return replace(super().estimate(sums), hits=hits, lift=None, arms=(first, treated))
 
@@ -120,7 +133,7 @@ class Uplift(Task):
 
     def _performance(self, tally: Tally) -> Performance:
         """Of giving each cell its assigned arm, the best scores first."""
-        scores, sums, direction = tally.cells.scores, tally.sums, self.experiment.direction
+        scores, sums, direction = tally.cells.scores, tally.sums, self.direction
         treated, first = sums[np.arange(len(sums)), self._arms(scores)], sums[:, 0]
         weights = sums[:, :, WEIGHT].sum(axis=0)
         if not weights.all():
@@ -152,7 +165,33 @@ class Uplift(Task):
         return np.asarray(scores[np.arange(len(scores)), self._arms(scores)])
 
     def priority(self, scores: Floats) -> Floats:
-        return scores * self.experiment.direction
+        return scores * self.direction
+
+    @property
+    def score_label(self) -> tuple[str, str]:
+        shown = "+#,##0.00;-#,##0.00" if self.target.is_numeric else "+0.0%;-0.0%"
+        return translatable("Expected effect ({outcome})"), shown
+
+    @property
+    def direction(self) -> int:
+        return self.experiment.direction
+
+    def is_harmed(self, scores: Floats) -> Mask:
+        # Only an untreated arm can show that a contact is worse than none.
+        return (self.priority(scores) < 0) & self.experiment.has_untreated
+
+    def measured_benefit(self, scores: Floats) -> float:
+        return float(self.priority(scores).mean())
+
+    def left_alone(self, counts: Counts) -> Counts:
+        return counts.arms[:: self.direction][0] if self.experiment.has_untreated else Counts()
+
+    def check_has_value(self) -> None:
+        self.outcome.check_has_value()
+        if not self.experiment.has_untreated:
+            raise InputError(
+                f"{option('value')} weighs a contact against none, and no arm went untreated. Remove it."
+            )
 
     def predictions(self, scores: Floats) -> dict[str, Floats | list[str]]:
         return {"arm": [self.experiment.arms[arm] for arm in self._arms(scores).tolist()]}

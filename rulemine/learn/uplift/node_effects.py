@@ -5,17 +5,30 @@ from collections.abc import Collection
 import numpy as np
 from msgspec import structs
 
-from rulemine.core.table import Floats, Ints
-from rulemine.core.target import Experiment
+from rulemine.core.table import Floats, Ints, Mask
+from rulemine.core.target import Examples, Experiment
 from rulemine.core.tree import Tree
 from rulemine.learn.uplift.gate import upper_tail, z_above_nothing
 from rulemine.learn.uplift.pseudo_outcomes import Contrast, Trial
 from rulemine.learn.uplift.simplifying import rows_of_nodes
 from rulemine.tasks.inference import luck_of_pick
+from rulemine.tasks.uplift import Uplift
 
 # The one-sided level at which another arm takes a group, shared among the groups and the arms.
 _CLEARLY_BETTER = 0.025
 FEWEST_IN_ARM = 10
+
+
+def observed_effect(examples: Examples, rows: Mask) -> float | None:
+    """The mean of the arm that did best overall, less the first arm's. None if either has too few rows."""
+    task = Uplift(examples.target)
+    arms, amounts = task.classes_of(examples), task.amounts_of(examples)
+    weights = np.ones(len(examples)) if examples.weights is None else examples.weights
+    sides = [rows & (arms == arm) & (weights > 0) for arm in (task.experiment.best, 0)]
+    if min(map(np.count_nonzero, sides)) < FEWEST_IN_ARM:
+        return None
+    treated, first = (float(np.average(amounts[side], weights=weights[side])) for side in sides)
+    return treated - first
 
 
 def with_effects(

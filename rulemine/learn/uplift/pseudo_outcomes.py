@@ -87,7 +87,7 @@ def _with_arm_column(examples: Examples) -> Examples:
 def _expected(examples: Examples, amounts: Floats, seed: int) -> Floats:
     """Each half's outcomes, as gradient boosting on the other half expects them without knowing the arms."""
     expected = np.full(len(examples), np.average(amounts, weights=examples.weights))
-    plain = replace(examples, target=structs.replace(examples.target, experiment=None), arms=None)
+    plain = replace(examples, target=examples.target.plain, arms=None)
     if plain.target.classes:
         two_classes = structs.replace(plain.target, classes=("no", "yes"), positive=1, members=())
         plain = replace(plain, target=two_classes, outcome=amounts.astype(np.intp))

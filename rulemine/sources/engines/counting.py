@@ -1,6 +1,6 @@
 """A model counted on every row of a table, in one GROUP BY."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,11 +10,9 @@ from sqlglot import exp
 from rulemine.core.conditions import Condition
 from rulemine.core.model import StoredForm
 from rulemine.core.partition import Partition
-from rulemine.core.table import Floats, Ints
+from rulemine.core.table import Column, Floats, Ints
 from rulemine.core.target import Target
 from rulemine.forms import form_of
-from rulemine.prepare.arms import arms_for
-from rulemine.prepare.outcome import outcome_for
 from rulemine.sources.engines.columns import EngineColumn, ListedColumn, as_floats
 from rulemine.sources.engines.hash_sampling import HashSampler
 from rulemine.sources.engines.relation import Relation, cast, once
@@ -35,8 +33,9 @@ class TallyQuery:
     relation: Relation
     columns: Mapping[str, EngineColumn]
     target: Target
-    # What rows are tallied by: the outcome's classes or an experiment's arms. Then the SQL of y and of w.
+    # What rows are tallied by, and the class of each of its values. Then the SQL of y and of w.
     classes: ListedColumn | None
+    class_of: Callable[[Column], Ints | Floats]
     amount: str
     weight: str
     sampler: HashSampler
@@ -113,21 +112,20 @@ class TallyQuery:
         )
 
     def _tally(self, answer: pa.Table, cells: Partition, cell_of_group: Ints) -> Tally:
-        size = len(task_of(self.target).statistics)
+        task = task_of(self.target)
+        size = len(task.statistics)
         sums = np.zeros((len(cells.rules), self.target.outputs, size))
         if len(answer):
             figures = np.column_stack([_rounded(as_floats(answer[f"sum{n}"])) for n in range(size)])
             np.add.at(sums, (cell_of_group, self._classes(answer)), figures)
-        return Tally(self.target, cells, sums)
+        return task.tally_type(self.target, cells, sums)
 
     def _classes(self, answer: pa.Table) -> Ints:
         if self.classes is None:
             return np.zeros(len(answer), dtype=np.intp)
         place = {value: number for number, value in enumerate(self.classes.stored)}
         labels = self.classes.typed.take(np.array([place[label] for label in answer["label"].to_pylist()]))
-        if self.target.experiment:
-            return arms_for(labels, self.target.experiment)
-        return outcome_for(labels, self.target).astype(np.intp)
+        return self.class_of(labels).astype(np.intp)
 
 
 def _first_passed(tests: Sequence[str]) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 from msgspec import structs
@@ -13,9 +13,10 @@ from rulemine.core.errors import InputError, find_column, option
 from rulemine.core.matching import passes
 from rulemine.core.model import Filter, Profile, StoredForm, read_as
 from rulemine.core.settings import HoldoutSettings, PrepareSettings
-from rulemine.core.table import Column, Floats, Mask, NumberColumn, Table
+from rulemine.core.table import Column, Floats, Ints, Mask, NumberColumn, Table
 from rulemine.core.target import Examples, Target
 from rulemine.core.warnings import JobWarning, translatable
+from rulemine.prepare.arms import arms_for
 from rulemine.prepare.basis import Basis, plain_columns
 from rulemine.prepare.cases import CaseKey
 from rulemine.prepare.examples import is_complete
@@ -141,7 +142,9 @@ class EngineRows:
             if isinstance(outcome, ListedColumn)
             else (None, outcome and task_of(target).encode_sql(outcome.value))
         )
+        class_of: Callable[[Column], Ints | Floats] = partial(outcome_for, target=target)
         if outcome and (experiment := target.experiment):
+            class_of = partial(arms_for, experiment=experiment)
             arms = read_as(experiment.column, "category", values=experiment.arms)
             classes, amount = (
                 self._reader.listed(self._every_row, self._fields[arms.name], arms),
@@ -152,9 +155,8 @@ class EngineRows:
         if outcome and target.scale:
             self._check_answers(outcome, target)
         correlation = examples.cases.correlation if examples.cases else 0.0
-        counter = TallyQuery(
-            self._relation, self._columns, target, classes, amount or "0", weights, self._sampler, correlation
-        )
+        summed = classes, class_of, amount or "0", weights
+        counter = TallyQuery(self._relation, self._columns, target, *summed, self._sampler, correlation)
         complete = is_complete(
             self.table, *((target.column, weight, target.arms_column) if has_outcome else ())
         )

@@ -5,10 +5,12 @@ from msgspec import structs
 from rulemine.core.counts import Counts
 from rulemine.core.errors import InputError, option
 from rulemine.core.model import GroupRecord, Model
-from rulemine.prepare.goals import direction_of, no_goal
+from rulemine.tasks.goals import direction_of, no_goal
 
 
-def scorable(model: Model, goal: str | None = None, for_list: bool = False) -> Model:
+def scorable(
+    model: Model, goal: str | None = None, for_list: bool = False, rank_by: str | None = None
+) -> Model:
     """The model with this goal. It is refused if its scores are no effects, or a list would have no order."""
     target, experiment = model.target, model.target.experiment
     if experiment is None:
@@ -23,6 +25,11 @@ def scorable(model: Model, goal: str | None = None, for_list: bool = False) -> M
         )
     if goal is None and for_list and not experiment.has_goal:
         raise no_goal(target, "A list")
+    if rank_by == "ensemble":
+        raise InputError(
+            f"{option('rank_by', 'ensemble')} is not for a campaign's model, whose list rests on the effects "
+            "that were measured for its rules. Remove it."
+        )
     if goal is None or (direction := direction_of(target, goal)) == experiment.direction:
         return model
     if len(experiment.arms) > 2 or not experiment.has_untreated:

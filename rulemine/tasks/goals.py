@@ -66,13 +66,11 @@ def has_goal(target: Target, goal: str | None = None) -> bool:
     return _tells(name) and all(each and each[0] in YES | NO for each in values)
 
 
-def goal_warnings(target: Target) -> list[JobWarning]:
-    """The warning that nothing is judged, where the goal is not known."""
-    if target.experiment and target.experiment.has_goal:
-        return []
+def no_goal_warning(target: Target) -> JobWarning:
+    """Return the warning that nothing is judged, since the goal is not known."""
     is_yes = {" ".join(_words(value)) for value in target.positive_values} <= YES
     outcome = target.column if is_yes else f"{target.column} = {', '.join(target.positive_values)}"
-    return [JobWarning("assumed_effect", _NO_GOAL, {"outcome": outcome}, target.column, advice=_SAY_WHICH)]
+    return JobWarning("assumed_effect", _NO_GOAL, {"outcome": outcome}, target.column, advice=_SAY_WHICH)
 
 
 def no_goal(target: Target, needed_by: str) -> InputError:
