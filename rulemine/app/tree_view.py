@@ -15,7 +15,7 @@ from rulemine.core.table import RARE, Mask, TextColumn
 from rulemine.forms import form_of
 from rulemine.forms.tree import node_conditions
 from rulemine.learn.steering.editing import Choice, EditSession
-from rulemine.learn.uplift.observed import observed_effect
+from rulemine.learn.uplift.node_effects import observed_effect
 from rulemine.report.sentences import capitalised
 from rulemine.report.vocabulary import Vocabulary
 from rulemine.tasks import task_of

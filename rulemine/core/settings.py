@@ -8,7 +8,7 @@ import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from rulemine.core import parsers
 from rulemine.core.edits import Edit, parse_bands, parse_edits
@@ -411,9 +411,14 @@ class TableSettings(OutcomeSettings, ExperimentSettings, ReadingSettings, DoubtS
     """What it takes to type a whole table, since a column's part bears on its kind."""
 
     @property
+    def measures(self) -> dict[Literal["weight", "treatment", "target"], str]:
+        """The columns that a row must have a value in, by the option that names each."""
+        return {role: name for role in ("weight", "treatment", "target") if (name := getattr(self, role))}
+
+    @property
     def roles(self) -> tuple[str | None, ...]:
         """The columns that measure the rows, and whose values therefore stay as they are."""
-        return self.target, self.weight, self.count, self.treatment
+        return *self.measures.values(), self.count
 
     def keeps_dates(self, column: str) -> bool:
         """Whether an option wants the column as calendar dates, or has no use for days."""
