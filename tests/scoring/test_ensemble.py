@@ -253,7 +253,7 @@ def test_the_report_says_what_the_ensemble_would_add_to_the_default_list(tmp_pat
     said = re.search(r"list ranked by it, the top tenth .*? (\d+)% .*? against (\d+)%", page)
     for_managers, appendix = page.split('id="appendix"')
     assert "--rank-by" not in for_managers
-    assert "rulemine score --rank-by ensemble" in appendix
+    assert "rulemine score --rank-by ensemble" in re.sub("<.*?>", "", appendix)
     later = table(20_000, 1)
     hits = later["left"] == "yes"
     for figure, rank_by in zip(said.groups(), ("ensemble", "rules"), strict=True):
