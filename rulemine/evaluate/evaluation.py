@@ -1,6 +1,6 @@
-"""A model and its tallies to an Evaluation. A comparison is the same, with a saved record as its "before"."""
+"""A model and its tallies to an Evaluation."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -8,15 +8,11 @@ from msgspec import structs
 
 from rulemine.core.counts import Counts, Sums
 from rulemine.core.doubts import Doubt
-from rulemine.core.model import Filter, GroupRecord, Model, Record
+from rulemine.core.model import Filter, Model, Record
 from rulemine.core.options import Options
-from rulemine.core.target import Examples
 from rulemine.core.warnings import JobWarning, translatable
-from rulemine.evaluate.change_warnings import change_warnings
-from rulemine.evaluate.comparison import Before, compare_tables, group_changes, unless_outdated
-from rulemine.evaluate.drivers import Driver
 from rulemine.evaluate.experiment import ExperimentResult, measure_experiment, uneven_arms, without_luck
-from rulemine.evaluate.finding import find, find_traits, in_reading_order
+from rulemine.evaluate.finding import find, in_reading_order
 from rulemine.evaluate.groups import SOLID_LEVEL, Measured, agreed, found_no_pattern, judge
 from rulemine.evaluate.money import (
     Money,
@@ -27,20 +23,19 @@ from rulemine.evaluate.money import (
     with_choice,
 )
 from rulemine.evaluate.periods import Periods, periods_of
-from rulemine.evaluate.results import MISSABLE_SHARE, Contender, Evaluation, Finding, Group, Origin
-from rulemine.evaluate.rule_warnings import decision_warnings, rule_warnings, sensitive_columns
-from rulemine.evaluate.segments import follow_segments, measure_segments
+from rulemine.evaluate.results import MISSABLE_SHARE, Evaluation, Finding, Group, Origin
+from rulemine.evaluate.rule_warnings import decision_warnings
+from rulemine.evaluate.segments import measure_segments
 from rulemine.forms import Form, form_of
 from rulemine.forms.rules import Band, Rule
-from rulemine.prepare.balance import is_random
 from rulemine.prepare.source import WHOLE_TABLE, Scope
 from rulemine.tasks.base import Figures
-from rulemine.tasks.performance import Performance
 from rulemine.tasks.tally import WEIGHT, Tally
 from rulemine.tasks.uplift import Uplift
 
 # A pattern that was there would have made about this many rules, whose number the test allows for.
 _USUAL_RULES = 4
+EVERYONE = Rule("everyone", (), None)
 
 UNEVEN = translatable("Arms of {large} and {small} rows are no even split, so was that planned?")
 _IF_PLANNED = translatable(
@@ -49,103 +44,50 @@ _IF_PLANNED = translatable(
 
 
 @dataclass(frozen=True)
-class Additions:
-    """What a first report holds beyond its rules' counts. A comparison has none of it."""
-
-    # The model as it will be saved, and the rows that it was learned from.
-    model: Model | None = None
-    learning: Examples | None = None
-    drivers: tuple[Driver, ...] = ()
-    periods: Periods | None = None
-    ensemble: Performance | None = None
-    listed: Performance | None = None
-    contenders: tuple[Contender, ...] = ()
-    # Drops or rewords the warnings that do not fit this kind of table.
-    sift: Callable[[Iterable[JobWarning]], tuple[JobWarning, ...]] = tuple
-
-
-_NOTHING = Additions()
-
-
-@dataclass(frozen=True)
 class Evaluator:
-    """`tallies` are the learning rows and then the held-out ones, if any. With `before`, one later table."""
+    """`tallies` are the learning rows and then the held-out ones, if any."""
 
     model: Model
     tallies: Sequence[Tally]
-    before: Before | None = None
     # For each of the analyst's segments, its rows in one cell and the rest in another.
     segments: Mapping[str, Tally] = field(default_factory=dict)
     # `tallies` again, weighted by each customer's worth, where a column gives it.
     by_worth: Sequence[Tally] = ()
     scope: Scope = WHOLE_TABLE
-    # For a later campaign: whether its arms count as random. None leaves that to the model.
-    is_random: bool | None = None
     # `tallies` again, with the outcome's outliers capped, where it has any.
     capped: Sequence[Tally] = ()
+    # Without the outcome, the groups have only their sizes.
+    has_outcome: bool = True
 
-    def evaluate(
-        self, origin: Origin, options: Options, warnings: Sequence[JobWarning], added: Additions = _NOTHING
-    ) -> Evaluation:
-        if self.before and self.is_random is None and (campaign := self.model.target.experiment):
-            # The columns that told the model's own arms apart are not read again.
-            is_trusted = is_random(warnings) and (campaign.is_random or "unbalanced" in options.accept)
-            return replace(self, is_random=is_trusted).evaluate(origin, options, warnings)
-        task, before = self._form.task, self.before
-        rules, bands = self._groups(self.rules, origin), self._groups(self.bands, origin)
-        importance = self._form.importance([group.all.coverage for group in rules])
-        learning = None if before else task.performance(self.tallies[0])
-        holdout = task.performance(self._unseen) if self._unseen and self._has_outcome else None
+    def evaluate(self, origin: Origin, options: Options) -> Evaluation:
+        """Return the groups' figures and verdicts, the finding and the money, with the warnings on those."""
+        task = self._form.task
+        rules, bands = self._groups(self.rules), self._groups(self.bands)
         experiment, uneven = self._experiment(origin, options)
-        comparison, finding, money = None, self._finding(rules, bands), self._money(experiment, origin)
-        if before:
-            segments = follow_segments(
-                self.model, before.record, self.segments, before.has_outcome, origin.rows_per_case
-            )
-            comparison = compare_tables(self.model, before, self._everyone, self._disjoint, holdout, origin)
-            segments = tuple(unless_outdated(each, comparison) for each in segments)
-            warnings = [
-                *change_warnings(comparison, (*rules, *bands), segments),
-                *sensitive_columns(self.model),
-                *warnings,
-            ]
-        else:
-            segments = measure_segments(self.model, self.segments)
-            warnings = [
-                *warnings,
-                *rule_warnings(self.model, rules, importance, self.tallies[0], self._unseen),
-            ]
+        finding, money = self._finding(rules, bands), self._money(experiment, origin)
+        segments = measure_segments(self.model, self.segments, self.has_outcome)
         if not self._is_random:
             segments = tuple(replace(each, verdict="unchecked") for each in segments)
         return Evaluation(
-            model=added.model or self.model,
+            model=self.model,
             form=self._form,
             options=options,
             origin=origin,
-            baseline=self._everyone.all.group.mean if self._has_outcome else None,
+            baseline=self._everyone.all.group.mean if self.has_outcome else None,
             rules=rules,
             bands=bands,
             finding=finding,
-            importance=importance,
-            warnings=added.sift([*warnings, *uneven, *decision_warnings(finding, money, experiment)]),
-            learning=learning,
-            holdout=holdout,
+            importance=self._form.importance([group.all.coverage for group in rules]),
+            warnings=(*uneven, *decision_warnings(finding, money, experiment)),
+            learning=task.performance(self.learning) if self.learning else None,
+            holdout=task.performance(self.unseen) if self.unseen and self.has_outcome else None,
             money=money,
-            comparison=comparison,
             segments=segments,
             experiment=experiment,
-            drivers=added.drivers,
-            periods=added.periods,
-            ensemble=added.ensemble,
-            listed=added.listed,
-            contenders=added.contenders,
-            traits=find_traits(rules, added.drivers, added.learning, origin.rows_per_case)
-            if added.learning and not bands
-            else {},
         )
 
     def recorded(self, table: str, date: str, rows_per_case: float) -> Model:
-        """The model with the counts that a later comparison starts from."""
+        """Return the model with its groups' counts on this table."""
         rules = {each.what.id: each.record for each in self.rules}
         bands = {each.what.lowest: each.record for each in self.bands if isinstance(each.what, Band)}
         segments = {each.name: each.record for each in measure_segments(self.model, self.segments)}
@@ -163,7 +105,7 @@ class Evaluator:
         self, origin: Origin, options: Options
     ) -> tuple[ExperimentResult | None, list[JobWarning]]:
         """A campaign's result, and the warning if its arms' sizes are in doubt."""
-        if not isinstance(task := self._form.task, Uplift) or not self._has_outcome:
+        if not isinstance(task := self._form.task, Uplift) or not self.has_outcome:
             return None, []
         tally = sum(self.tallies[1:], self.tallies[0])
         result = measure_experiment(task, tally, self.rules, self._is_random)
@@ -179,7 +121,7 @@ class Evaluator:
     @property
     def _is_random(self) -> bool:
         experiment = self.model.target.experiment
-        return experiment is None or experiment.is_random if self.is_random is None else self.is_random
+        return experiment is None or experiment.is_random
 
     def _finding(self, rules: Sequence[Group], bands: Sequence[Group]) -> Finding:
         if (finding := find(bands or rules)).kind != "none":
@@ -194,14 +136,12 @@ class Evaluator:
         return form_of(self.model.form, self.model.target)
 
     @property
-    def _unseen(self) -> Tally | None:
-        if self.before:
-            return self.tallies[-1]
-        return (self.capped or self.tallies)[-1] if len(self.tallies) > 1 else None
+    def learning(self) -> Tally | None:
+        return self.tallies[0]
 
     @property
-    def _has_outcome(self) -> bool:
-        return self.before is None or self.before.has_outcome
+    def unseen(self) -> Tally | None:
+        return (self.capped or self.tallies)[-1] if len(self.tallies) > 1 else None
 
     @property
     def _disjoint(self) -> list[Measured]:
@@ -211,9 +151,7 @@ class Evaluator:
     def _everyone(self) -> Measured:
         hit = self._form.task.baseline_class(self.tallies[0])
         sums = [Sums(each := tally.overall(hit), each) for tally in (*self.tallies, *self.capped)]
-        return self._measured(
-            Rule("everyone", (), None), sums, self.before.record.overall if self.before else None
-        )
+        return self._measured(EVERYONE, sums)
 
     @property
     def rules(self) -> list[Measured]:
@@ -225,54 +163,41 @@ class Evaluator:
 
     @cached_property
     def _agreed(self) -> tuple[list[Measured], list[Measured]]:
-        return agreed(self._judged_rules(), self._judged_bands())
-
-    def _judged_rules(self) -> list[Measured]:
-        form, saved = self._form, self.before.record.rules if self.before else {}
-        counted = zip(
-            form.rules, *(form.count_rules(tally) for tally in (*self.tallies, *self.capped)), strict=True
-        )
-        measured = {rule.id: self._measured(rule, sums, saved.get(rule.id)) for rule, *sums in counted}
-        # The first report's order, so that each group keeps its number.
-        judged = self._judged([measured[id] for id in saved or measured])
-        return (
-            judged if saved or form.rules_overlap else in_reading_order(judged, not form.task.has_one_measure)
+        form, bands = self._form, self._chosen_bands()
+        by_rule = zip(form.rules, *map(form.count_rules, (*self.tallies, *self.capped)), strict=True)
+        by_band = zip(bands, *(form.count_bands(bands, tally) for tally in self.tallies), strict=True)
+        return agreed(
+            self._in_order(self._judged([self._measured(rule, sums) for rule, *sums in by_rule])),
+            self._judged([self._measured(band, sums) for band, *sums in by_band]),
         )
 
-    def _judged_bands(self) -> list[Measured]:
-        form, saved = self._form, self.before.record.bands if self.before else {}
-        bands = form.bands_from(list(saved)) if self.before else form.choose_bands(self.tallies[0])
-        counted = zip(bands, *(form.count_bands(bands, tally) for tally in self.tallies), strict=True)
-        return self._judged([self._measured(band, sums, saved.get(band.lowest)) for band, *sums in counted])
+    def _chosen_bands(self) -> Sequence[Band]:
+        return self._form.choose_bands(self.tallies[0])
 
-    def _measured(self, what: Rule | Band, sums: Sequence[Sums], saved: GroupRecord | None) -> Measured:
-        if not (self.before and saved):
-            # The held-out figures lead the report, and among so few rows an outlier would count threefold.
-            unseen, in_full = (sums[-1], sums[1]) if len(self.tallies) > 1 else (None, None)
-            capped = sums[len(self.tallies) :]
-            return Measured(what, sums[0], unseen, scope=self.scope, capped=capped, unseen_in_full=in_full)
-        # The record counts one class overall, and a rule may count another.
-        own = (
-            None
-            if self._form.task.has_one_measure or isinstance(what, Band)
-            else self._form.learned_overall(what)
-        )
-        learned = Sums(saved.learned, own or self.before.record.overall.learned)
-        return Measured(what, learned, sums[0], saved, capped=[learned, sums[1]] if sums[1:] else ())
+    def _in_order(self, rules: list[Measured]) -> list[Measured]:
+        form = self._form
+        return rules if form.rules_overlap else in_reading_order(rules, not form.task.has_one_measure)
+
+    def _measured(self, what: Rule | Band, sums: Sequence[Sums]) -> Measured:
+        """Return a group from its sums in each of `tallies`, and then in each of `capped`."""
+        # The held-out figures lead the report, and among so few rows an outlier would count threefold.
+        unseen, in_full = (sums[-1], sums[1]) if len(self.tallies) > 1 else (None, None)
+        capped = sums[len(self.tallies) :]
+        return Measured(what, sums[0], unseen, scope=self.scope, capped=capped, unseen_in_full=in_full)
 
     def _judged(self, groups: list[Measured]) -> list[Measured]:
-        return judge(groups, self._form.task) if self._has_outcome and self._is_random else groups
+        return judge(groups, self._form.task) if self.has_outcome and self._is_random else groups
 
-    def _groups(self, measured: Sequence[Measured], origin: Origin) -> tuple[Group, ...]:
-        task, has_outcome = self._form.task, self._has_outcome
-        groups = tuple(
+    def _groups(self, measured: Sequence[Measured]) -> tuple[Group, ...]:
+        task, has_outcome = self._form.task, self.has_outcome
+        return tuple(
             Group(
                 number=number,
                 what=each.what,
                 all=self._figures(each, each.all, self.tallies)
                 if has_outcome
                 else Figures(each.all.group.rows, each.all.coverage),
-                learning=None if self.before else task.estimate(each.learning),
+                learning=task.estimate(each.learning) if self.learning else None,
                 holdout=self._figures(each, each.unseen, self.tallies[-1:])
                 if each.unseen and has_outcome
                 else None,
@@ -282,10 +207,6 @@ class Evaluator:
             )
             for number, each in enumerate(measured, 1)
         )
-        if not self.before:
-            return groups
-        changes = group_changes(self.model, self.before, measured, groups, origin)
-        return tuple(replace(group, change=change) for group, change in zip(groups, changes, strict=True))
 
     def _figures(self, measured: Measured, sums: Sums, tallies: Sequence[Tally]) -> Figures:
         task, figures = self._form.task, self._form.task.estimate(sums)
@@ -302,7 +223,7 @@ class Evaluator:
     def _expected_costs(self) -> dict[str, float]:
         """By rule id, the mean cost of giving the rule's class to its rows."""
         tally, costs, found = self.tallies[-1], self.model.target.costs, {}
-        for number, rule in enumerate(self._form.rules if costs and self._has_outcome else ()):
+        for number, rule in enumerate(self._form.rules if costs and self.has_outcome else ()):
             weights = tally.sums[tally.cells_of_rule(number), :, WEIGHT].sum(axis=0)
             if costs and rule.then is not None and weights.sum():
                 found[rule.id] = float(weights @ [row[rule.then] for row in costs] / weights.sum())
@@ -311,7 +232,7 @@ class Evaluator:
     def _money(self, experiment: ExperimentResult | None, origin: Origin) -> Money | None:
         if (
             self.model.stakes.value is None
-            or not self._has_outcome
+            or not self.has_outcome
             or (experiment and not experiment.is_random)
         ):
             return None
@@ -355,7 +276,5 @@ class Evaluator:
                 groups, [*form.count_rules(tally), *form.count_bands(bands, tally)], strict=True
             ):
                 found.setdefault(group.id, []).append(sums.group)
-            found.setdefault(self._everyone.what.id, []).append(
-                tally.overall(form.task.baseline_class(tally))
-            )
+            found.setdefault(EVERYONE.id, []).append(tally.overall(form.task.baseline_class(tally)))
         return found

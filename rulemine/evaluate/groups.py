@@ -17,20 +17,16 @@ TENTATIVE_LEVEL = 0.05
 
 @dataclass(frozen=True)
 class Measured:
-    """A rule or a band on the rows that it was learned from, and on rows that it has not seen.
-
-    In a comparison, `before` is its saved record, and the later table's rows are the unseen ones.
-    """
+    """A rule or a band on the rows that it was learned from, and on rows that it has not seen."""
 
     what: Rule | Band
     learning: Sums
     unseen: Sums | None
-    before: GroupRecord | None = None
     verdict: Verdict = "unchecked"
     scope: Scope = WHOLE_TABLE
     # Where the outcome has outliers: `learning` and `unseen` with those capped, which claim and test.
     capped: Sequence[Sums] = ()
-    # For a first report, whose `unseen` has outliers capped.
+    # Where `unseen` itself has outliers capped.
     unseen_in_full: Sums | None = None
 
     @property
@@ -47,8 +43,8 @@ class Measured:
     @property
     def all(self) -> Sums:
         """Return the sums of all the rows of the table that is reported on."""
-        if self.before or not self.unseen:
-            return self.checked
+        if not self.unseen:
+            return self.learning
         first, *rest = self.scope.sides([self.learning, self.unseen_in_full or self.unseen])
         return sum(rest, first)
 

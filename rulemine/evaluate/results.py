@@ -10,14 +10,12 @@ from rulemine.core.model import Model, Profile, Verdict
 from rulemine.core.options import Options
 from rulemine.core.orders import LogSpan
 from rulemine.core.warnings import JobWarning
-from rulemine.evaluate.change import Causes, GroupChange, Shift
-from rulemine.evaluate.drift import Drift
+from rulemine.evaluate.change import GroupChange
 from rulemine.evaluate.drivers import Driver
 from rulemine.evaluate.experiment import ExperimentResult
 from rulemine.evaluate.money import Money
 from rulemine.evaluate.periods import Periods
 from rulemine.evaluate.segments import Segment
-from rulemine.evaluate.sources_of_change import ChangeSource
 from rulemine.forms import Form
 from rulemine.forms.rules import Band, Rule
 from rulemine.prepare.source import WHOLE_TABLE, Scope
@@ -122,20 +120,6 @@ class Contender:
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """What a comparison adds beyond each group's change."""
-
-    overall: Shift | None
-    causes: Causes | None
-    drifts: tuple[Drift, ...]
-    # False when the model held nothing out, so that "before" flatters.
-    before_was_checked: bool
-    fresh: Performance | None = None
-    is_stale: bool = False
-    sources: tuple[ChangeSource, ...] = ()
-
-
-@dataclass(frozen=True)
 class Origin:
     """The table behind a report."""
 
@@ -164,6 +148,11 @@ class Origin:
     def rows(self) -> int:
         return sum(self.scope.sides([self.learning_rows, self.holdout_rows]))
 
+    @property
+    def is_later(self) -> bool:
+        """Return whether the rules were learned from none of this table's rows, but from an earlier one."""
+        return not self.learning_rows
+
 
 @dataclass(frozen=True)
 class Evaluation:
@@ -185,7 +174,6 @@ class Evaluation:
     listed: Performance | None = None
     contenders: tuple[Contender, ...] = ()
     money: Money | None = None
-    comparison: Comparison | None = None
     drivers: tuple[Driver, ...] = ()
     experiment: ExperimentResult | None = None
     periods: Periods | None = None

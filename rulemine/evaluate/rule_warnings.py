@@ -9,7 +9,7 @@ from rulemine.core.warnings import JobWarning, translatable
 from rulemine.evaluate.drift import fixed_dates
 from rulemine.evaluate.experiment import ExperimentResult
 from rulemine.evaluate.money import Money
-from rulemine.evaluate.results import Finding, Group
+from rulemine.evaluate.results import Evaluation, Finding, Group
 from rulemine.forms.rules import Rule
 from rulemine.prepare.leaks import EXCLUDE_IF_LATE
 from rulemine.prepare.sampling import FEWEST_ROWS_TO_CHECK
@@ -67,13 +67,9 @@ _NO_EFFECT = translatable(
 _GIVE_EFFECT = translatable("Give that share with --effect; a control group measures it.")
 
 
-def rule_warnings(
-    model: Model,
-    rules: Sequence[Group],
-    importance: Mapping[str, float],
-    learning: Tally,
-    unseen: Tally | None,
-) -> Iterator[JobWarning]:
+def rule_warnings(report: Evaluation, learning: Tally, unseen: Tally | None) -> Iterator[JobWarning]:
+    """Yield the warnings about rules that were just learned."""
+    model = report.model
     if unseen is None:
         small = learning.rows < FEWEST_ROWS_TO_CHECK
         yield JobWarning(
@@ -81,7 +77,7 @@ def rule_warnings(
         )
     else:
         yield from _few_cases(unseen)
-    yield from _pure_groups(rules, importance)
+    yield from _pure_groups(report.rules, report.importance)
     yield from sensitive_columns(model)
     for column in model.needed:
         if column.kind == "date":

@@ -1,13 +1,11 @@
-"""The analyst's own segments, measured on all the rows and followed in later tables."""
+"""The analyst's own segments, measured on all the rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from rulemine.core.counts import Sums
-from rulemine.core.model import Filter, GroupRecord, Model, Record, Verdict
-from rulemine.evaluate.change import SEGMENTS_LEVEL, GroupChange, Shift, rate_shifts, size_shifts
+from rulemine.core.model import Filter, GroupRecord, Model, Verdict
+from rulemine.evaluate.change import GroupChange
 from rulemine.evaluate.contrasts import figures_of, p_differs, sums_of, verdicts
-from rulemine.tasks import task_of
 from rulemine.tasks.base import Figures
 from rulemine.tasks.tally import Tally
 
@@ -37,35 +35,3 @@ def measure_segments(
             Segment(name, model.segments[name], figures, verdict, GroupRecord(sums.group, None, verdict))
         )
     return tuple(segments)
-
-
-def follow_segments(
-    model: Model, record: Record, tallies: Mapping[str, Tally], has_outcome: bool, rows_per_case: float
-) -> tuple[Segment, ...]:
-    """The segments on a later table, each with its change. "Before" is all of the model's rows."""
-    tallies = {name: tally for name, tally in tallies.items() if name in record.segments}
-    task, saved, now = (
-        task_of(model.target),
-        [record.segments[name].all for name in tallies],
-        [sums_of(tally, 0) for tally in tallies.values()],
-    )
-    rates = rate_shifts(saved, [each.group for each in now], task.p_higher, SEGMENTS_LEVEL)
-    sizes = size_shifts(
-        [Sums(each, record.overall.all) for each in saved], now, record.rows_per_case, rows_per_case
-    )
-    # With many classes, the two tables' overall figures need not count the same one.
-    is_comparable = has_outcome and task.has_one_measure
-    return tuple(
-        replace(
-            segment,
-            change=GroupChange(
-                rate if is_comparable else Shift(rate.before, None, None),
-                size,
-                before.rows,
-                task.interval(before, record.overall.all),
-            ),
-        )
-        for segment, before, rate, size in zip(
-            measure_segments(model, tallies, has_outcome), saved, rates, sizes, strict=True
-        )
-    )

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 
 from msgspec import structs
 
@@ -15,9 +14,11 @@ from rulemine.core.orders import OrderRecipe
 from rulemine.core.progress import Progress
 from rulemine.core.warnings import JobWarning
 from rulemine.evaluate.drivers import find_drivers, record_bands
-from rulemine.evaluate.evaluation import Additions, Evaluator
+from rulemine.evaluate.evaluation import Evaluator
+from rulemine.evaluate.finding import find_traits
 from rulemine.evaluate.periods import time_warnings
 from rulemine.evaluate.results import Contender, Evaluation, Origin
+from rulemine.evaluate.rule_warnings import rule_warnings
 from rulemine.learn.fitting import Fitted, fit
 from rulemine.mining.baselines import contenders_of, ensemble_performance, with_ensemble
 from rulemine.mining.models import as_part, model_of, stakes_of
@@ -99,9 +100,21 @@ def report_on(opened: Opened, progress: Progress, screen: Screen | None = None) 
             replace(origin, part=(part.column, part.value)),
             as_part(model, part.column, part.value),
         )
-    sift = partial(without_false_alarms, model=model)
-    added = Additions(model, data.learning, drivers, periods, ensemble, listed, contenders, sift)
-    return evaluator.evaluate(origin, options, warnings, added)
+    report = evaluator.evaluate(origin, options)
+    warnings += rule_warnings(report, evaluator.tallies[0], evaluator.unseen)
+    return replace(
+        report,
+        model=model,
+        warnings=without_false_alarms([*warnings, *report.warnings], model),
+        drivers=drivers,
+        periods=periods,
+        ensemble=ensemble,
+        listed=listed,
+        contenders=contenders,
+        traits={}
+        if report.bands
+        else find_traits(report.rules, drivers, data.learning, origin.rows_per_case),
+    )
 
 
 def origin_of(table: TableProfile, learning_rows: int = 0, sampled_rows: int = 0) -> Origin:

@@ -98,8 +98,8 @@ def needs_table(words: Vocabulary, money: Money, steps: Sequence[tuple[Group, Co
     return Table.of(rows, chosen=[len(rows) - 1], bold=len(rows[0]) - 1)
 
 
-def plan_notes(words: Vocabulary, money: Money, is_later: bool) -> Sentences:
-    """Return how the plan was chosen and valued. `is_later` where it was chosen on an earlier table."""
+def plan_notes(words: Vocabulary, money: Money) -> Sentences:
+    """Return how the plan was chosen and valued."""
     say, report = words.language.say, words.report
     weighted = (
         say("Contacts are weighted: each row stands for as many as its weight.")
@@ -117,7 +117,7 @@ def plan_notes(words: Vocabulary, money: Money, is_later: bool) -> Sentences:
     names = [f"“{words.name(group)}” ({words.rate(group.shown.rate)})" for group in short[:_MOST_NAMED]]
     names += [say("{n} others", n=len(short) - len(names))] * (len(short) > len(names))
     return paragraph(
-        later if is_later else checked if report.holdout else None,
+        later if report.origin.is_later else checked if report.holdout else None,
         say(
             "Left out, having seemed to pay but fallen short when checked: {names}.",
             names=words.language.all_of(names),

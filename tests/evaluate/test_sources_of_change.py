@@ -33,7 +33,7 @@ def saved():
 
 
 def sources(saved, seed, change):
-    return compared(saved, subscribers(seed, change)).report.comparison.sources
+    return compared(saved, subscribers(seed, change)).report.sources
 
 
 def test_a_rise_among_those_who_pay_by_check_names_them_alone(saved):

@@ -14,7 +14,7 @@ from rulemine.tasks.base import Figures
 def campaign_section(campaign: Campaign) -> Section | None:
     """Return the page, or None where the first page has said it all."""
     words, say, kind, report = campaign.words, campaign.say, campaign.kind, campaign.report
-    if not (len(report.rules) > 1 or kind.has_versions or report.comparison):
+    if not (len(report.rules) > 1 or kind.has_versions or report.origin.is_later):
         return None
     groups = most_telling(report, report.rules, MOST_IN_A_CHART) if len(report.rules) > 1 else []
     notes = {

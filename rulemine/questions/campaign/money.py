@@ -31,7 +31,7 @@ def money_section(campaign: Campaign, money: Money) -> Section:
     blocks: list[Block] = [*intro, replace(choices, chosen=[chosen])]
     if listed:
         notes = prose(
-            *plan_notes(words, money, bool(words.report.comparison)),
+            *plan_notes(words, money),
             _curve_note(campaign, money),
             role="note",
         )

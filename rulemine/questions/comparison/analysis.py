@@ -10,21 +10,24 @@ from rulemine.core.model import Filter, Model, Record
 from rulemine.core.options import Options, changed_options, parse_options
 from rulemine.core.progress import Progress
 from rulemine.core.table import day_to_date
-from rulemine.evaluate.comparison import Before
-from rulemine.evaluate.evaluation import Evaluator
-from rulemine.evaluate.history import read_history
-from rulemine.evaluate.results import Evaluation, Origin
-from rulemine.evaluate.sources_of_change import find_sources
+from rulemine.evaluate.results import Origin
+from rulemine.evaluate.rule_warnings import sensitive_columns
 from rulemine.forms import form_of
 from rulemine.learn.fitting import fit
 from rulemine.mining.opened import Opened
 from rulemine.mining.rules import origin_of
+from rulemine.prepare.balance import is_random
 from rulemine.prepare.pipeline import count_source, split_source
 from rulemine.prepare.privacy import redacted_model
 from rulemine.prepare.source import Source
 from rulemine.questions import Analysis
 from rulemine.questions.comparison import ComparisonOptions
+from rulemine.questions.comparison.change_warnings import change_warnings
 from rulemine.questions.comparison.document import comparison_report
+from rulemine.questions.comparison.evaluation import LaterEvaluator
+from rulemine.questions.comparison.history import read_history
+from rulemine.questions.comparison.results import Comparison
+from rulemine.questions.comparison.sources_of_change import find_sources
 from rulemine.questions.comparison.stored import change_columns, comparison_json
 from rulemine.report.stored.rules_table import rules_frame
 from rulemine.report.vocabulary import unused_labels
@@ -41,7 +44,7 @@ def _record_of(model: Model) -> Record:
     return record
 
 
-def _compare(opened: Opened, progress: Progress) -> Evaluation:
+def _compare(opened: Opened, progress: Progress) -> Comparison:
     source, options = opened.source, opened.options
     assert opened.model and isinstance(options, ComparisonOptions)
     record, model = _record_of(opened.model), opened.model
@@ -51,24 +54,30 @@ def _compare(opened: Opened, progress: Progress) -> Evaluation:
     model = redacted_model(model, table.profiles)
     part = (model.part.column, model.part.value) if model.part else None
     origin = replace(origin_of(table), part=part, span=opened.span)
-    direction = model.target.experiment.direction if model.target.experiment else 1
+    experiment = model.target.experiment
     earlier = _of_part(options.history, opened.part.folder) if opened.part else options.history
-    history = read_history(earlier, record, table.fingerprint, direction)
+    history = read_history(earlier, record, table.fingerprint, experiment.direction if experiment else 1)
     progress("Trying fresh rules")
     fresh = _fresh_performance(model, source, options, origin, filters) if has_outcome else None
     sources = find_sources(model, table.profiles, population.count_by) if has_outcome else ()
     by_worth: list[Tally] = []
     if model.stakes.value_column and has_outcome:
         by_worth = population.weighted_by(model.stakes.value_column).count(model.form)
-    evaluator = Evaluator(
+    # The columns that told the model's own arms apart are not read again.
+    was_random = experiment is not None and (experiment.is_random or "unbalanced" in options.accept)
+    report = LaterEvaluator(
         model,
         [tally],
-        Before(record, history, fresh, has_outcome, sources),
-        segments,
+        {name: each for name, each in segments.items() if name in record.segments},
         by_worth,
         capped=capped,
-    )
-    return evaluator.evaluate(origin, options, table.warnings)
+        has_outcome=has_outcome,
+        record=record,
+        history=history,
+        is_random=experiment is None or (was_random and is_random(table.warnings)),
+    ).compare(origin, options, fresh, sources)
+    warnings = (*change_warnings(report), *sensitive_columns(model), *table.warnings, *report.warnings)
+    return replace(report, warnings=warnings)
 
 
 def _fresh_performance(

@@ -6,7 +6,7 @@ from dataclasses import replace
 from rulemine.document.axis import axis
 from rulemine.document.blocks import Bar, Bars, Cell, Mark, Section
 from rulemine.evaluate.change import GroupChange
-from rulemine.evaluate.sources_of_change import ChangeSource
+from rulemine.questions.comparison.sources_of_change import ChangeSource
 from rulemine.report.curves import share_axis
 from rulemine.report.moves import moved
 from rulemine.report.segments import as_segment, segments_page

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from rulemine.document.axis import Axis, axis
 from rulemine.document.blocks import Block, Line, Panel, Plot, Section, Table, Text
 from rulemine.evaluate.change import GroupChange, Point, Shift
-from rulemine.evaluate.results import Comparison, Group
+from rulemine.evaluate.results import Group
 from rulemine.questions.comparison.bars import change_chart, source_bar
+from rulemine.questions.comparison.results import Comparison
 from rulemine.report.ranking import MOST_IN_A_CHART, most_telling
 from rulemine.report.sentences import Sentences, paragraph, prose
 from rulemine.report.vocabulary import Vocabulary

@@ -5,11 +5,12 @@ from functools import partial
 
 from rulemine.core.options import Options
 from rulemine.document.blocks import Bar, Bars, Block, Cell, Document, Entry, Panel
-from rulemine.evaluate.results import Comparison, Evaluation, Group
+from rulemine.evaluate.results import Group
 from rulemine.evaluate.segments import Segment
 from rulemine.questions.comparison.bars import change_bar, change_chart, changed_segments, source_bar
 from rulemine.questions.comparison.change import change_section
 from rulemine.questions.comparison.first_question import first_analysis
+from rulemine.questions.comparison.results import Comparison
 from rulemine.questions.comparison.takeaway import change_takeaway
 from rulemine.report.assembly import assemble
 from rulemine.report.bars import nested
@@ -22,10 +23,10 @@ from rulemine.report.vocabulary import Vocabulary
 from rulemine.wording.phrasebook import Phrasebook
 
 
-def comparison_report(report: Evaluation, phrasebook: Phrasebook, options: Options) -> Document:
-    form = form_wording(report, phrasebook, options)
-    comparison, body_of = report.comparison, first_analysis(report).body
-    assert comparison and body_of
+def comparison_report(comparison: Comparison, phrasebook: Phrasebook, options: Options) -> Document:
+    form = form_wording(comparison, phrasebook, options)
+    body_of = first_analysis(comparison).body
+    assert body_of
     body = body_of(form)
     words, segments = form.words, changed_segments(form.words)
     takeaway = change_takeaway(form, comparison, body.standing)

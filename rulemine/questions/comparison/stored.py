@@ -6,9 +6,10 @@ from rulemine.core.conditions import describe
 from rulemine.document.blocks import Document
 from rulemine.evaluate.change import GroupChange
 from rulemine.evaluate.drift import Drift
-from rulemine.evaluate.results import Comparison, Evaluation, Group
+from rulemine.evaluate.results import Group
 from rulemine.evaluate.segments import Segment
 from rulemine.questions.comparison.first_question import first_analysis
+from rulemine.questions.comparison.results import Comparison
 from rulemine.report.appendix import chosen_settings
 from rulemine.report.stored.money_json import Json
 from rulemine.report.stored.report_json import performance_json, shift_json
@@ -16,8 +17,7 @@ from rulemine.report.vocabulary import Vocabulary
 from rulemine.wording.phrasebook import Phrasebook
 
 
-def comparison_json(report: Evaluation, phrasebook: Phrasebook, document: Document) -> Json:
-    assert report.comparison
+def comparison_json(report: Comparison, phrasebook: Phrasebook, document: Document) -> Json:
     words, keys = Vocabulary(report, phrasebook), first_analysis(report).stored(report, phrasebook, document)
     changed: dict[str, Sequence[Group | Segment]] = {
         "rules": report.rules,
@@ -30,7 +30,7 @@ def comparison_json(report: Evaluation, phrasebook: Phrasebook, document: Docume
                 described["change"] = _change(words, group.change)
     return keys | {
         "settings": chosen_settings(report, ()),
-        "comparison": _comparison(words, report.comparison),
+        "comparison": _comparison(words, report),
     }
 
 

@@ -4,10 +4,11 @@ from datetime import datetime
 
 from rulemine.document.blocks import Opening
 from rulemine.evaluate.change import GroupChange, Shift
-from rulemine.evaluate.results import Comparison, Group
-from rulemine.evaluate.sources_of_change import ChangeSource
+from rulemine.evaluate.results import Group
 from rulemine.prepare.sampling import FEWEST_ROWS_TO_CHECK
 from rulemine.questions.comparison.bars import segment_move
+from rulemine.questions.comparison.results import Comparison
+from rulemine.questions.comparison.sources_of_change import ChangeSource
 from rulemine.report.forms import FormWording
 from rulemine.report.moves import moved
 from rulemine.report.sentences import Sentences, in_sentence, paragraph

@@ -59,7 +59,7 @@ def outcome_body(form: FormWording) -> Body:
         return body
     advice, revisions = (
         contact_advice(form, money),
-        plan_revisions(words, money) if form.report.comparison else (),
+        plan_revisions(words, money) if form.report.origin.is_later else (),
     )
     return replace(
         body,

@@ -92,7 +92,7 @@ def _evidence(words: Vocabulary, group: Group) -> str:
     if holdout is None or holdout.interval is None:
         return say("Not checked.")
     values = {"range": words.span(holdout.interval), "n": holdout.rows, "rows": words.rows}
-    if words.report.comparison:
+    if words.report.origin.is_later:
         return say("Likely range {range}, measured on {n} {rows} in this table.", **values)
     if words.is_log:
         return say("Likely range {range}, checked on {n} {rows} in a later period.", **values)

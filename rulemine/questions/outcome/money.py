@@ -38,7 +38,7 @@ def money_section(form: FormWording, money: Money, revisions: Sentences) -> Sect
         gains_table(words, money, listed, form.report.shown_baseline)
         if has_gains
         else needs_table(words, money, listed),
-        *prose(*plan_notes(words, money, bool(words.report.comparison)), role="note"),
+        *prose(*plan_notes(words, money), role="note"),
     ]
     if has_gains and listed:
         blocks.append(profit_curve(words, money, advice))

@@ -8,7 +8,9 @@ from typing import Any
 from rulemine.core.version import VERSION
 from rulemine.core.warnings import JobWarning
 from rulemine.document.blocks import Document
-from rulemine.evaluate.history import REPORT_FORMAT
+
+# The format of report.json. Add fields freely; to change or remove one, raise this and migrate on reading.
+REPORT_FORMAT = 1
 
 
 def report_file(document: Document, own: dict[str, Any], warnings: Iterable[JobWarning]) -> bytes:

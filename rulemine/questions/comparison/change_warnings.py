@@ -1,12 +1,11 @@
 """The warnings of a comparison. Any real change raises `change`, beside its own code."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from rulemine.core.errors import quoted
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.evaluate.drift import Drift, more_blanks_warning, moved_on_warning
-from rulemine.evaluate.results import Comparison, Group
-from rulemine.evaluate.segments import Segment
+from rulemine.questions.comparison.results import Comparison
 
 _RATES = translatable("The outcome really changed in these groups: {names}.")
 _OVERALL = translatable("The outcome really changed in the table as a whole.")
@@ -28,9 +27,8 @@ _FLATTERING = translatable(
 )
 
 
-def change_warnings(
-    comparison: Comparison, groups: Sequence[Group], segments: Sequence[Segment]
-) -> Iterator[JobWarning]:
+def change_warnings(comparison: Comparison) -> Iterator[JobWarning]:
+    groups, segments = (*comparison.rules, *comparison.bands), comparison.segments
     changes = {group.id: group.change for group in groups if group.change}
     if moved := tuple(id for id, change in changes.items() if change.rate.moved):
         yield JobWarning("change", _RATES, groups=moved)

@@ -9,9 +9,7 @@ import msgspec
 from rulemine.core.errors import InputError, option
 from rulemine.core.model import Record
 from rulemine.evaluate.change import Point
-
-# The format of report.json. Add fields freely; to change or remove one, raise this and migrate here.
-REPORT_FORMAT = 1
+from rulemine.report.stored.envelope import REPORT_FORMAT
 
 # By group id, oldest first.
 History = dict[str, list[Point]]

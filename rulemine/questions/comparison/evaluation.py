@@ -1,0 +1,187 @@
+"""A saved model evaluated on a later table: each group's change, and the table's as a whole."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from operator import attrgetter
+
+from rulemine.core.counts import Sums
+from rulemine.core.model import GroupRecord, Record
+from rulemine.core.options import Options
+from rulemine.evaluate.change import (
+    OVERALL_LEVEL,
+    RATES_LEVEL,
+    SEGMENTS_LEVEL,
+    Causes,
+    GroupChange,
+    Point,
+    Shift,
+    causes,
+    rate_shifts,
+    size_shifts,
+)
+from rulemine.evaluate.contrasts import sums_of
+from rulemine.evaluate.drift import Drift, drifts, outdated_columns
+from rulemine.evaluate.evaluation import EVERYONE, Evaluator
+from rulemine.evaluate.groups import Measured
+from rulemine.evaluate.results import Evaluation, Group, Origin
+from rulemine.evaluate.segments import Segment
+from rulemine.forms.rules import Band, Rule
+from rulemine.prepare.source import Scope
+from rulemine.questions.comparison.history import History
+from rulemine.questions.comparison.results import Comparison
+from rulemine.questions.comparison.sources_of_change import ChangeSource
+from rulemine.tasks.performance import Performance
+from rulemine.tasks.tally import Tally
+
+
+@dataclass(frozen=True, kw_only=True)
+class LaterEvaluator(Evaluator):
+    """`tallies` holds one later table, all of it unseen. `record` stands in for the learning rows."""
+
+    record: Record
+    history: History
+    # Whether a campaign's arms count as random in this table.
+    is_random: bool
+
+    def compare(
+        self, origin: Origin, options: Options, fresh: Performance | None, sources: tuple[ChangeSource, ...]
+    ) -> Comparison:
+        """Return the evaluation, with the change of each group and segment and of the whole table."""
+        report, drifted = (
+            self.evaluate(origin, options),
+            drifts(self.model, origin.profiles, origin.rows_per_case),
+        )
+        report = replace(
+            report,
+            rules=self._with_changes(report.rules, self.rules, origin),
+            bands=self._with_changes(report.bands, self.bands, origin),
+            segments=tuple(_unless_outdated(each, drifted) for each in self._followed_segments(report)),
+        )
+        overall, split = self._overall_change()
+        return Comparison(
+            **vars(report),
+            overall=overall,
+            causes=split,
+            drifts=tuple(drifted),
+            sources=sources,
+            before_was_checked=self.record.overall.holdout is not None,
+            fresh=fresh,
+        )
+
+    @property
+    def learning(self) -> None:
+        return None
+
+    @property
+    def unseen(self) -> Tally:
+        return self.tallies[0]
+
+    @property
+    def _is_random(self) -> bool:
+        return self.is_random
+
+    def _chosen_bands(self) -> Sequence[Band]:
+        return self._form.bands_from(list(self.record.bands))
+
+    def _in_order(self, rules: list[Measured]) -> list[Measured]:
+        """Return the rules in the first report's order, so that each keeps its number."""
+        by_id = {each.what.id: each for each in rules}
+        return [by_id[id] for id in self.record.rules]
+
+    def _measured(self, what: Rule | Band, sums: Sequence[Sums]) -> Measured:
+        # The record counts one class overall, and a rule may count another.
+        form = self._form
+        own = None if form.task.has_one_measure or isinstance(what, Band) else form.learned_overall(what)
+        learned = Sums(self._saved(what).learned, own or self.record.overall.learned)
+        capped = [learned, sums[1]] if sums[1:] else ()
+        return Measured(what, learned, sums[0], scope=Scope(learned_earlier=True), capped=capped)
+
+    def _saved(self, what: Rule | Band) -> GroupRecord:
+        if isinstance(what, Band):
+            return self.record.bands[what.lowest]
+        return self.record.overall if what is EVERYONE else self.record.rules[what.id]
+
+    def _with_changes(
+        self, groups: Sequence[Group], measured: Sequence[Measured], origin: Origin
+    ) -> tuple[Group, ...]:
+        """Return the rules, or the bands, each with its change in rate and size."""
+        model, record, task = self.model, self.record, self._form.task
+        saved, now = [self._saved(each.what) for each in groups], [each.checked for each in measured]
+        # A scorecard tests both its rules and its bands, which share the allowed error.
+        level = RATES_LEVEL / 2 if record.bands else RATES_LEVEL
+        rates = rate_shifts(
+            [each.checked for each in saved], [each.group for each in now], task.p_higher, level
+        )
+        sizes = self._size_shifts(saved, now, origin)
+        days = {each.name for each in model.columns if each.days_before is not None}
+        outdated, changed = outdated_columns(model, origin.profiles) - days, []
+        for group, kept, rate, size in zip(groups, saved, rates, sizes, strict=True):
+            interval = task.interval(kept.checked, record.overall.checked if task.has_one_measure else None)
+            first = (
+                []
+                if rate.before is None
+                else [Point(datetime.fromisoformat(record.date), rate.before, interval)]
+            )
+            earlier = sorted(
+                [*first, *self.history.get(group.id, ())], key=lambda point: point.when.timestamp()
+            )
+            last = (
+                [] if group.all.rate is None else [Point(origin.created, group.all.rate, group.all.interval)]
+            )
+            shift = rate if self.has_outcome else Shift(rate.before, None, None)
+            change = GroupChange(
+                shift, size, kept.all.rows, interval, (*earlier, *last) if self.history else ()
+            )
+            tested = model.form.conditions if isinstance(group.what, Band) else group.what.conditions
+            is_outdated = any(each.column in outdated for each in tested)
+            changed.append(replace(group, change=_set_aside(change) if is_outdated else change))
+        return tuple(changed)
+
+    def _followed_segments(self, report: Evaluation) -> Iterator[Segment]:
+        """Yield the segments, each with its change. "Before" is all of the model's rows."""
+        task, saved = self._form.task, [self.record.segments[name] for name in self.segments]
+        now = [sums_of(tally, 0) for tally in self.segments.values()]
+        rates = rate_shifts(
+            [each.all for each in saved], [each.group for each in now], task.p_higher, SEGMENTS_LEVEL
+        )
+        sizes = self._size_shifts(saved, now, report.origin)
+        # With many classes, the two tables' overall figures need not count the same one.
+        is_comparable = self.has_outcome and task.has_one_measure
+        for segment, kept, rate, size in zip(report.segments, saved, rates, sizes, strict=True):
+            shift = rate if is_comparable else Shift(rate.before, None, None)
+            interval = task.interval(kept.all, self.record.overall.all)
+            yield replace(segment, change=GroupChange(shift, size, kept.all.rows, interval))
+
+    def _size_shifts(self, saved: Sequence[GroupRecord], now: Sequence[Sums], origin: Origin) -> list[Shift]:
+        before = [Sums(each.all, self.record.overall.all) for each in saved]
+        return size_shifts(before, now, self.record.rows_per_case, origin.rows_per_case)
+
+    def _overall_change(self) -> tuple[Shift, Causes] | tuple[None, None]:
+        """Return the whole table's change and its causes, if it has one figure to compare."""
+        task, experiment, groups = self._form.task, self.model.target.experiment, self._disjoint
+        if not (self.has_outcome and task.has_one_measure):
+            return None, None
+        # A campaign's overall effect was reported on all the rows, since no search flatters it.
+        counted = attrgetter("all" if experiment else "checked")
+        earlier, now = counted(self.record.overall), self._everyone.checked.group
+        [overall] = rate_shifts([earlier], [now], task.p_higher, OVERALL_LEVEL)
+        before = [Sums(counted(self._saved(each.what)), earlier) for each in groups]
+        split = causes(before, [each.checked for each in groups])
+        # The arms' shares vary from group to group, so the groups' effects do not quite add up.
+        return overall, replace(split, rates=now.mean - earlier.mean - split.mix) if experiment else split
+
+
+def _unless_outdated(segment: Segment, drifted: Sequence[Drift]) -> Segment:
+    moved_on = {each.column for each in drifted if each.has_moved_on}
+    if not segment.change or moved_on.isdisjoint(each.name for each in segment.filter.columns):
+        return segment
+    return replace(segment, change=_set_aside(segment.change))
+
+
+def _set_aside(change: GroupChange) -> GroupChange:
+    """Return the change of a group on a fixed date, claiming nothing: the calendar moved its customers."""
+    rate, size = (
+        replace(each, status="incomparable") if each.status else each for each in (change.rate, change.size)
+    )
+    return replace(change, rate=rate, size=size)
