@@ -7,21 +7,11 @@ from functools import cached_property
 from msgspec import structs
 
 from rulemine.core.counts import Counts, Sums
-from rulemine.core.doubts import Doubt
 from rulemine.core.model import Filter, Model, Record
 from rulemine.core.options import Options
-from rulemine.core.warnings import JobWarning, translatable
-from rulemine.evaluate.experiment import ExperimentResult, measure_experiment, uneven_arms, without_luck
 from rulemine.evaluate.finding import find, in_reading_order
 from rulemine.evaluate.groups import SOLID_LEVEL, Measured, agreed, found_no_pattern, judge
-from rulemine.evaluate.money import (
-    Money,
-    Prospect,
-    by_customer,
-    customers_per_weight,
-    plan_campaign,
-    with_choice,
-)
+from rulemine.evaluate.money import Money, Prospect, by_customer, customers_per_weight, plan_campaign
 from rulemine.evaluate.periods import Periods, periods_of
 from rulemine.evaluate.results import MISSABLE_SHARE, Evaluation, Finding, Group, Origin
 from rulemine.evaluate.rule_warnings import decision_warnings
@@ -31,16 +21,10 @@ from rulemine.forms.rules import Band, Rule
 from rulemine.prepare.source import WHOLE_TABLE, Scope
 from rulemine.tasks.base import Figures
 from rulemine.tasks.tally import WEIGHT, Tally
-from rulemine.tasks.uplift import Uplift
 
 # A pattern that was there would have made about this many rules, whose number the test allows for.
 _USUAL_RULES = 4
 EVERYONE = Rule("everyone", (), None)
-
-UNEVEN = translatable("Arms of {large} and {small} rows are no even split, so was that planned?")
-_IF_PLANNED = translatable(
-    "If not, one arm lost rows, and that alone can make a difference. If so, give --accept uneven_split."
-)
 
 
 @dataclass(frozen=True)
@@ -58,15 +42,19 @@ class Evaluator:
     capped: Sequence[Tally] = ()
     # Without the outcome, the groups have only their sizes.
     has_outcome: bool = True
+    # False where a test would mislead, as when arms were chosen. Then there is no verdict and no money.
+    is_testable: bool = True
 
-    def evaluate(self, origin: Origin, options: Options) -> Evaluation:
-        """Return the groups' figures and verdicts, the finding and the money, with the warnings on those."""
+    def evaluate(self, origin: Origin, options: Options, overall: Counts | None = None) -> Evaluation:
+        """Return the groups' figures and verdicts, the finding and the money, with the warnings on those.
+
+        `overall` values a contact with everyone, in place of the checked rows.
+        """
         task = self._form.task
         rules, bands = self._groups(self.rules), self._groups(self.bands)
-        experiment, uneven = self._experiment(origin, options)
-        finding, money = self._finding(rules, bands), self._money(experiment, origin)
+        finding, money = self._finding(rules, bands), self._money(origin, overall)
         segments = measure_segments(self.model, self.segments, self.has_outcome)
-        if not self._is_random:
+        if not self.is_testable:
             segments = tuple(replace(each, verdict="unchecked") for each in segments)
         return Evaluation(
             model=self.model,
@@ -78,12 +66,11 @@ class Evaluator:
             bands=bands,
             finding=finding,
             importance=self._form.importance([group.all.coverage for group in rules]),
-            warnings=(*uneven, *decision_warnings(finding, money, experiment)),
+            warnings=tuple(decision_warnings(finding, money)),
             learning=task.performance(self.learning) if self.learning else None,
             holdout=task.performance(self.unseen) if self.unseen and self.has_outcome else None,
             money=money,
             segments=segments,
-            experiment=experiment,
         )
 
     def recorded(self, table: str, date: str, rows_per_case: float) -> Model:
@@ -100,28 +87,6 @@ class Evaluator:
         """Return the overall change from the learning rows to the `latest`, or None if none were held out."""
         learning, unseen = self._everyone.learning, self._everyone.unseen
         return periods_of(latest, self._form.task, learning.group, unseen.group) if unseen else None
-
-    def _experiment(
-        self, origin: Origin, options: Options
-    ) -> tuple[ExperimentResult | None, list[JobWarning]]:
-        """A campaign's result, and the warning if its arms' sizes are in doubt."""
-        if not isinstance(task := self._form.task, Uplift) or not self.has_outcome:
-            return None, []
-        tally = sum(self.tallies[1:], self.tallies[0])
-        result = measure_experiment(task, tally, self.rules, self._is_random)
-        # Strata and stores make arms of any size, and the split of our own list was asked for.
-        is_planned = task.experiment.design_columns or any(each.reason == "added" for each in origin.profiles)
-        if is_planned or not self._is_random or not (sizes := uneven_arms(tally, origin.rows_per_case)):
-            return result, []
-        values = {"large": sizes[0], "small": sizes[1]}
-        if "uneven_split" in options.accept:
-            return result, [Doubt("uneven_split", UNEVEN, values).accepted()]
-        return replace(result, uneven=sizes), [JobWarning("uneven_split", UNEVEN, values, advice=_IF_PLANNED)]
-
-    @property
-    def _is_random(self) -> bool:
-        experiment = self.model.target.experiment
-        return experiment is None or experiment.is_random
 
     def _finding(self, rules: Sequence[Group], bands: Sequence[Group]) -> Finding:
         if (finding := find(bands or rules)).kind != "none":
@@ -186,7 +151,7 @@ class Evaluator:
         return Measured(what, sums[0], unseen, scope=self.scope, capped=capped, unseen_in_full=in_full)
 
     def _judged(self, groups: list[Measured]) -> list[Measured]:
-        return judge(groups, self._form.task) if self.has_outcome and self._is_random else groups
+        return judge(groups, self._form.task) if self.has_outcome and self.is_testable else groups
 
     def _groups(self, measured: Sequence[Measured]) -> tuple[Group, ...]:
         task, has_outcome = self._form.task, self.has_outcome
@@ -229,30 +194,17 @@ class Evaluator:
                 found[rule.id] = float(weights @ [row[rule.then] for row in costs] / weights.sum())
         return found
 
-    def _money(self, experiment: ExperimentResult | None, origin: Origin) -> Money | None:
-        if (
-            self.model.stakes.value is None
-            or not self.has_outcome
-            or (experiment and not experiment.is_random)
-        ):
+    def _money(self, origin: Origin, overall: Counts | None) -> Money | None:
+        if self.model.stakes.value is None or not (self.has_outcome and self.is_testable):
             return None
         everyone, *prospects = map(self._prospect, (self._everyone, *self._disjoint))
         if origin.cases and origin.rows_per_case > 1:
             counts, share = [each.all.group for each in self._disjoint], origin.cases / origin.rows
             everyone, prospects = by_customer(everyone, prospects, counts, share, origin.rows_per_case)
         no_pattern = found_no_pattern(each.verdict for each in self.rules)
-        if experiment:
-            # Nothing was learned to make an experiment's overall effect, so all the rows measure it.
-            first, *rest = self.by_worth or self.tallies
-            checked = without_luck(sum(rest, first), experiment.deciding.place, experiment.luck)
-            everyone = replace(everyone, checked=checked)
-        money = plan_campaign(prospects, everyone, self.model.stakes, self._form.task, no_pattern)
-        if experiment is None:
-            return money
-        differs = not no_pattern and any(rule.then != experiment.deciding.place for rule in self._form.rules)
-        # Of many versions, one will seem to pay. So the pick must pay beyond doubt.
-        pays = not experiment.luck or money.everyone.interval[0] > 0
-        return with_choice(money, experiment.worked == "helped" and pays, differs)
+        if overall is not None:
+            everyone = replace(everyone, checked=overall)
+        return plan_campaign(prospects, everyone, self.model.stakes, self._form.task, no_pattern)
 
     def _prospect(self, group: Measured) -> Prospect:
         contacts = group.all.group.weight * customers_per_weight(self._everyone.all.group)

@@ -7,7 +7,6 @@ from rulemine.core.model import Model, Profile
 from rulemine.core.text import fold, without_accents
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.evaluate.drift import fixed_dates
-from rulemine.evaluate.experiment import ExperimentResult
 from rulemine.evaluate.money import Money
 from rulemine.evaluate.results import Evaluation, Finding, Group
 from rulemine.forms.rules import Rule
@@ -54,7 +53,6 @@ _PURE = translatable(
 )
 _SENSITIVE = translatable("A rule rests on '{column}', which looks like a sensitive attribute.")
 _CHECK_OR_EXCLUDE = translatable("Check that you may act on it, or leave it out with --exclude.")
-_NO_EFFECT_FOUND = translatable("No effect of the campaign was confirmed, overall or in any group.")
 _FIXED_DATE = translatable("A rule rests on a fixed date of '{column}', so it will go stale as time passes.")
 _FIXED_FILTER = translatable(
     "A filter or segment tests a fixed date of '{column}', so it will pick other customers as time passes."
@@ -86,13 +84,10 @@ def rule_warnings(report: Evaluation, learning: Tally, unseen: Tally | None) -> 
         yield JobWarning("fixed_date", _FIXED_FILTER, column=name, advice=_TEST_DAYS)
 
 
-def decision_warnings(
-    finding: Finding, money: Money | None, experiment: ExperimentResult | None
-) -> Iterator[JobWarning]:
+def decision_warnings(finding: Finding, money: Money | None) -> Iterator[JobWarning]:
     """Yield the warnings that follow from the finding and the money, in any report."""
-    # A campaign that worked alike for everyone is a finding.
-    if finding.kind == "none" and (experiment is None or experiment.worked == "unclear"):
-        yield JobWarning("no_pattern", _NO_EFFECT_FOUND if experiment else _NO_PATTERN)
+    if finding.kind == "none":
+        yield JobWarning("no_pattern", _NO_PATTERN)
     if money and money.stakes.lacks_effect:
         yield JobWarning("assumed_effect", _NO_EFFECT, advice=_GIVE_EFFECT)
 

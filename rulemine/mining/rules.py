@@ -63,7 +63,12 @@ def data_for_report(opened: Opened) -> SplitData:
     return data
 
 
-def report_on(opened: Opened, progress: Progress, screen: Screen | None = None) -> Evaluation:
+def report_on(
+    opened: Opened,
+    progress: Progress,
+    screen: Screen | None = None,
+    evaluate: Callable[[Evaluator, Origin, Options], Evaluation] = Evaluator.evaluate,
+) -> Evaluation:
     """Return rules for the target, checked on the held-out rows."""
     options, span = opened.options, opened.span
     data = data_for_report(opened)
@@ -100,7 +105,7 @@ def report_on(opened: Opened, progress: Progress, screen: Screen | None = None) 
             replace(origin, part=(part.column, part.value)),
             as_part(model, part.column, part.value),
         )
-    report = evaluator.evaluate(origin, options)
+    report = evaluate(evaluator, origin, options)
     warnings += rule_warnings(report, evaluator.tallies[0], evaluator.unseen)
     return replace(
         report,
@@ -155,6 +160,7 @@ def _evaluator(
         by_worth=by_worth,
         scope=data.scope,
         capped=population.capped(data.usual).count(fitted.form) if data.usual else (),
+        is_testable=model.target.experiment is None or model.target.experiment.is_random,
     )
 
 

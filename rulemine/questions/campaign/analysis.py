@@ -1,7 +1,10 @@
 """Rules for a campaign's effect."""
 
+from functools import partial
+
 from rulemine.core.errors import InputError, option
 from rulemine.core.options import Options
+from rulemine.evaluate.campaign import evaluate_campaign
 from rulemine.mining.rules import check_call, report_on, settled_for_parts
 from rulemine.questions import Analysis
 from rulemine.questions.campaign.document import campaign_body, campaign_report
@@ -18,7 +21,7 @@ def _check(options: Options) -> None:
 
 
 ANALYSIS = Analysis(
-    report_on,
+    partial(report_on, evaluate=evaluate_campaign),
     campaign_report,
     campaign_json,
     rules=rules_frame,

@@ -1,6 +1,6 @@
 """A measured campaign, and the sentences that several of its pages share."""
 
-from rulemine.evaluate.evaluation import UNEVEN
+from rulemine.evaluate.campaign import UNEVEN
 from rulemine.evaluate.experiment import ExperimentResult
 from rulemine.evaluate.results import Group
 from rulemine.report.effects import EffectWording

@@ -10,6 +10,7 @@ from rulemine.core.model import Filter, Model, Record
 from rulemine.core.options import Options, changed_options, parse_options
 from rulemine.core.progress import Progress
 from rulemine.core.table import day_to_date
+from rulemine.evaluate.campaign import evaluate_campaign
 from rulemine.evaluate.results import Origin
 from rulemine.evaluate.rule_warnings import sensitive_columns
 from rulemine.forms import form_of
@@ -64,18 +65,22 @@ def _compare(opened: Opened, progress: Progress) -> Comparison:
     if model.stakes.value_column and has_outcome:
         by_worth = population.weighted_by(model.stakes.value_column).count(model.form)
     # The columns that told the model's own arms apart are not read again.
-    was_random = experiment is not None and (experiment.is_random or "unbalanced" in options.accept)
-    report = LaterEvaluator(
+    is_testable = experiment is None or (
+        is_random(table.warnings) and (experiment.is_random or "unbalanced" in options.accept)
+    )
+    evaluator = LaterEvaluator(
         model,
         [tally],
         {name: each for name, each in segments.items() if name in record.segments},
         by_worth,
         capped=capped,
         has_outcome=has_outcome,
+        is_testable=is_testable,
         record=record,
         history=history,
-        is_random=experiment is None or (was_random and is_random(table.warnings)),
-    ).compare(origin, options, fresh, sources)
+    )
+    evaluate = evaluate_campaign if experiment and has_outcome else LaterEvaluator.evaluate
+    report = evaluator.compare(evaluate(evaluator, origin, options), fresh, sources)
     warnings = (*change_warnings(report), *sensitive_columns(model), *table.warnings, *report.warnings)
     return replace(report, warnings=warnings)
 

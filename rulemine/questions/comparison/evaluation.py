@@ -7,7 +7,6 @@ from operator import attrgetter
 
 from rulemine.core.counts import Sums
 from rulemine.core.model import GroupRecord, Record
-from rulemine.core.options import Options
 from rulemine.evaluate.change import (
     OVERALL_LEVEL,
     RATES_LEVEL,
@@ -41,21 +40,21 @@ class LaterEvaluator(Evaluator):
 
     record: Record
     history: History
-    # Whether a campaign's arms count as random in this table.
-    is_random: bool
 
     def compare(
-        self, origin: Origin, options: Options, fresh: Performance | None, sources: tuple[ChangeSource, ...]
+        self, report: Evaluation, fresh: Performance | None, sources: tuple[ChangeSource, ...]
     ) -> Comparison:
-        """Return the evaluation, with the change of each group and segment and of the whole table."""
-        report, drifted = (
-            self.evaluate(origin, options),
-            drifts(self.model, origin.profiles, origin.rows_per_case),
-        )
+        """Return this table's evaluation with the change of each group and segment, and of the whole."""
+        origin = report.origin
+        drifted = drifts(self.model, origin.profiles, origin.rows_per_case)
+        rules = self._with_changes(report.rules, self.rules, origin)
+        bands = self._with_changes(report.bands, self.bands, origin)
+        featured = tuple((bands or rules)[each.number - 1] for each in report.finding.groups)
         report = replace(
             report,
-            rules=self._with_changes(report.rules, self.rules, origin),
-            bands=self._with_changes(report.bands, self.bands, origin),
+            rules=rules,
+            bands=bands,
+            finding=replace(report.finding, groups=featured),
             segments=tuple(_unless_outdated(each, drifted) for each in self._followed_segments(report)),
         )
         overall, split = self._overall_change()
@@ -76,10 +75,6 @@ class LaterEvaluator(Evaluator):
     @property
     def unseen(self) -> Tally:
         return self.tallies[0]
-
-    @property
-    def _is_random(self) -> bool:
-        return self.is_random
 
     def _chosen_bands(self) -> Sequence[Band]:
         return self._form.bands_from(list(self.record.bands))
