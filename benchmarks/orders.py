@@ -39,9 +39,9 @@ _SUMMARY = """
 import sys
 from rulemine.core.orders import OrderRecipe
 from rulemine.core.settings import DatabaseSettings, TableSettings
-from rulemine.orders.log import open_log
-from rulemine.sources.engines import duckdb
-from rulemine.sources.engines.relation import Relation
+from rulemine.table.orders.log import open_log
+from rulemine.table.sources.engines import duckdb
+from rulemine.table.sources.engines.relation import Relation
 with duckdb.connect(sys.argv[1], DatabaseSettings()) as engine:
     log = open_log(Relation.of(engine), OrderRecipe("customer", "date", "total"), TableSettings())
     log.customers(log.cutoffs())
@@ -75,9 +75,9 @@ def quality(folder: Path) -> None:
     import rulemine
     from rulemine.core.orders import OrderRecipe
     from rulemine.core.settings import TableSettings
-    from rulemine.io.reading import read_grid
-    from rulemine.orders.log import open_log
-    from rulemine.orders.rfm import rfm_scores
+    from rulemine.table.orders.log import open_log
+    from rulemine.table.orders.rfm import rfm_scores
+    from rulemine.table.read.reading import read_grid
 
     warnings.simplefilter("ignore", rulemine.RulemineWarning)
     for name, columns in LOGS.items():

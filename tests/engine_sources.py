@@ -6,7 +6,7 @@ from dataclasses import replace
 import duckdb
 from pyarrow import parquet
 
-from rulemine.sources.engines.source import open_engine
+from rulemine.table.sources.engines.source import open_engine
 from tests.databases import SERVERS, database, new_name, scratch
 
 ENGINES = ["parquet", "duckdb", *SERVERS]

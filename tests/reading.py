@@ -1,7 +1,7 @@
 """Reading and typing in one step, as the tests of both want it."""
 
-from rulemine.io.reading import read_grid
-from rulemine.schema.columns import type_table
+from rulemine.table.columns.columns import type_table
+from rulemine.table.read.reading import read_grid
 
 
 def read_table(source, settings):

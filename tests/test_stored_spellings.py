@@ -12,8 +12,8 @@ import rulemine
 from rulemine.cli.main import run
 from rulemine.core.model_file import load_model
 from rulemine.core.options import Options
-from rulemine.prepare.pipeline import count_source
-from rulemine.sources.engines.source import open_engine
+from rulemine.table.prepare.pipeline import count_source
+from rulemine.table.sources.engines.source import open_engine
 
 STORED = Path(__file__).parent / "fixtures" / "format-1-cells"
 DAYS = [date(2015, 1, 1) + timedelta(days=31 * step) for step in range(120)]

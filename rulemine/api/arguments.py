@@ -13,8 +13,8 @@ import pyarrow as pa
 from rulemine.core import parsers
 from rulemine.core.errors import InputError, RulemineWarning, with_keywords
 from rulemine.core.warnings import JobWarning
-from rulemine.schema.grid import arrow_frame, without_row_labels, without_views
-from rulemine.sources.address import check_source
+from rulemine.table.columns.grid import arrow_frame, without_row_labels, without_views
+from rulemine.table.sources.address import check_source
 
 
 class ArrowStream(Protocol):

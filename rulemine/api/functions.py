@@ -14,7 +14,7 @@ from rulemine.jobs import growing
 from rulemine.jobs.job import Job
 from rulemine.jobs.run import run
 from rulemine.questions import Question, comparison
-from rulemine.sources.chunks import in_memory
+from rulemine.table.sources.chunks import in_memory
 
 
 @offers(REPORT_GROUPS)

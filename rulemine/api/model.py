@@ -10,11 +10,11 @@ from rulemine.api.keywords import ContactsKeywords, ScoreKeywords, offers
 from rulemine.core import model as core
 from rulemine.core.model_file import encode_model, load_model
 from rulemine.core.options import SCORE_OPTIONS, parse_options
-from rulemine.export import publishing
+from rulemine.deliver import publishing
 from rulemine.forms import form_of
 from rulemine.jobs.run import refuse_alerts
 from rulemine.jobs.scoring import contacts_frame, score_frame
-from rulemine.sources.chunks import in_memory
+from rulemine.table.sources.chunks import in_memory
 from rulemine.wording.phrasebook import Phrasebook
 
 _SCORING = ("rank_by", "reading", "join", "doubts")

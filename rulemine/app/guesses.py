@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from rulemine.core.model import Profile
 from rulemine.core.options import Options
-from rulemine.orders.hint import looks_like_log
-from rulemine.prepare.arms import experiment_hints
-from rulemine.prepare.pipeline import TableProfile
+from rulemine.table.orders.hint import looks_like_log
+from rulemine.table.prepare.arms import experiment_hints
+from rulemine.table.prepare.pipeline import TableProfile
 
 _OUTCOME = "churn|cancel|exited|attrit|conver|respon|renew|bought|purchased|target|outcome|comprou|^y$"
 _CUSTOMER = "customer|client|cust|user|member|buyer|account"

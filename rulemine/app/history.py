@@ -6,7 +6,7 @@ import msgspec
 
 from rulemine.app.projects import Project, ProjectState
 from rulemine.core.options import Options
-from rulemine.export.publishing import replacing
+from rulemine.deliver.publishing import replacing
 from rulemine.wording.labels import Labels
 
 HISTORY_FILE = ".history.json"

@@ -10,7 +10,7 @@ from rulemine.core.doubts import DoubtError
 from rulemine.core.errors import Message, RulemineError, with_flags
 from rulemine.core.text import printable
 from rulemine.core.warnings import JobWarning, translatable
-from rulemine.io.limits import MOST_TEXT_BYTES
+from rulemine.table.read.limits import MOST_TEXT_BYTES
 from rulemine.wording.language import Language
 
 _FLAG = re.compile(

@@ -16,12 +16,12 @@ import tomli_w
 
 from rulemine.core.errors import InputError
 from rulemine.core.options import Options
-from rulemine.export.drafts import drafting
-from rulemine.export.publishing import replacing, safe_name, write_file
+from rulemine.deliver.drafts import drafting
+from rulemine.deliver.publishing import replacing, safe_name, write_file
 from rulemine.jobs.job import Job
 from rulemine.jobs.job_file import FORMAT, save_job
 from rulemine.questions import question_named
-from rulemine.sources.address import DUCKDB_SUFFIXES, is_glob, scheme
+from rulemine.table.sources.address import DUCKDB_SUFFIXES, is_glob, scheme
 from rulemine.wording.labels import Labels, load_labels
 
 JOB_FILE, REPORT, TABLES, LISTS, COMPARED = "job.toml", "report", "tables", "lists", "compared"

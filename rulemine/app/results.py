@@ -11,8 +11,7 @@ from rulemine.core.options import GROW_GROUPS, Options, changed_options
 from rulemine.core.progress import Progress
 from rulemine.core.tree import Tree
 from rulemine.core.warnings import translatable
-from rulemine.export.publishing import dated
-from rulemine.io.reading import read_grid
+from rulemine.deliver.publishing import dated
 from rulemine.jobs.opening import open_for_mining
 from rulemine.jobs.result import FinishedJob
 from rulemine.jobs.run import run
@@ -20,10 +19,11 @@ from rulemine.jobs.scoring import ScoringSummary
 from rulemine.learn.fitting import Fitted, fit
 from rulemine.learn.steering.editing import EditSession
 from rulemine.mining.rules import data_for_report, default_algorithm
-from rulemine.prepare.pipeline import SplitData, TableProfile, profile_source
-from rulemine.sources.address import is_engine_source
-from rulemine.sources.memory import MemorySource
-from rulemine.sources.opening import open_source, with_join
+from rulemine.table.prepare.pipeline import SplitData, TableProfile, profile_source
+from rulemine.table.read.reading import read_grid
+from rulemine.table.sources.address import is_engine_source
+from rulemine.table.sources.memory import MemorySource
+from rulemine.table.sources.opening import open_source, with_join
 
 # An error about one of these is a doubt that only the user can settle.
 AMBIGUITIES = ("decimal", "day_first")

@@ -26,8 +26,8 @@ from rulemine.core.options import DECLARATIONS, Options, own_declarations, taken
 from rulemine.core.text import printable
 from rulemine.document import theme as colours
 from rulemine.document.typeface import FAMILY, font_faces
-from rulemine.io.limits import MOST_COLUMNS, MOST_TEXT_BYTES
-from rulemine.schema.profiling import summarise
+from rulemine.table.columns.profiling import summarise
+from rulemine.table.read.limits import MOST_COLUMNS, MOST_TEXT_BYTES
 
 _YEAR = 365 * 24 * 3600
 

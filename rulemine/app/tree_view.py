@@ -16,9 +16,9 @@ from rulemine.forms import form_of
 from rulemine.forms.tree import node_conditions
 from rulemine.learn.steering.editing import Choice, EditSession
 from rulemine.learn.uplift.node_effects import observed_effect
+from rulemine.outcomes import task_of
 from rulemine.report.sentences import capitalised
 from rulemine.report.vocabulary import Vocabulary
-from rulemine.tasks import task_of
 from rulemine.wording.language import Language
 
 _MOST_VALUES_TO_GROUP = 30

@@ -19,7 +19,7 @@ from rulemine.core.errors import InputError, MachineError, RulemineError, sugges
 from rulemine.core.parsers import refuse_address
 from rulemine.core.version import VERSION
 from rulemine.questions import Question, questions
-from rulemine.sources.address import check_source, scrub
+from rulemine.table.sources.address import check_source, scrub
 
 # Each is the `command` of the module of its name in cli/commands.
 _TOOLS = ("app", "demo", "inspect", "explain", "score", "sql", "customers", "run")

@@ -1,4 +1,4 @@
-"""The limits of what is private. `prepare/privacy.py` enforces them."""
+"""The limits of what is private. `table/prepare/privacy.py` enforces them."""
 
 # Text that fewer customers share is never stored or shown.
 FEWEST_SHARING = 5

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from rulemine.deliver import spreadsheets
 from rulemine.document.blocks import Block, Cell, Document, Entry, Figure, Panel, Section, Text, as_table
-from rulemine.export import spreadsheets
 
 
 def workbook_file(document: Document) -> bytes:

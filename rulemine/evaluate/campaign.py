@@ -10,7 +10,7 @@ from rulemine.evaluate.experiment import ExperimentResult, measure_experiment, u
 from rulemine.evaluate.groups import found_no_pattern
 from rulemine.evaluate.money import Money, with_choice
 from rulemine.evaluate.results import Evaluation, Origin
-from rulemine.tasks.uplift import Uplift
+from rulemine.outcomes.uplift import Uplift
 
 UNEVEN = translatable("Arms of {large} and {small} rows are no even split, so was that planned?")
 _IF_PLANNED = translatable(

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from rulemine.core.counts import Counts, Sums, share_of
-from rulemine.tasks.inference import Interval, holm, p_rate_higher
+from rulemine.outcomes.inference import Interval, holm, p_rate_higher
 
 # "incomparable" is for a group on a fixed date, whose customers the calendar alone has changed.
 Status = Literal["up", "down", "same", "incomparable"]

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from rulemine.core.counts import Sums
 from rulemine.core.model import Verdict
 from rulemine.evaluate.groups import verdict_of
-from rulemine.tasks import task_of
-from rulemine.tasks.base import Figures
-from rulemine.tasks.inference import holm
-from rulemine.tasks.tally import Tally
+from rulemine.outcomes import task_of
+from rulemine.outcomes.base import Figures
+from rulemine.outcomes.inference import holm
+from rulemine.outcomes.tally import Tally
 
 
 def sums_of(tally: Tally, cell: int) -> Sums:

@@ -14,7 +14,7 @@ from rulemine.core.order_columns import GROW_WITH_TIME
 from rulemine.core.table import NumberColumn, Table
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
-from rulemine.tasks.inference import p_rate_higher
+from rulemine.outcomes.inference import p_rate_higher
 
 # The chance of a false alarm in one run, for each of the three tests, shared among the columns.
 LEVEL = 0.001

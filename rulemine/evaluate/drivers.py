@@ -14,9 +14,9 @@ from rulemine.core.partition import Partition, Placement
 from rulemine.core.table import Column, NumberColumn
 from rulemine.core.target import Examples
 from rulemine.evaluate.contrasts import figures_of, p_differs, verdicts
-from rulemine.tasks import task_of
-from rulemine.tasks.base import Figures
-from rulemine.tasks.tally import Tally
+from rulemine.outcomes import task_of
+from rulemine.outcomes.base import Figures
+from rulemine.outcomes.tally import Tally
 
 MOST_DRIVERS = 12
 _QUANTILES, _MOST_VALUES = 5, 7

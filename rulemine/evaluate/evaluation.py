@@ -18,9 +18,9 @@ from rulemine.evaluate.rule_warnings import decision_warnings
 from rulemine.evaluate.segments import measure_segments
 from rulemine.forms import Form, form_of
 from rulemine.forms.rules import Band, Rule
-from rulemine.prepare.source import WHOLE_TABLE, Scope
-from rulemine.tasks.base import Figures
-from rulemine.tasks.tally import WEIGHT, Tally
+from rulemine.outcomes.base import Figures
+from rulemine.outcomes.tally import WEIGHT, Tally
+from rulemine.table.prepare.source import WHOLE_TABLE, Scope
 
 # A pattern that was there would have made about this many rules, whose number the test allows for.
 _USUAL_RULES = 4

@@ -12,10 +12,10 @@ import numpy as np
 from rulemine.core.counts import Counts, Sums
 from rulemine.core.model import Verdict
 from rulemine.evaluate.groups import TENTATIVE_LEVEL, Measured, verdict_of
-from rulemine.tasks.base import POWER, Figures
-from rulemine.tasks.inference import holm, luck_of_pick
-from rulemine.tasks.tally import ROWS, WEIGHT, Tally
-from rulemine.tasks.uplift import Uplift
+from rulemine.outcomes.base import POWER, Figures
+from rulemine.outcomes.inference import holm, luck_of_pick
+from rulemine.outcomes.tally import ROWS, WEIGHT, Tally
+from rulemine.outcomes.uplift import Uplift
 
 Worked = Literal["helped", "harmed", "unclear"]
 _UNEVEN_LEVEL = 0.001

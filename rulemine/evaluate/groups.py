@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from rulemine.core.counts import Sums
 from rulemine.core.model import GroupRecord, Verdict
 from rulemine.forms.rules import Band, Rule
-from rulemine.prepare.source import WHOLE_TABLE, Scope
-from rulemine.tasks import Task
-from rulemine.tasks.inference import holm
+from rulemine.outcomes import Task
+from rulemine.outcomes.inference import holm
+from rulemine.table.prepare.source import WHOLE_TABLE, Scope
 
 # Solid: chance would give any such rule in 1 report of 100. Tentative: it passes only a lone test.
 SOLID_LEVEL = 0.01

@@ -10,8 +10,8 @@ from msgspec import structs
 
 from rulemine.core.counts import Counts
 from rulemine.core.model import Stakes
-from rulemine.tasks import Task
-from rulemine.tasks.inference import Interval
+from rulemine.outcomes import Task
+from rulemine.outcomes.inference import Interval
 
 # Other effects to show, as multiples of the one assumed.
 _EFFECT_STEPS = (0.25, 0.5, 1, 1.5, 2)

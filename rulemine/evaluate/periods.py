@@ -11,9 +11,9 @@ from rulemine.core.model import Filter, Profile
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.evaluate.change import OVERALL_LEVEL, Shift, rate_shifts
 from rulemine.evaluate.drivers import Driver
-from rulemine.schema.date_names import may_date_rows
-from rulemine.tasks import Task
-from rulemine.tasks.performance import Performance
+from rulemine.outcomes import Task
+from rulemine.outcomes.performance import Performance
+from rulemine.table.columns.date_names import may_date_rows
 
 # How steadily the bands of a date must rise or fall, as a correlation.
 _STEADY = 0.7

@@ -18,9 +18,9 @@ from rulemine.evaluate.periods import Periods
 from rulemine.evaluate.segments import Segment
 from rulemine.forms import Form
 from rulemine.forms.rules import Band, Rule
-from rulemine.prepare.source import WHOLE_TABLE, Scope
-from rulemine.tasks.base import Figures
-from rulemine.tasks.performance import Performance
+from rulemine.outcomes.base import Figures
+from rulemine.outcomes.performance import Performance
+from rulemine.table.prepare.source import WHOLE_TABLE, Scope
 
 Standing = Literal["high", "unclear", "low"]
 

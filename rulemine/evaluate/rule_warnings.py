@@ -10,10 +10,10 @@ from rulemine.evaluate.drift import fixed_dates
 from rulemine.evaluate.money import Money
 from rulemine.evaluate.results import Evaluation, Finding, Group
 from rulemine.forms.rules import Rule
-from rulemine.prepare.leaks import EXCLUDE_IF_LATE
-from rulemine.prepare.sampling import FEWEST_ROWS_TO_CHECK
-from rulemine.tasks import task_of
-from rulemine.tasks.tally import Tally
+from rulemine.outcomes import task_of
+from rulemine.outcomes.tally import Tally
+from rulemine.table.prepare.leaks import EXCLUDE_IF_LATE
+from rulemine.table.prepare.sampling import FEWEST_ROWS_TO_CHECK
 
 FEWEST_CASES_TO_CHECK = 30
 # A group is suspiciously pure if it is this large and, at the overall rate, would hold this many exceptions.

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from rulemine.core.model import Filter, GroupRecord, Model, Verdict
 from rulemine.evaluate.change import GroupChange
 from rulemine.evaluate.contrasts import figures_of, p_differs, sums_of, verdicts
-from rulemine.tasks.base import Figures
-from rulemine.tasks.tally import Tally
+from rulemine.outcomes.base import Figures
+from rulemine.outcomes.tally import Tally
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from rulemine.core.tree import Tree
 from rulemine.forms.base import Form
 from rulemine.forms.scorecard import ScorecardForm
 from rulemine.forms.tree import TreeForm
-from rulemine.tasks import task_of
+from rulemine.outcomes import task_of
 
 __all__ = ["Form", "ScorecardForm", "TreeForm", "form_of"]
 

@@ -9,8 +9,8 @@ from rulemine.core.counts import Counts, Sums
 from rulemine.core.partition import Partition, Placement
 from rulemine.core.table import Column, Floats, Ints
 from rulemine.forms.rules import Band, Rule
-from rulemine.tasks import Task
-from rulemine.tasks.tally import Tally
+from rulemine.outcomes import Task
+from rulemine.outcomes.tally import Tally
 
 if TYPE_CHECKING:
     # sqlglot is slow to load, so the SQL methods import what they need when they are called.

@@ -16,8 +16,8 @@ from rulemine.core.scorecard import Scorecard
 from rulemine.core.table import Column, Floats, Ints
 from rulemine.forms.base import Form
 from rulemine.forms.rules import Band, Rule, rule_ids
-from rulemine.tasks import Task
-from rulemine.tasks.tally import WEIGHT, Tally
+from rulemine.outcomes import Task
+from rulemine.outcomes.tally import WEIGHT, Tally
 
 if TYPE_CHECKING:
     from sqlglot import exp

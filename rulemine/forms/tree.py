@@ -15,7 +15,7 @@ from rulemine.core.tree import Node, Tree
 from rulemine.forms.base import Form
 from rulemine.forms.rules import Rule, rule_ids, with_condition
 from rulemine.forms.tree_routing import route, rule_leaves, tree_cells
-from rulemine.tasks import Task
+from rulemine.outcomes import Task
 
 if TYPE_CHECKING:
     from sqlglot import exp

@@ -12,13 +12,13 @@ from rulemine.core.privacy import FEWEST_ROWS_PRIVATE, FEWEST_SHARING
 from rulemine.core.progress import Progress
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
+from rulemine.deliver.publishing import safe_name
 from rulemine.evaluate.results import Part
-from rulemine.export.publishing import safe_name
 from rulemine.jobs.result import ReportedPart
 from rulemine.mining.opened import Opened
-from rulemine.prepare.pipeline import profile_source
-from rulemine.prepare.source import Source
 from rulemine.questions import Analysis
+from rulemine.table.prepare.pipeline import profile_source
+from rulemine.table.prepare.source import Source
 
 MOST_PARTS = 200
 _TOO_FEW = translatable(

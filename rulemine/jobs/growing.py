@@ -5,13 +5,13 @@ from dataclasses import replace
 from rulemine.core.model import Model
 from rulemine.core.options import Options
 from rulemine.core.warnings import JobWarning
-from rulemine.io.reading import read_grid
 from rulemine.jobs.opening import is_log, open_for_mining
 from rulemine.mining.opened import Opened
 from rulemine.mining.rules import grown
 from rulemine.questions import question_of
-from rulemine.sources.memory import MemorySource
-from rulemine.sources.opening import TableLike, reshaped
+from rulemine.table.read.reading import read_grid
+from rulemine.table.sources.memory import MemorySource
+from rulemine.table.sources.opening import TableLike, reshaped
 
 
 def grow(table: TableLike, options: Options) -> tuple[Model, tuple[JobWarning, ...]]:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from rulemine.core.model_paths import model_files
 from rulemine.core.options import Options, own_declarations
 from rulemine.core.passwords import redact
-from rulemine.export.ledger import written_before
-from rulemine.export.publishing import COMPARED, dated, default_folder
+from rulemine.deliver.ledger import written_before
+from rulemine.deliver.publishing import COMPARED, dated, default_folder
 from rulemine.jobs.safeguards import Inputs, check_folder, files_read, report_names, reports_at
 from rulemine.questions import Question, question_of
 

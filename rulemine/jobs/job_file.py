@@ -21,14 +21,14 @@ from rulemine.core.options import (
 )
 from rulemine.core.passwords import redact, redact_words
 from rulemine.core.warnings import JobWarning
-from rulemine.export.publishing import (
+from rulemine.deliver.publishing import (
     check_writable,
     write_file,
 )
 from rulemine.jobs.job import Job
 from rulemine.jobs.safeguards import check_file
 from rulemine.questions import Question, check_asks, question_named, questions
-from rulemine.sources.address import check_source, is_glob, scheme
+from rulemine.table.sources.address import check_source, is_glob, scheme
 
 FORMAT = 1
 _OWN_KEYS = ("format", "question", "source", "model")

@@ -9,8 +9,8 @@ from rulemine.core.errors import InputError, option
 from rulemine.core.model import Model
 from rulemine.core.options import Options, changed_options
 from rulemine.mining.opened import Opened
-from rulemine.schema.grid import Grid
-from rulemine.sources.opening import TableLike, open_source
+from rulemine.table.columns.grid import Grid
+from rulemine.table.sources.opening import TableLike, open_source
 
 
 class ToScore(NamedTuple):

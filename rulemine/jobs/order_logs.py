@@ -19,25 +19,25 @@ from rulemine.core.orders import EDITION, LogSpan, OrderRecipe
 from rulemine.core.table import day_to_date
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
-from rulemine.export.formatting import arrow_table
-from rulemine.export.publishing import writing
-from rulemine.export.table_files import TableStyle, check_format, write_table
+from rulemine.deliver.formatting import arrow_table
+from rulemine.deliver.publishing import writing
+from rulemine.deliver.table_files import TableStyle, check_format, write_table
 from rulemine.jobs.opening import ToScore
 from rulemine.jobs.safeguards import check_file, files_read
 from rulemine.mining.opened import Opened
-from rulemine.orders.log import OrderLog, open_log
-from rulemine.orders.summary import column_names
-from rulemine.orders.two_periods import refuse_outcomes
-from rulemine.prepare.pipeline import split_source
-from rulemine.prepare.source import Source
-from rulemine.schema.as_of import given_day
-from rulemine.schema.grid import Grid
-from rulemine.sources.address import PARQUET_SUFFIXES
-from rulemine.sources.engines.relation import Relation
-from rulemine.sources.engines.source import EngineSource
-from rulemine.sources.logs import open_lines
-from rulemine.sources.memory import MemorySource
-from rulemine.sources.opening import TableLike, with_join
+from rulemine.table.columns.as_of import given_day
+from rulemine.table.columns.grid import Grid
+from rulemine.table.orders.log import OrderLog, open_log
+from rulemine.table.orders.summary import column_names
+from rulemine.table.orders.two_periods import refuse_outcomes
+from rulemine.table.prepare.pipeline import split_source
+from rulemine.table.prepare.source import Source
+from rulemine.table.sources.address import PARQUET_SUFFIXES
+from rulemine.table.sources.engines.relation import Relation
+from rulemine.table.sources.engines.source import EngineSource
+from rulemine.table.sources.logs import open_lines
+from rulemine.table.sources.memory import MemorySource
+from rulemine.table.sources.opening import TableLike, with_join
 
 _ENDS_EARLY = translatable(
     "The log ends on {last}, {days} days before the as-of date, so every customer looks quieter than "

@@ -17,14 +17,14 @@ from rulemine.core.options import Options
 from rulemine.core.progress import Progress, no_progress
 from rulemine.core.text import printable
 from rulemine.core.warnings import JobWarning, translatable
+from rulemine.deliver.publishing import COMPARED, check_writable, dated, default_folder, publish
+from rulemine.deliver.spreadsheets import csv_bytes
 from rulemine.document.blocks import Document
 from rulemine.document.rendering import Files, render
 from rulemine.document.subprocesses import Subprocesses
 from rulemine.document.terminal import TerminalSummary, summarise
 from rulemine.document.theme import Theme
 from rulemine.evaluate.results import Part
-from rulemine.export.publishing import COMPARED, check_writable, dated, default_folder, publish
-from rulemine.export.spreadsheets import csv_bytes
 from rulemine.jobs.safeguards import Inputs, another_jobs_files, check_folder
 from rulemine.questions import Findings, Question, generated_questions, question_of
 from rulemine.report.index import index_document

@@ -13,8 +13,8 @@ from rulemine.core.errors import InputError, option
 from rulemine.core.options import Options
 from rulemine.core.progress import Progress, no_progress
 from rulemine.core.warnings import JobWarning
+from rulemine.deliver.publishing import check_writable
 from rulemine.document.subprocesses import Subprocesses
-from rulemine.export.publishing import check_writable
 from rulemine.jobs.job import Job
 from rulemine.jobs.job_file import check_savable, save_job
 

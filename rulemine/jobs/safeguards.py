@@ -16,9 +16,9 @@ from rulemine.core.errors import InputError, option
 from rulemine.core.model_paths import model_files
 from rulemine.core.options import Options
 from rulemine.core.passwords import redact
-from rulemine.export.ledger import written_before
-from rulemine.export.publishing import Kind, check_replaceable
-from rulemine.sources.address import input_files, scheme
+from rulemine.deliver.ledger import written_before
+from rulemine.deliver.publishing import Kind, check_replaceable
+from rulemine.table.sources.address import input_files, scheme
 
 _FILE_OF_FORMAT = {"csv": "rules.csv", "svg": "tree.svg", "dot": "tree.dot"}
 _TEMPLATES = ("*.html", "*.css", "translations/*.po")

@@ -19,12 +19,10 @@ from rulemine.core.options import Options
 from rulemine.core.progress import Progress, no_progress
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
-from rulemine.export.publishing import writing
-from rulemine.export.table_files import FrontSheet, TableStyle, check_format, write_table
-from rulemine.io.reading import read_grid
+from rulemine.deliver.publishing import writing
+from rulemine.deliver.table_files import FrontSheet, TableStyle, check_format, write_table
 from rulemine.jobs.opening import customers_to_score
 from rulemine.jobs.safeguards import check_file, files_read
-from rulemine.schema.grid import Grid
 from rulemine.scoring.barring import BarredCustomers
 from rulemine.scoring.callers_sheet import callers_sheet
 from rulemine.scoring.contact_list import ContactList, ListBuilder
@@ -34,9 +32,11 @@ from rulemine.scoring.predictions import free_names
 from rulemine.scoring.routing import OUTSIDE, ModelRouter
 from rulemine.scoring.scorable import scorable
 from rulemine.scoring.typed_chunks import StartOverError, TypedChunks
-from rulemine.sources.address import is_parquet
-from rulemine.sources.chunks import ChunkReader
-from rulemine.sources.opening import TableLike, with_join
+from rulemine.table.columns.grid import Grid
+from rulemine.table.read.reading import read_grid
+from rulemine.table.sources.address import is_parquet
+from rulemine.table.sources.chunks import ChunkReader
+from rulemine.table.sources.opening import TableLike, with_join
 from rulemine.wording.phrasebook import Phrasebook
 
 _RENAMED = translatable("The table keeps its own column '{column}', and the added one is called '{name}'.")

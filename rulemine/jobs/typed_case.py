@@ -46,10 +46,17 @@ def read_case(model: Model, pairs: Sequence[str], settings: TableSettings) -> Ty
     # Imported late, so that showing a tree does not wait for pandas.
     import pandas as pd
 
-    from rulemine.io.reading import read_grid
-    from rulemine.schema.as_of import as_dates, as_of_in, day_counts, given_day, last_day, last_fresh_day
-    from rulemine.schema.for_model import type_for_model
-    from rulemine.schema.profiling import new_categories
+    from rulemine.table.columns.as_of import (
+        as_dates,
+        as_of_in,
+        day_counts,
+        given_day,
+        last_day,
+        last_fresh_day,
+    )
+    from rulemine.table.columns.for_model import type_for_model
+    from rulemine.table.columns.profiling import new_categories
+    from rulemine.table.read.reading import read_grid
 
     typed: dict[str, str] = {}
     for pair in pairs:

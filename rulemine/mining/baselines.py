@@ -18,10 +18,10 @@ from rulemine.evaluate.rule_warnings import is_sensitive
 from rulemine.forms import form_of
 from rulemine.learn.fitting import Fitted, fit
 from rulemine.learn.growth.recipes import RECIPES
-from rulemine.prepare.pipeline import SplitData
-from rulemine.tasks import task_of
-from rulemine.tasks.performance import Performance
-from rulemine.tasks.tally import Tally
+from rulemine.outcomes import task_of
+from rulemine.outcomes.performance import Performance
+from rulemine.outcomes.tally import Tally
+from rulemine.table.prepare.pipeline import SplitData
 
 _MOST_ROWS_FOR_ENSEMBLE = 50_000
 # A share of the ensemble's score that orders the rows of a rule, and is too small to reorder the rules.

@@ -11,12 +11,12 @@ from rulemine.core.model import Filter, Model, PartOf, Profile, Stakes, StoredFo
 from rulemine.core.options import Options, changed_options
 from rulemine.core.target import Target
 from rulemine.core.text import fold
-from rulemine.prepare.leaks import LEAK_ACCURACY
-from rulemine.prepare.pipeline import SplitData
-from rulemine.prepare.sampling import FEWEST_ROWS_TO_CHECK
-from rulemine.tasks import task_of
-from rulemine.tasks.goals import no_goal
-from rulemine.tasks.tally import TOTAL, WEIGHT
+from rulemine.outcomes import task_of
+from rulemine.outcomes.goals import no_goal
+from rulemine.outcomes.tally import TOTAL, WEIGHT
+from rulemine.table.prepare.leaks import LEAK_ACCURACY
+from rulemine.table.prepare.pipeline import SplitData
+from rulemine.table.prepare.sampling import FEWEST_ROWS_TO_CHECK
 
 # A model keeps the categories of a column that its rules do not test only if there are this few.
 _MOST_UNUSED_VALUES = 50

@@ -8,8 +8,8 @@ from rulemine.core.options import Options
 from rulemine.core.orders import LogSpan, OrderRecipe
 from rulemine.evaluate.results import Part
 from rulemine.learn.fitting import Fitted
-from rulemine.prepare.pipeline import SplitData
-from rulemine.prepare.source import Source
+from rulemine.table.prepare.pipeline import SplitData
+from rulemine.table.prepare.source import Source
 
 # Is handed the rows, the options that they were learned with, and what was learned.
 OnFit = Callable[[SplitData, Options, Fitted], None]

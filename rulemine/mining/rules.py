@@ -23,12 +23,12 @@ from rulemine.learn.fitting import Fitted, fit
 from rulemine.mining.baselines import contenders_of, ensemble_performance, with_ensemble
 from rulemine.mining.models import as_part, model_of, stakes_of
 from rulemine.mining.opened import Opened
-from rulemine.orders.hint import log_hints
-from rulemine.orders.rfm import rfm_performance
-from rulemine.orders.two_periods import as_of_cutoffs, undated_columns, without_false_alarms
-from rulemine.prepare.pipeline import SplitData, TableProfile, split_source
-from rulemine.tasks import task_of
-from rulemine.tasks.tally import Tally
+from rulemine.outcomes import task_of
+from rulemine.outcomes.tally import Tally
+from rulemine.table.orders.hint import log_hints
+from rulemine.table.orders.rfm import rfm_performance
+from rulemine.table.orders.two_periods import as_of_cutoffs, undated_columns, without_false_alarms
+from rulemine.table.prepare.pipeline import SplitData, TableProfile, split_source
 
 # Gives a question's own warnings about the rows.
 Screen = Callable[[SplitData, Origin], Sequence[JobWarning]]

@@ -23,9 +23,9 @@ if TYPE_CHECKING:
     from rulemine.core.warnings import JobWarning
     from rulemine.document.blocks import Document
     from rulemine.mining.opened import Opened
-    from rulemine.prepare.pipeline import TableProfile
     from rulemine.report.assembly import Body
     from rulemine.report.forms import FormWording
+    from rulemine.table.prepare.pipeline import TableProfile
     from rulemine.wording.phrasebook import Phrasebook
 
 

@@ -12,11 +12,11 @@ from rulemine.core.version import VERSION
 from rulemine.core.warnings import translatable
 from rulemine.document.blocks import Cell, Diagram, Entry, Panel, Section, Table, Text
 from rulemine.evaluate.results import Evaluation, Group, Origin
+from rulemine.outcomes.base import Figures
 from rulemine.report.ranking import most_telling
 from rulemine.report.sentences import Sentences, capitalised, paragraph, prose
 from rulemine.report.vocabulary import Vocabulary
-from rulemine.schema.as_of import as_of_in
-from rulemine.tasks.base import Figures
+from rulemine.table.columns.as_of import as_of_in
 
 MAIN_SETTINGS = ("algorithm", "form", "holdout", "seed")
 _SHOWN_IF_GIVEN = ("split_first", "bands", "treatment", "untreated", "holdout_by")

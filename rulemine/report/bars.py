@@ -8,10 +8,10 @@ from rulemine.core.conditions import Condition
 from rulemine.document.axis import Axis, axis
 from rulemine.document.blocks import Bar, Bars, Cell
 from rulemine.evaluate.results import Group, Standing
+from rulemine.outcomes.base import Figures
 from rulemine.report.curves import share_axis
 from rulemine.report.sentences import capitalised
 from rulemine.report.vocabulary import Vocabulary
-from rulemine.tasks.base import Figures
 
 VALUES_ON_FIRST_PAGE = 5
 # More shades than this cannot be told apart in grey.

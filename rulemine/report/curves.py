@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from rulemine.document.axis import Axis, axis
+from rulemine.outcomes.performance import Curve
 from rulemine.report.vocabulary import Vocabulary
-from rulemine.tasks.performance import Curve
 
 
 def captured(curve: Curve, share: float) -> float:

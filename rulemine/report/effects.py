@@ -10,10 +10,10 @@ from typing import ClassVar
 from rulemine.core.warnings import translatable
 from rulemine.document.blocks import Cell
 from rulemine.evaluate.results import Evaluation, Group
+from rulemine.outcomes.base import Figures
+from rulemine.outcomes.inference import Interval
+from rulemine.outcomes.uplift import Uplift
 from rulemine.report.outcomes import WORDINGS, OutcomeWording
-from rulemine.tasks.base import Figures
-from rulemine.tasks.inference import Interval
-from rulemine.tasks.uplift import Uplift
 from rulemine.wording.phrasebook import Phrasebook
 
 # Extra outcomes are counted for each so many rows.

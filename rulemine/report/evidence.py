@@ -19,11 +19,11 @@ from rulemine.document.blocks import (
     Table,
     Text,
 )
+from rulemine.outcomes.performance import Curve, Performance
 from rulemine.report.curves import captured, share_axis
 from rulemine.report.ranking import MOST_IN_A_CHART, most_telling
 from rulemine.report.sentences import Sentences, paragraph, prose
 from rulemine.report.vocabulary import Vocabulary
-from rulemine.tasks.performance import Curve, Performance
 
 _MOST_COLUMNS, _MOST_CLASSES, _MOST_CLASSES_IN_HALF = 10, 10, 3
 # Accuracy that beats always guessing by less than this says little.

@@ -13,7 +13,7 @@ from rulemine.core.text import printable
 from rulemine.core.tree import Node
 from rulemine.document.blocks import Table
 from rulemine.forms import form_of
-from rulemine.tasks.uplift import Uplift
+from rulemine.outcomes.uplift import Uplift
 from rulemine.wording.phrasebook import Phrasebook
 
 # A paragraph, lines to print as they are, or a table.

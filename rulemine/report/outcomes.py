@@ -11,11 +11,11 @@ from rulemine.core.text import fold, printable
 from rulemine.core.warnings import translatable
 from rulemine.document.blocks import Cell
 from rulemine.evaluate.results import Evaluation, Group
+from rulemine.outcomes import Binary, Multiclass, Regression, Task
+from rulemine.outcomes.base import Figures
+from rulemine.outcomes.inference import Interval
+from rulemine.outcomes.nps import Nps
 from rulemine.report.sentences import capitalised, in_sentence
-from rulemine.tasks import Binary, Multiclass, Regression, Task
-from rulemine.tasks.base import Figures
-from rulemine.tasks.inference import Interval
-from rulemine.tasks.nps import Nps
 from rulemine.wording.deeds import deed
 from rulemine.wording.phrasebook import Phrasebook
 

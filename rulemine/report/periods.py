@@ -6,11 +6,11 @@ from rulemine.core.table import day_to_date
 from rulemine.document.axis import Axis
 from rulemine.document.blocks import Bar, Bars, Cell, Panel, Section, Table
 from rulemine.evaluate.periods import Periods
+from rulemine.outcomes.performance import Performance
 from rulemine.report.curves import captured
 from rulemine.report.moves import moved
 from rulemine.report.sentences import prose
 from rulemine.report.vocabulary import NO_FIGURE, Vocabulary
-from rulemine.tasks.performance import Performance
 
 _TOP_SHARE = 0.25
 # Strengths that are closer than this count as level.

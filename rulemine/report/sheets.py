@@ -6,11 +6,11 @@ from rulemine.document.blocks import Block, Cell, Entry, Opening, Panel, Section
 from rulemine.evaluate.money import ContactPlan, Money
 from rulemine.evaluate.results import Group
 from rulemine.evaluate.segments import Segment
+from rulemine.outcomes.base import Figures
 from rulemine.report.drivers import band_name
 from rulemine.report.money import plan_steps
 from rulemine.report.segments import segment_text
 from rulemine.report.vocabulary import Vocabulary
-from rulemine.tasks.base import Figures
 from rulemine.wording.clauses import ALL_VALUES
 
 # A question's own columns in the row of a group or a segment.

@@ -13,10 +13,10 @@ from rulemine.core.warnings import JobWarning, translatable
 from rulemine.evaluate.change import Shift
 from rulemine.evaluate.results import Evaluation, Group, Standing
 from rulemine.forms.rules import Band
+from rulemine.outcomes.base import Figures
+from rulemine.outcomes.inference import Interval
 from rulemine.report.effects import wording_of
 from rulemine.report.sentences import capitalised
-from rulemine.tasks.base import Figures
-from rulemine.tasks.inference import Interval
 from rulemine.wording.clauses import MOST_VALUES
 from rulemine.wording.phrasebook import Phrasebook
 

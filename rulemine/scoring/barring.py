@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from rulemine.core.table import Mask
-from rulemine.prepare.sampling import Hashes
 from rulemine.scoring.keys import is_among, key_hashes
+from rulemine.table.prepare.sampling import Hashes
 
 
 class Cause(NamedTuple):

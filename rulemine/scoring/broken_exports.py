@@ -17,10 +17,10 @@ from rulemine.core.table import Floats, NumberColumn, Table
 from rulemine.core.text import fold
 from rulemine.core.warnings import translatable
 from rulemine.evaluate.drift import LEVEL
-from rulemine.schema.profiling import profile
+from rulemine.outcomes.inference import p_rate_higher
 from rulemine.scoring.profiles import unlisted_share
 from rulemine.scoring.routing import ModelRouter, RoutedRows
-from rulemine.tasks.inference import p_rate_higher
+from rulemine.table.columns.profiling import profile
 
 _FEWEST_ROWS, _FEWEST_AMOUNTS, _ROWS_ALL_ZERO = 10, 20, 100
 # The share of a column's cells that may turn blank, and that may be new categories.

@@ -8,11 +8,11 @@ import pyarrow.compute as pc
 
 from rulemine.core.model import Model
 from rulemine.core.text import fold
-from rulemine.export.table_files import FrontSheet
-from rulemine.schema.identifiers import plain_words
+from rulemine.deliver.table_files import FrontSheet
+from rulemine.outcomes import task_of
 from rulemine.scoring.contact_list import ContactList
 from rulemine.scoring.profiles import unlisted_share
-from rulemine.tasks import task_of
+from rulemine.table.columns.identifiers import plain_words
 from rulemine.wording.phrasebook import Phrasebook
 
 _DETAILS = re.compile(

@@ -15,16 +15,16 @@ from rulemine.core.settings import ListSettings
 from rulemine.core.table import Floats, Ints, Mask
 from rulemine.core.warnings import JobWarning
 from rulemine.forms.rules import Rule
-from rulemine.prepare.added_columns import GROUPS
-from rulemine.prepare.cut_ids import cut_ids
-from rulemine.schema.profiling import new_categories
+from rulemine.outcomes import task_of
 from rulemine.scoring import list_warnings
 from rulemine.scoring.power import ControlPower, outlook_of
 from rulemine.scoring.ranking import Shortlist, affordable_rows, control_lots, split_list, with_reserves
 from rulemine.scoring.routing import ModelRouter, RoutedRows
 from rulemine.scoring.typed_chunks import TypedChunk
 from rulemine.scoring.worth import WorthColumn, list_stakes
-from rulemine.tasks import task_of
+from rulemine.table.columns.profiling import new_categories
+from rulemine.table.prepare.added_columns import GROUPS
+from rulemine.table.prepare.cut_ids import cut_ids
 from rulemine.wording.phrasebook import Phrasebook
 
 _ROWS_TO_SHUFFLE = 400

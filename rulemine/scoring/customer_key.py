@@ -10,16 +10,16 @@ from rulemine.core.settings import TableSettings
 from rulemine.core.table import Column
 from rulemine.core.text import fold
 from rulemine.core.warnings import translatable
-from rulemine.prepare.keys import find_key
-from rulemine.schema.columns import type_table
-from rulemine.schema.grid import Grid
-from rulemine.schema.identifiers import (
+from rulemine.table.columns.columns import type_table
+from rulemine.table.columns.grid import Grid
+from rulemine.table.columns.identifiers import (
     likeliest_key,
     may_hide_key,
     named_as_key,
     names_a_customer,
     repeats_of,
 )
+from rulemine.table.prepare.keys import find_key
 
 _ROWS_TO_FIND_KEY = 10_000
 # A column that is named for customers tells them apart if it has a value for every so many rows.

@@ -13,14 +13,14 @@ from rulemine.core.settings import ListSettings, TableSettings
 from rulemine.core.table import Column, Mask
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
-from rulemine.schema.grid import Grid
+from rulemine.outcomes import task_of
 from rulemine.scoring.barring import BarredCustomers, Cause
 from rulemine.scoring.leavers import have_left, shown_gone
 from rulemine.scoring.opt_outs import opted_out
 from rulemine.scoring.routing import ModelRouter, ScoredRows
 from rulemine.scoring.selection import RowCondition, SkippedRules
-from rulemine.sources.chunks import Chunk
-from rulemine.tasks import task_of
+from rulemine.table.columns.grid import Grid
+from rulemine.table.sources.chunks import Chunk
 
 # A row with several causes is counted under the first.
 _ORDER = ("where", "skip_rule", "drop_known", "left", "opt_out")

@@ -17,13 +17,13 @@ from rulemine.core.table import Floats, Ints, Table
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.evaluate.drift import surprises
-from rulemine.schema.as_of import as_of_in
-from rulemine.schema.dating import dated
-from rulemine.schema.for_model import type_for_model
-from rulemine.schema.grid import Grid, tidy
-from rulemine.schema.profiling import new_categories
+from rulemine.outcomes import task_of
 from rulemine.scoring.profiles import as_known, unlisted_share
-from rulemine.tasks import task_of
+from rulemine.table.columns.as_of import as_of_in
+from rulemine.table.columns.dating import dated
+from rulemine.table.columns.for_model import type_for_model
+from rulemine.table.columns.grid import Grid, tidy
+from rulemine.table.columns.profiling import new_categories
 
 # A column is named if it has this share of the weightiest one's weight.
 _MOST_NAMED, _LEAST_WEIGHT = 8, 0.2

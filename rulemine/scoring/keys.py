@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 
 from rulemine.core.table import Mask
 from rulemine.core.text import BLANK_WORDS
-from rulemine.export.formatting import as_text
-from rulemine.prepare.cut_ids import without_guards
-from rulemine.prepare.sampling import Hashes
-from rulemine.schema.cells import mask
-from rulemine.schema.key_case import comparable_keys
+from rulemine.deliver.formatting import as_text
+from rulemine.table.columns.cells import mask
+from rulemine.table.columns.key_case import comparable_keys
+from rulemine.table.prepare.cut_ids import without_guards
+from rulemine.table.prepare.sampling import Hashes
 
 
 def key_hashes(keys: pa.ChunkedArray, salt: int | str = 0) -> tuple[Hashes, Mask]:

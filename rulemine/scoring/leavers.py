@@ -10,10 +10,10 @@ from rulemine.core.model import Model
 from rulemine.core.table import Column, Mask, TextColumn
 from rulemine.core.target import Target
 from rulemine.core.text import fold
-from rulemine.export.formatting import as_text
-from rulemine.schema.answers import says_left, says_yes
-from rulemine.schema.cells import mask
-from rulemine.schema.identifiers import plain_words
+from rulemine.deliver.formatting import as_text
+from rulemine.table.columns.answers import says_left, says_yes
+from rulemine.table.columns.cells import mask
+from rulemine.table.columns.identifiers import plain_words
 
 # Those who have done this once are still customers, and may well do it again.
 _REPEATABLE = re.compile(

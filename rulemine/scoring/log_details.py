@@ -12,12 +12,12 @@ from rulemine.core.orders import OrderRecipe
 from rulemine.core.settings import TableSettings
 from rulemine.core.table import NumberColumn
 from rulemine.core.text import BLANK_WORDS, fold
-from rulemine.export.formatting import as_text
-from rulemine.schema.for_model import type_for_model
+from rulemine.deliver.formatting import as_text
 from rulemine.scoring.callers_sheet import is_detail
 from rulemine.scoring.contact_list import ContactList
 from rulemine.scoring.keys import key_hashes
-from rulemine.sources.chunks import Chunk
+from rulemine.table.columns.for_model import type_for_model
+from rulemine.table.sources.chunks import Chunk
 
 
 def with_details(

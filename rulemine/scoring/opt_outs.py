@@ -7,11 +7,11 @@ import pyarrow.compute as pc
 
 from rulemine.core.table import Mask
 from rulemine.core.text import BLANK_WORDS
-from rulemine.export.formatting import as_text
-from rulemine.schema.answers import says_yes
-from rulemine.schema.cells import is_text, mask
-from rulemine.schema.identifiers import plain_words, spaced
+from rulemine.deliver.formatting import as_text
 from rulemine.scoring.barring import Cause
+from rulemine.table.columns.answers import says_yes
+from rulemine.table.columns.cells import is_text, mask
+from rulemine.table.columns.identifiers import plain_words, spaced
 
 _CONTACT = (
     r"(contact|call|phone|e ?mail|mail|sms|text|whatsapp|market|promo|solicit|communic|"

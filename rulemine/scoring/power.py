@@ -11,9 +11,9 @@ import numpy as np
 from rulemine.core.counts import Counts
 from rulemine.core.model import Model
 from rulemine.core.table import Floats
-from rulemine.tasks import task_of
-from rulemine.tasks.base import POWER
-from rulemine.tasks.inference import Z_95
+from rulemine.outcomes import task_of
+from rulemine.outcomes.base import POWER
+from rulemine.outcomes.inference import Z_95
 
 _Z_POWER = NormalDist().inv_cdf(POWER)
 _STEPS = range(1 << 50)

@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 
 from rulemine.core.table import Floats, Ints, Mask
-from rulemine.prepare.sampling import Hashes
 from rulemine.scoring.keys import key_hashes, whole_row_hashes
+from rulemine.table.prepare.sampling import Hashes
 
 # The reserves cover this many standard errors in the number who draw a control's lot.
 _STANDARD_ERRORS = 4

@@ -16,14 +16,14 @@ from rulemine.core.table import Floats, Ints, Table
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.evaluate.drift import surprises
-from rulemine.schema.as_of import as_of_in
-from rulemine.schema.dating import dated
-from rulemine.schema.for_model import type_for_model
-from rulemine.schema.grid import Grid
-from rulemine.schema.profiling import new_categories
 from rulemine.scoring.ensembles import Ensembles
 from rulemine.scoring.predictions import Scorer
 from rulemine.scoring.profiles import as_known
+from rulemine.table.columns.as_of import as_of_in
+from rulemine.table.columns.dating import dated
+from rulemine.table.columns.for_model import type_for_model
+from rulemine.table.columns.grid import Grid
+from rulemine.table.columns.profiling import new_categories
 
 OUTSIDE = -1
 _OUTSIDE_FILTER = translatable(

@@ -5,7 +5,7 @@ from msgspec import structs
 from rulemine.core.counts import Counts
 from rulemine.core.errors import InputError, option
 from rulemine.core.model import GroupRecord, Model
-from rulemine.tasks.goals import direction_of, no_goal
+from rulemine.outcomes.goals import direction_of, no_goal
 
 
 def scorable(

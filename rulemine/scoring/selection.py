@@ -16,14 +16,14 @@ from rulemine.core.settings import TableSettings
 from rulemine.core.table import Column, Mask, TextColumn
 from rulemine.core.text import BLANK_WORDS, fold
 from rulemine.core.warnings import JobWarning, translatable
-from rulemine.schema.categories import match_labels
-from rulemine.schema.columns import type_table
-from rulemine.schema.for_model import type_for_model
-from rulemine.schema.grid import Grid
 from rulemine.scoring.opt_outs import tells_consent
 from rulemine.scoring.profiles import as_known
 from rulemine.scoring.routing import ModelRouter, ScoredRows
-from rulemine.sources.chunks import Chunk
+from rulemine.table.columns.categories import match_labels
+from rulemine.table.columns.columns import type_table
+from rulemine.table.columns.for_model import type_for_model
+from rulemine.table.columns.grid import Grid
+from rulemine.table.sources.chunks import Chunk
 
 _ABSENT = translatable(
     "The condition names '{value}', which neither the model nor this table has in '{column}'. "

@@ -12,9 +12,6 @@ from rulemine.core.settings import ReadingSettings
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.forms import form_of
-from rulemine.orders.cleaning import summary_query
-from rulemine.orders.summary import column_names
-from rulemine.schema.as_of import given_day
 from rulemine.scoring.predictions import free_names
 from rulemine.scoring.profiles import as_known
 from rulemine.scoring.scorable import scorable
@@ -22,6 +19,9 @@ from rulemine.sql.as_of import as_of_sql
 from rulemine.sql.conditions import ColumnSql, all_of, case, holds
 from rulemine.sql.dialects import Dialect, column_named, render
 from rulemine.sql.query import Query
+from rulemine.table.columns.as_of import given_day
+from rulemine.table.orders.cleaning import summary_query
+from rulemine.table.orders.summary import column_names
 
 _CUSTOMERS = "rulemine_customers"
 

@@ -13,11 +13,8 @@ from rulemine.core.settings import ListSettings, TableSettings
 from rulemine.core.table import Ints, Mask, Table
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
-from rulemine.export.formatting import as_text
-from rulemine.prepare.added_columns import added_cells, added_warnings
-from rulemine.prepare.outcome import outcome_for
-from rulemine.schema.as_of import as_of_in, given_day
-from rulemine.schema.dating import dated
+from rulemine.deliver.formatting import as_text
+from rulemine.outcomes import task_of
 from rulemine.scoring.barring import BarredCustomers
 from rulemine.scoring.broken_exports import ExportCheck
 from rulemine.scoring.customer_key import key_of
@@ -25,8 +22,11 @@ from rulemine.scoring.eligibility import Eligibility
 from rulemine.scoring.ensembles import TieBreaker
 from rulemine.scoring.keys import SeenKeys, is_among, key_hashes
 from rulemine.scoring.routing import OUTSIDE, ModelRouter, RoutedRows, ScoredRows
-from rulemine.sources.chunks import Chunk, ChunkReader
-from rulemine.tasks import task_of
+from rulemine.table.columns.as_of import as_of_in, given_day
+from rulemine.table.columns.dating import dated
+from rulemine.table.prepare.added_columns import added_cells, added_warnings
+from rulemine.table.prepare.outcome import outcome_for
+from rulemine.table.sources.chunks import Chunk, ChunkReader
 
 
 class StartOverError(Exception):

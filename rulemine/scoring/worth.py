@@ -10,8 +10,8 @@ from rulemine.core.model import Model, Profile, Stakes, read_as
 from rulemine.core.settings import MoneySettings
 from rulemine.core.table import Floats, NumberColumn
 from rulemine.core.text import fold
+from rulemine.outcomes import task_of
 from rulemine.scoring.routing import RoutedRows
-from rulemine.tasks import task_of
 
 
 def list_stakes(model: Model, settings: MoneySettings) -> Stakes:

@@ -5,7 +5,10 @@ from rulemine.core.model import Model
 from rulemine.core.settings import ReadingSettings
 from rulemine.core.table import day_to_date
 from rulemine.core.warnings import JobWarning, translatable
-from rulemine.schema.as_of import (
+from rulemine.sql.conditions import ColumnSql
+from rulemine.sql.days import day_sql, days_before, today_sql
+from rulemine.sql.dialects import Dialect, column_named, render, table_named
+from rulemine.table.columns.as_of import (
     FEWEST_DATES,
     MOST_STRAYS,
     SHORTEST_GAP,
@@ -16,10 +19,7 @@ from rulemine.schema.as_of import (
     last_fresh_day,
     undated,
 )
-from rulemine.schema.kind_warnings import LONG_AGO
-from rulemine.sql.conditions import ColumnSql
-from rulemine.sql.days import day_sql, days_before, today_sql
-from rulemine.sql.dialects import Dialect, column_named, render, table_named
+from rulemine.table.columns.kind_warnings import LONG_AGO
 
 _MOVES_ON = translatable(
     "The query counts days back from {day}, or from the table's last date once that is later."

@@ -14,14 +14,14 @@ from rulemine.core.errors import InputError
 from rulemine.core.model import Mark, Profile
 from rulemine.core.table import day_to_date
 from rulemine.core.text import BLANK_WORDS, fold
-from rulemine.schema.as_of import as_stored
-from rulemine.schema.blanks import blanks_around_fill
-from rulemine.schema.categories import match_labels
-from rulemine.schema.cells import spell
-from rulemine.schema.tags import NO, YES, tag_key
 from rulemine.sql.days import day_sql, days_before
 from rulemine.sql.dialects import Dialect, Value, date_reading, fill, literal, render, verbatim
 from rulemine.sql.predicates import code_range
+from rulemine.table.columns.as_of import as_stored
+from rulemine.table.columns.blanks import blanks_around_fill
+from rulemine.table.columns.categories import match_labels
+from rulemine.table.columns.cells import spell
+from rulemine.table.columns.tags import NO, YES, tag_key
 
 Test = Callable[[Condition], exp.Expr]
 

@@ -26,12 +26,12 @@ from rulemine.core.errors import InputError, find_column, no_column, no_value, o
 from rulemine.core.model import FORMAT_2_SPELLINGS, Filter, Mark, Profile, read_as
 from rulemine.core.table import Column, Kind, NumberColumn, TextColumn, day_to_date
 from rulemine.core.text import BLANK_WORDS, fold, printable
-from rulemine.schema.as_of import as_dates
-from rulemine.schema.categories import match_labels
-from rulemine.schema.profiling import read_like
-from rulemine.schema.tags import NO, YES
 from rulemine.sql.predicates import filled, in_range, in_spans, joined, just_below, with_codes
 from rulemine.sql.tokens import MIRRORED, OPPOSITE, RESERVED, Token, Words, classed
+from rulemine.table.columns.as_of import as_dates
+from rulemine.table.columns.categories import match_labels
+from rulemine.table.columns.profiling import read_like
+from rulemine.table.columns.tags import NO, YES
 
 _LONGEST = 20_000
 # SQLite's parser gives up on brackets that go much deeper.

@@ -11,8 +11,8 @@ from rulemine.core.conditions import AllOf, AnyOf, Blank, Predicate, Range, Valu
 from rulemine.core.matching import Matcher
 from rulemine.core.model import Mark, read_as
 from rulemine.core.table import Column, NumberColumn, TextColumn
-from rulemine.schema.as_of import as_dates
-from rulemine.schema.tags import NO, YES, code_value
+from rulemine.table.columns.as_of import as_dates
+from rulemine.table.columns.tags import NO, YES, code_value
 
 # The float next to 0 is subnormal, which databases refuse or read as 0. This one they all hold.
 _BELOW_ZERO = -1e-307

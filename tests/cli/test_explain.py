@@ -13,7 +13,7 @@ from rulemine.core.model_file import encode_model
 from rulemine.core.options import Options
 from rulemine.core.scorecard import Item, Scorecard
 from rulemine.learn.growth.recipes import grow_tree
-from rulemine.prepare.examples import prepare
+from rulemine.table.prepare.examples import prepare
 from tests.reading import read_table
 
 RENEWALS = pd.read_csv(resources.files("rulemine_samples") / "renewals.csv")

@@ -11,8 +11,8 @@ import pytest
 from rulemine.cli.main import run
 from rulemine.core.model import Stakes
 from rulemine.core.model_file import encode_model
-from rulemine.prepare.joining import join
-from rulemine.schema.grid import Grid
+from rulemine.table.columns.grid import Grid
+from rulemine.table.prepare.joining import join
 from tests.reports import PLAIN, mined, shoppers
 from tests.scored_tables import customers, save_model, score
 

@@ -14,8 +14,8 @@ import rulemine
 from rulemine.cli import terminal
 from rulemine.cli.main import run
 from rulemine.core.errors import MachineError
+from rulemine.deliver.publishing import check_writable
 from rulemine.document import pdf_process
-from rulemine.export.publishing import check_writable
 
 pytestmark = pytest.mark.filterwarnings("ignore::rulemine.RulemineWarning")
 REPORT = ["report", "t.csv", "--formats", "csv", "--quiet"]

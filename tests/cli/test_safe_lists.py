@@ -18,7 +18,7 @@ from rulemine.core.doubts import DoubtError
 from rulemine.core.model import Model
 from rulemine.core.model_file import encode_model, load_model
 from rulemine.core.target import Target
-from rulemine.sources import chunks, parquet_stream
+from rulemine.table.sources import chunks, parquet_stream
 from tests.reports import PLAIN, mined, shoppers
 from tests.scored_tables import column, score, written
 

@@ -11,7 +11,7 @@ import pytest
 from rulemine.core.options import Options
 from rulemine.core.target import Target
 from rulemine.core.tree import Node, Tree
-from rulemine.export import table_files
+from rulemine.deliver import table_files
 from rulemine.jobs.scoring import score_frame
 from tests import random_models as slow
 from tests.scored_tables import TREE, column, save_model, save_table, score, written

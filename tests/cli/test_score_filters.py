@@ -22,9 +22,9 @@ from rulemine.core.tree import Tree
 from rulemine.forms import form_of
 from rulemine.jobs.scoring import score_frame
 from rulemine.scoring.statements import scoring_query, where_clause
-from rulemine.sources import chunks, parquet_stream
 from rulemine.sql.dialects import DIALECTS
 from rulemine.sql.parsing import parse_condition
+from rulemine.table.sources import chunks, parquet_stream
 from tests import random_conditions as random
 from tests.databases import database
 from tests.folders import contents

@@ -6,8 +6,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from rulemine.export import table_files
-from rulemine.sources import chunks, parquet_stream
+from rulemine.deliver import table_files
+from rulemine.table.sources import chunks, parquet_stream
 from tests.scored_tables import column, customers, save_model, score, written
 
 ROWS = customers(120)

@@ -8,9 +8,9 @@ import pytest
 from rulemine.core.conditions import describe
 from rulemine.core.options import parse_options
 from rulemine.evaluate.drivers import find_drivers
-from rulemine.io.reading import read_grid
-from rulemine.prepare.pipeline import split_source
-from rulemine.sources.memory import MemorySource
+from rulemine.table.prepare.pipeline import split_source
+from rulemine.table.read.reading import read_grid
+from rulemine.table.sources.memory import MemorySource
 from tests.databases import SERVERS
 from tests.engine_sources import opened
 from tests.reports import matching, shoppers

@@ -4,7 +4,7 @@ from rulemine.core.counts import share_of
 from rulemine.core.model import Stakes
 from rulemine.core.target import Target
 from rulemine.evaluate.money import Prospect, plan_campaign
-from rulemine.tasks import Binary
+from rulemine.outcomes import Binary
 from tests.errors import refused
 from tests.reports import PLAIN, document, mined, shoppers
 

@@ -14,8 +14,8 @@ from rulemine.core.options import Options
 from rulemine.jobs.scoring import score_to_file
 from rulemine.jobs.typed_case import read_case
 from rulemine.scoring.statements import scoring_query, where_clause
-from rulemine.sources import chunks
 from rulemine.sql.dialects import DIALECTS, render, table_named
+from rulemine.table.sources import chunks
 from rulemine.wording.phrasebook import Phrasebook
 from tests.databases import MYSQL, SERVERS, database
 from tests.dated_tables import customers, days_before

@@ -14,10 +14,10 @@ import pandas as pd
 import pytest
 
 import rulemine
-from rulemine.export.publishing import write_file, writing
+from rulemine.deliver.publishing import write_file, writing
 from rulemine.jobs import scoring
+from tests.deliver.test_publishing_faults import finish, kill, start
 from tests.errors import refused
-from tests.export.test_publishing_faults import finish, kill, start
 from tests.folders import contents
 from tests.jobs.test_safeguards import call, write_table
 

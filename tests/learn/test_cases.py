@@ -9,7 +9,7 @@ from rulemine.core.options import Options
 from rulemine.core.table import NumberColumn
 from rulemine.forms import form_of
 from rulemine.learn.fitting import fit
-from rulemine.prepare.cases import with_cases
+from rulemine.table.prepare.cases import with_cases
 from tests.planted import YES_NO, examples_of, flat, one_rule
 
 LEARNERS = [

@@ -17,7 +17,7 @@ from rulemine.learn.fitting import fit
 from rulemine.learn.uplift.effect_tree import EffectModel
 from rulemine.learn.uplift.pseudo_outcomes import trial_of
 from rulemine.learn.uplift.simplifying import fewest_leaves
-from rulemine.tasks import task_of
+from rulemine.outcomes import task_of
 
 
 def campaign(effects, rows=6000, seed=0, shares=(0.5, 0.5), base=0.3, spend=False, repeats=1):

@@ -13,9 +13,9 @@ import rulemine
 from rulemine.cli.main import run
 from rulemine.core.model_file import encode_model
 from rulemine.core.options import parse_options
-from rulemine.io.reading import read_grid
-from rulemine.prepare.pipeline import split_source
-from rulemine.sources.memory import MemorySource
+from rulemine.table.prepare.pipeline import split_source
+from rulemine.table.read.reading import read_grid
+from rulemine.table.sources.memory import MemorySource
 from tests.errors import refused
 from tests.report.test_sections import cells_of, text_of
 from tests.reports import compared, document, mined, opening

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rulemine.core.options import Options
-from rulemine.io.reading import read_grid
-from rulemine.prepare.pipeline import split_source
-from rulemine.sources.memory import MemorySource
+from rulemine.table.prepare.pipeline import split_source
+from rulemine.table.read.reading import read_grid
+from rulemine.table.sources.memory import MemorySource
 from tests.errors import refused
 from tests.real_tables import MARKETING, real_table
 from tests.reports import PLAIN, codes, document, matching, mined, shoppers

@@ -9,11 +9,11 @@ from rulemine.core.model import Model, Profile
 from rulemine.core.options import Options
 from rulemine.evaluate.evaluation import Evaluator
 from rulemine.evaluate.rule_warnings import is_sensitive
-from rulemine.io.reading import read_grid
 from rulemine.learn.fitting import fit
-from rulemine.prepare.pipeline import split_source
-from rulemine.sources.memory import MemorySource
-from rulemine.tasks.inference import rate_interval
+from rulemine.outcomes.inference import rate_interval
+from rulemine.table.prepare.pipeline import split_source
+from rulemine.table.read.reading import read_grid
+from rulemine.table.sources.memory import MemorySource
 from tests.reports import (
     PLAIN,
     TRUE_RATES,

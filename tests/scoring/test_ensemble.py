@@ -13,11 +13,11 @@ import rulemine
 from rulemine.cli.main import rulemine as cli
 from rulemine.core.ensemble import EnsembleScorer
 from rulemine.core.options import parse_options
-from rulemine.io.reading import read_grid
 from rulemine.learn.fitting import fit
-from rulemine.prepare.pipeline import split_source
-from rulemine.sources import chunks, parquet_stream
-from rulemine.sources.memory import MemorySource
+from rulemine.table.prepare.pipeline import split_source
+from rulemine.table.read.reading import read_grid
+from rulemine.table.sources import chunks, parquet_stream
+from rulemine.table.sources.memory import MemorySource
 
 pytestmark = pytest.mark.filterwarnings("ignore::rulemine.RulemineWarning")
 

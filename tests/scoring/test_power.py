@@ -5,8 +5,8 @@ import pytest
 
 from rulemine.core.counts import Counts, share_of
 from rulemine.core.target import Experiment, Target
+from rulemine.outcomes.uplift import Uplift
 from rulemine.scoring.power import Outlook
-from rulemine.tasks.uplift import Uplift
 
 RUNS = 600
 

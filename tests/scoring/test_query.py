@@ -26,10 +26,10 @@ from rulemine.forms import form_of
 from rulemine.forms.tree_routing import rule_leaves
 from rulemine.jobs.growing import grow
 from rulemine.jobs.scoring import score_frame
-from rulemine.prepare.pipeline import split_source
 from rulemine.scoring.statements import scoring_query, where_clause
-from rulemine.sources.opening import open_source
 from rulemine.sql.dialects import DIALECTS, name_parts, render, table_named
+from rulemine.table.prepare.pipeline import split_source
+from rulemine.table.sources.opening import open_source
 from tests.databases import MYSQL, SERVERS, Mysql, database, new_name
 from tests.errors import refused
 from tests.random_models import (

@@ -39,9 +39,9 @@ def command(source: str, as_json: bool, options: Options) -> None:
       rulemine inspect export.xlsx --sheet Customers --kind zip=category
       rulemine inspect clientes.csv --decimal , --day-first --json
     """
-    from rulemine.prepare.pipeline import profile_source
-    from rulemine.schema.profiling import describe, summarise
-    from rulemine.sources.opening import open_source
+    from rulemine.table.columns.profiling import describe, summarise
+    from rulemine.table.prepare.pipeline import profile_source
+    from rulemine.table.sources.opening import open_source
 
     with terminal.progress(quiet=False) as progress:
         progress("Reading the table")

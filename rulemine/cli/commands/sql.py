@@ -48,7 +48,7 @@ def command(model: Path, dialect: str, rule: str | None, out: str | None, **give
 
 
 def _write(text: str, out: Path, model: Path) -> None:
-    from rulemine.export.publishing import write_file
+    from rulemine.deliver.publishing import write_file
     from rulemine.jobs.safeguards import check_file, files_read
 
     check_file(out, files_read(None, model, Options()), "query")

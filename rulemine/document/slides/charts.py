@@ -18,6 +18,7 @@ from pptx.oxml import parse_xml
 from pptx.oxml.ns import nsdecls
 from pptx.util import Pt
 
+from rulemine.deliver.spreadsheets import Block, Sheet, workbook_bytes
 from rulemine.document.axis import Axis
 from rulemine.document.blocks import Bar, Bars, Cell, Plot
 from rulemine.document.slides.canvas import Canvas, describe
@@ -33,7 +34,6 @@ from rulemine.document.slides.text import (
     fill,
     plain,
 )
-from rulemine.export.spreadsheets import Block, Sheet, workbook_bytes
 
 SHADES = [MSO_THEME_COLOR.from_xml(f"accent{at}") for at in range(1, 7)]
 _TINT = MSO_THEME_COLOR.ACCENT_5

@@ -14,7 +14,7 @@ from rulemine.learn.boosting.additive import additive_effects
 from rulemine.learn.boosting.booster import DEPTH, LEAVES, Booster
 from rulemine.learn.boosting.sample import BinnedSample
 from rulemine.learn.growth.coding import Bins
-from rulemine.prepare.sampling import fold_numbers
+from rulemine.table.prepare.sampling import fold_numbers
 
 _ROUNDS, _QUICK_ROUNDS = 120, 30
 _PATIENCE = 10

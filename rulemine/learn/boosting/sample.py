@@ -17,8 +17,8 @@ from rulemine.learn.growth.coding import BLANK, Binning, Bins, Coded, CodedNumbe
 from rulemine.learn.growth.histograms import NARROW, Encoded
 from rulemine.learn.outcomes.objectives import Objective
 from rulemine.learn.outcomes.sums import design_effect, outcome_of
-from rulemine.prepare.sampling import shuffled_order
-from rulemine.tasks import task_of
+from rulemine.outcomes import task_of
+from rulemine.table.prepare.sampling import shuffled_order
 
 MOST_ROWS = 50_000
 _MOST_COLUMNS = 48

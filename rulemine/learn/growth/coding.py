@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rulemine.core.conditions import Blank, Condition, Range, Values
 from rulemine.core.table import RARE, Column, Floats, NumberColumn, TextColumn
 from rulemine.learn.growth.rounding import day_digits, digits_in, midpoint, roundest, roundest_day
-from rulemine.schema.cells import count_codes
+from rulemine.table.columns.cells import count_codes
 
 Bins = NDArray[np.unsignedinteger[Any]]
 Branches = tuple[Condition, ...]

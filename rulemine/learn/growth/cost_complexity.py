@@ -13,7 +13,7 @@ from rulemine.learn.growth.grower import Grower
 from rulemine.learn.growth.losses import Loss
 from rulemine.learn.growth.nodes import GrowingNode, bottom_up, top_down
 from rulemine.learn.outcomes.sums import NodeStats
-from rulemine.prepare.sampling import fold_numbers
+from rulemine.table.prepare.sampling import fold_numbers
 
 FOLDS = 10
 # As in rpart, a split must save this share of the root's risk to be considered at all.

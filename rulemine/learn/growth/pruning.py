@@ -15,7 +15,7 @@ from rulemine.learn.growth.multiplicity import one_nat
 from rulemine.learn.growth.nodes import GrowingNode, bottom_up, top_down
 from rulemine.learn.outcomes.criteria import ROWS, class_weights_for
 from rulemine.learn.outcomes.sums import NodeRows, design_effect
-from rulemine.prepare.sampling import set_aside
+from rulemine.table.prepare.sampling import set_aside
 
 Pruner = Callable[[Grower, GrowthSettings], GrowingNode]
 

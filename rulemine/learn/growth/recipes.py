@@ -17,7 +17,7 @@ from rulemine.learn.growth.nodes import GrowingNode, finished, top_down
 from rulemine.learn.growth.proposals import Ranking, by_gain, by_gain_ratio, by_significance
 from rulemine.learn.outcomes.criteria import Criterion, Entropy, Gini, Variance, class_weights_for
 from rulemine.learn.outcomes.sums import design_effect, outcome_of
-from rulemine.prepare.sampling import shuffled_order
+from rulemine.table.prepare.sampling import shuffled_order
 
 _CRITERIA: dict[str, tuple[type[Criterion], Ranking]] = {
     "entropy": (Entropy, by_gain),

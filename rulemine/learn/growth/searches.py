@@ -19,7 +19,7 @@ from rulemine.learn.growth.histograms import NARROW, Encoded
 from rulemine.learn.growth.multiway import EveryValue, QuinlanValues
 from rulemine.learn.growth.proposals import SplitSearch
 from rulemine.learn.outcomes.sums import Outcome
-from rulemine.schema.threads import each_column
+from rulemine.table.columns.threads import each_column
 
 # Columns are searched together in blocks of at most this many sums, which bounds the memory.
 _BLOCK_SUMS = 1 << 20

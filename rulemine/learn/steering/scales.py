@@ -31,7 +31,7 @@ from rulemine.core.target import Examples
 from rulemine.core.text import fold
 from rulemine.core.tree import Tree
 from rulemine.learn.growth.coding import Branches
-from rulemine.schema.categories import match_labels
+from rulemine.table.columns.categories import match_labels
 
 _MOST_UNRANKED = 0.01
 

@@ -11,8 +11,8 @@ from rulemine.core.tree import Tree
 from rulemine.learn.uplift.gate import upper_tail, z_above_nothing
 from rulemine.learn.uplift.pseudo_outcomes import Contrast, Trial
 from rulemine.learn.uplift.simplifying import rows_of_nodes
-from rulemine.tasks.inference import luck_of_pick
-from rulemine.tasks.uplift import Uplift
+from rulemine.outcomes.inference import luck_of_pick
+from rulemine.outcomes.uplift import Uplift
 
 # The one-sided level at which another arm takes a group, shared among the groups and the arms.
 _CLEARLY_BETTER = 0.025

@@ -11,8 +11,8 @@ from rulemine.core.target import Examples
 from rulemine.learn.boosting.ensemble import boost
 from rulemine.learn.boosting.sample import sample_for_tree
 from rulemine.learn.growth.recipes import grow_tree
-from rulemine.prepare.sampling import fold_numbers, shuffled_order
-from rulemine.tasks.uplift import Uplift
+from rulemine.outcomes.uplift import Uplift
+from rulemine.table.prepare.sampling import fold_numbers, shuffled_order
 
 _FEWEST_ROWS_TO_MODEL = 200
 

@@ -4,11 +4,11 @@ from rulemine.document.axis import axis
 from rulemine.document.blocks import Bar, Bars, Block, Cell, Panel, Section, Table
 from rulemine.evaluate.experiment import Arm
 from rulemine.evaluate.results import Group
+from rulemine.outcomes.base import Figures
 from rulemine.questions.campaign.experiment import Campaign
 from rulemine.questions.campaign.takeaway import for_whom
 from rulemine.report.ranking import MOST_IN_A_CHART, most_telling
 from rulemine.report.sentences import capitalised, paragraph, prose
-from rulemine.tasks.base import Figures
 
 
 def campaign_section(campaign: Campaign) -> Section | None:

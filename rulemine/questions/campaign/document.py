@@ -8,6 +8,7 @@ from rulemine.document.axis import axis
 from rulemine.document.blocks import Block, Cell, Document, Entry, Panel, Section, Table, Text
 from rulemine.document.page_fit import height_of
 from rulemine.evaluate.results import Evaluation
+from rulemine.outcomes.base import Figures
 from rulemine.questions.campaign.arms import arms_chart, arms_table, campaign_section
 from rulemine.questions.campaign.experiment import Campaign
 from rulemine.questions.campaign.money import money_section, treatment_advice
@@ -25,7 +26,6 @@ from rulemine.report.segments import segments_section
 from rulemine.report.sentences import paragraph, prose
 from rulemine.report.sheets import filled, money_sheet, range_ends, rate_cell, sheet
 from rulemine.report.vocabulary import Vocabulary
-from rulemine.tasks.base import Figures
 from rulemine.wording.phrasebook import Phrasebook
 
 # The height, in points, of a second chart's head and foot, and the most arms that are drawn above the groups.

@@ -3,10 +3,10 @@
 from rulemine.evaluate.campaign import UNEVEN
 from rulemine.evaluate.experiment import ExperimentResult
 from rulemine.evaluate.results import Group
+from rulemine.outcomes.base import Figures
 from rulemine.report.effects import EffectWording
 from rulemine.report.sentences import Sentences
 from rulemine.report.vocabulary import Vocabulary
-from rulemine.tasks.base import Figures
 
 
 class Campaign:

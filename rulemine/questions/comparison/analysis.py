@@ -17,10 +17,8 @@ from rulemine.forms import form_of
 from rulemine.learn.fitting import fit
 from rulemine.mining.opened import Opened
 from rulemine.mining.rules import origin_of
-from rulemine.prepare.balance import is_random
-from rulemine.prepare.pipeline import count_source, split_source
-from rulemine.prepare.privacy import redacted_model
-from rulemine.prepare.source import Source
+from rulemine.outcomes.performance import Performance
+from rulemine.outcomes.tally import Tally
 from rulemine.questions import Analysis
 from rulemine.questions.comparison import ComparisonOptions
 from rulemine.questions.comparison.change_warnings import change_warnings
@@ -32,9 +30,11 @@ from rulemine.questions.comparison.sources_of_change import find_sources
 from rulemine.questions.comparison.stored import change_columns, comparison_json
 from rulemine.report.stored.rules_table import rules_frame
 from rulemine.report.vocabulary import unused_labels
-from rulemine.schema.as_of import as_of_in, as_stored
-from rulemine.tasks.performance import Performance
-from rulemine.tasks.tally import Tally
+from rulemine.table.columns.as_of import as_of_in, as_stored
+from rulemine.table.prepare.balance import is_random
+from rulemine.table.prepare.pipeline import count_source, split_source
+from rulemine.table.prepare.privacy import redacted_model
+from rulemine.table.prepare.source import Source
 
 
 def _record_of(model: Model) -> Record:

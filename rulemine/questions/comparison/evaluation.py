@@ -26,12 +26,12 @@ from rulemine.evaluate.groups import Measured
 from rulemine.evaluate.results import Evaluation, Group, Origin
 from rulemine.evaluate.segments import Segment
 from rulemine.forms.rules import Band, Rule
-from rulemine.prepare.source import Scope
+from rulemine.outcomes.performance import Performance
+from rulemine.outcomes.tally import Tally
 from rulemine.questions.comparison.history import History
 from rulemine.questions.comparison.results import Comparison
 from rulemine.questions.comparison.sources_of_change import ChangeSource
-from rulemine.tasks.performance import Performance
-from rulemine.tasks.tally import Tally
+from rulemine.table.prepare.source import Scope
 
 
 @dataclass(frozen=True, kw_only=True)

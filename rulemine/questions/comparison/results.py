@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from rulemine.evaluate.change import Causes, Shift
 from rulemine.evaluate.drift import Drift
 from rulemine.evaluate.results import Evaluation
+from rulemine.outcomes.performance import Performance
 from rulemine.questions.comparison.sources_of_change import ChangeSource
-from rulemine.tasks.performance import Performance
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,8 +13,8 @@ from statistics import NormalDist
 from rulemine.core.conditions import AllOf, Condition, Range
 from rulemine.core.counts import Counts, Sums
 from rulemine.core.model import BandRecord, Filter, Model, Profile
-from rulemine.tasks import task_of
-from rulemine.tasks.tally import Tally
+from rulemine.outcomes import task_of
+from rulemine.outcomes.tally import Tally
 
 # The chance of naming a source of an even change.
 LEVEL = 0.005

@@ -5,7 +5,6 @@ from datetime import datetime
 from rulemine.document.blocks import Opening
 from rulemine.evaluate.change import GroupChange, Shift
 from rulemine.evaluate.results import Group
-from rulemine.prepare.sampling import FEWEST_ROWS_TO_CHECK
 from rulemine.questions.comparison.bars import segment_move
 from rulemine.questions.comparison.results import Comparison
 from rulemine.questions.comparison.sources_of_change import ChangeSource
@@ -13,6 +12,7 @@ from rulemine.report.forms import FormWording
 from rulemine.report.moves import moved
 from rulemine.report.sentences import Sentences, in_sentence, paragraph
 from rulemine.report.vocabulary import Vocabulary
+from rulemine.table.prepare.sampling import FEWEST_ROWS_TO_CHECK
 
 _MOST_COLUMNS = 4
 

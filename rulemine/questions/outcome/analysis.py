@@ -7,15 +7,15 @@ from rulemine.core.options import Options
 from rulemine.core.warnings import JobWarning
 from rulemine.evaluate.results import Origin
 from rulemine.mining.rules import check_call, report_on, settled_for_parts
-from rulemine.prepare.arms import experiment_hints
-from rulemine.prepare.leaks import dominant_columns
-from rulemine.prepare.pipeline import SplitData
-from rulemine.prepare.sampling import FEWEST_ROWS_TO_CHECK
 from rulemine.questions import Analysis
 from rulemine.questions.outcome.document import outcome_body, outcome_report
 from rulemine.questions.outcome.stored import outcome_json
 from rulemine.report.stored.rules_table import rules_frame
 from rulemine.report.vocabulary import unused_labels
+from rulemine.table.prepare.arms import experiment_hints
+from rulemine.table.prepare.leaks import dominant_columns
+from rulemine.table.prepare.pipeline import SplitData
+from rulemine.table.prepare.sampling import FEWEST_ROWS_TO_CHECK
 
 
 def _check(options: Options) -> None:

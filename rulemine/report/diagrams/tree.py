@@ -10,9 +10,9 @@ from rulemine.document.diagram.boxes import Box, Edge, Graph, Ink, KeyLine
 from rulemine.evaluate.results import Group
 from rulemine.forms.rules import Rule
 from rulemine.forms.tree import node_conditions
+from rulemine.outcomes.base import Figures
 from rulemine.report.diagrams.tree_parts import WIDE_GAP, TreePart, column_gap, level_widths
 from rulemine.report.vocabulary import Vocabulary
-from rulemine.tasks.base import Figures
 from rulemine.wording.column_names import elided
 
 _VALUES_IN_A_BOX, _LONGEST_TEXT, _LONGEST_NAME = 5, 64, 70

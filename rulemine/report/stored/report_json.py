@@ -13,14 +13,14 @@ from rulemine.evaluate.periods import Periods
 from rulemine.evaluate.results import Group
 from rulemine.evaluate.segments import Segment
 from rulemine.forms.rules import Band
+from rulemine.outcomes.base import Figures
+from rulemine.outcomes.performance import Performance
 from rulemine.report.appendix import chosen_settings
 from rulemine.report.drivers import band_name
 from rulemine.report.segments import segment_text
 from rulemine.report.stored.money_json import Json, money_json
 from rulemine.report.vocabulary import Vocabulary
-from rulemine.schema import profiling
-from rulemine.tasks.base import Figures
-from rulemine.tasks.performance import Performance
+from rulemine.table.columns import profiling
 
 
 def evaluation_json(words: Vocabulary, opening: Opening, main_settings: Sequence[str]) -> Json:

@@ -6,8 +6,8 @@ import pandas as pd
 
 from rulemine.evaluate.results import Evaluation, Group
 from rulemine.forms.rules import Rule
+from rulemine.outcomes.base import Figures
 from rulemine.report.vocabulary import Vocabulary
-from rulemine.tasks.base import Figures
 from rulemine.wording.clauses import ALL_VALUES
 from rulemine.wording.phrasebook import Phrasebook
 

@@ -1,0 +1,158 @@
+"""A scored table as CSV, a workbook or Parquet, written chunk by chunk."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from rulemine.core.errors import InputError, option
+from rulemine.deliver.csv_text import CsvDialect, header_line, row_lines
+from rulemine.deliver.formatting import as_text
+from rulemine.deliver.xlsx import (
+    MOST_COLUMNS,
+    MOST_DIGITS,
+    MOST_ROWS,
+    FormattedNumber,
+    Worksheet,
+    open_workbook,
+)
+from rulemine.table.columns.cells import is_numeric
+
+# Rows turned into text or Python objects at a time.
+_SLICE = 50_000
+
+
+@dataclass(frozen=True)
+class TableStyle:
+    """`untyped` names the columns of a text file, whose numbers a workbook should hold as numbers."""
+
+    dialect: CsvDialect = CsvDialect()  # noqa: RUF009 - frozen
+    untyped: frozenset[str] = frozenset()
+    # The column of ids, which must come out as they went in.
+    key: str | None = None
+
+
+@dataclass(frozen=True)
+class FrontSheet:
+    """A second sheet, for people, on which a workbook opens. `formats` are Excel's, for each column."""
+
+    name: str
+    table: pa.Table
+    formats: Sequence[str | None]
+
+
+def check_format(path: Path, rows: int = 0, columns: int = 0) -> None:
+    """Refuse a file name that names no format, or a table too large for the format."""
+    suffix = path.suffix.lower()
+    if suffix not in (".csv", ".tsv", ".xlsx", ".parquet"):
+        raise InputError(
+            f"{option('out')} '{path}' must end in .csv, .tsv, .xlsx or .parquet, which picks the format."
+        )
+    if suffix == ".xlsx" and (rows >= MOST_ROWS or columns > MOST_COLUMNS):
+        limit = f"{MOST_ROWS - 1:,} rows" if rows >= MOST_ROWS else f"{MOST_COLUMNS:,} columns"
+        raise InputError(
+            f"An Excel sheet holds {limit}, and this table has more. "
+            f"Write .csv or .parquet, or keep the best rows with {option('top')}."
+        )
+
+
+def write_table(
+    path: Path, chunks: Iterable[pa.Table], style: TableStyle, front: FrontSheet | None = None
+) -> None:
+    """Write one or more chunks with the same columns, in the format that the path's suffix names."""
+    match path.suffix.lower():
+        case ".parquet":
+            first = next(rest := iter(chunks))
+            with path.open("wb") as file, pq.ParquetWriter(file, first.schema) as writer:
+                for chunk in chain([first], rest):
+                    writer.write_table(chunk)
+        case ".xlsx":
+            _write_workbook(path, chunks, style, front)
+        case ".tsv":
+            _write_csv(path, chunks, replace(style.dialect, separator="\t"), style.key)
+        case _:
+            _write_csv(path, chunks, style.dialect, style.key)
+
+
+def _write_csv(path: Path, chunks: Iterable[pa.Table], dialect: CsvDialect, key: str | None) -> None:
+    with path.open("wb") as file:
+        for number, chunk in enumerate(chunks):
+            if number == 0:
+                file.write(header_line(chunk.column_names, dialect))
+            for start in range(0, len(chunk), _SLICE):
+                file.write(row_lines(chunk.slice(start, _SLICE), dialect, key))
+
+
+def _write_workbook(
+    path: Path, chunks: Iterable[pa.Table], style: TableStyle, front: FrontSheet | None
+) -> None:
+    # Programs read the first sheet, so that is the whole table.
+    with open_workbook(path, ["Scores", *([front.name] if front else [])]) as worksheets:
+        for chunk in chunks:
+            check_format(path, max(worksheets[0].rows - 1, 0) + len(chunk), chunk.num_columns)
+            _add_rows(worksheets[0], chunk, style, [None] * chunk.num_columns)
+        worksheets[0].filter_from(0, chunk.num_columns)
+        if front:
+            worksheets[1].centres_numbers = True
+            # Its cells from the table are names and phone numbers, and no quantities.
+            _add_rows(worksheets[1], front.table, TableStyle(), front.formats)
+            worksheets[1].filter_from(0, front.table.num_columns)
+            worksheets[1].show_first()
+
+
+def _add_rows(
+    worksheet: Worksheet, chunk: pa.Table, style: TableStyle, formats: Sequence[str | None]
+) -> None:
+    numeric = [
+        name in style.untyped and _holds_quantities(column, style.dialect.decimal)
+        for name, column in zip(chunk.column_names, chunk.columns, strict=True)
+    ]
+    if worksheet.rows == 0:
+        right = [parsed or is_numeric(column) for parsed, column in zip(numeric, chunk.columns, strict=True)]
+        worksheet.header(chunk.column_names, freeze=True, numeric=right)
+    for start in range(0, len(chunk), _SLICE):
+        columns = [
+            _with_numbers(column, style.dialect.decimal) if parsed else _values(column, shown)
+            for parsed, shown, column in zip(
+                numeric, formats, chunk.slice(start, _SLICE).columns, strict=True
+            )
+        ]
+        for row in zip(*columns, strict=True):
+            worksheet.row(row)
+
+
+def _values(column: pa.ChunkedArray, shown: str | None) -> list[object]:
+    if shown:
+        return [FormattedNumber(each, shown) for each in column.to_pylist()]
+    try:
+        return list(column.to_pylist())
+    except OverflowError:
+        # A warehouse may write "never" as a date past the year 9999, where Python's calendar ends.
+        return list(as_text(column).to_pylist())
+
+
+def _plain_numbers(text: pa.ChunkedArray, decimal: str) -> pa.ChunkedArray:
+    """The cells that Excel can hold as a number and still show exactly as typed."""
+    plain = pc.match_substring_regex(text, rf"^-?(0|[1-9]\d*)([{decimal}]\d+)?$")
+    digits = pc.utf8_length(pc.replace_substring_regex(text, r"^[-0.,]+|[.,]", ""))
+    return pc.and_(plain, pc.less_equal(digits, MOST_DIGITS)).fill_null(False)
+
+
+def _holds_quantities(text: pa.ChunkedArray, decimal: str) -> bool:
+    """One code such as 00123 keeps its whole column as text, so that the column sorts and matches as one."""
+    plain = _plain_numbers(text, decimal)
+    codes = pc.and_not(pc.match_substring_regex(text, r"^\d+$"), plain)
+    return bool(pc.any(plain).as_py()) and not pc.any(codes).as_py()
+
+
+def _with_numbers(text: pa.ChunkedArray, decimal: str) -> list[object]:
+    def number(cell: str) -> FormattedNumber:
+        places = len(cell.partition(decimal)[2])
+        return FormattedNumber(float(cell.replace(decimal, ".")), "0." + "0" * places if places else "0")
+
+    cells = zip(text.to_pylist(), _plain_numbers(text, decimal).to_pylist(), strict=True)
+    return [number(cell) if plain else cell for cell, plain in cells]

@@ -1,8 +1,0 @@
-import pytest
-
-from tests.orders.shop import Commands
-
-
-@pytest.fixture
-def cli(tmp_path, capsys):
-    return Commands(tmp_path, capsys)
