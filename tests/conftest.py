@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -13,6 +14,8 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+# As the command line does: searching the libraries' own objects for garbage only costs time.
+gc.set_threshold(500_000)
 # As the command line does. On arrays this small, more threads only wait for each other.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # The PDF and the diagrams are made in child processes, which pytest's own filters do not reach.

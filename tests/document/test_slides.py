@@ -280,6 +280,7 @@ def test_the_deck_takes_the_language_colour_and_logo(tmp_path, name):
     assert deck.slide_width / deck.slide_height == 16 / 9
 
 
+@pytest.mark.slow
 def test_runs_give_the_same_bytes_with_no_path_or_id_and_load_pptx_only_if_asked(tmp_path):
     shoppers(600).assign(customer_id=[f"C-{n:05}" for n in range(600)]).to_csv(
         tmp_path / "t.csv", index=False

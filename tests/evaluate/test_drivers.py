@@ -49,6 +49,7 @@ def test_a_twin_that_a_tree_would_hide_is_shown():
     assert solid == ["plan", "by_mail"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("outcome", ["rare", "skewed", "classes"])
 def test_forty_columns_of_noise_show_a_solid_one_in_at_most_1_run_of_20(outcome):
     def table(seed):

@@ -17,6 +17,7 @@ def statuses(result, key=lambda change: change["status"]):
     return {rule["text"]: key(rule["change"]) for rule in document(result)["rules"]}
 
 
+@pytest.mark.slow
 def test_random_halves_raise_change_in_at_most_1_run_of_20(monkeypatch):
     # Growing fresh rules has no part in this warning, and would take most of the time.
     monkeypatch.setattr(analysis, "_fresh_performance", lambda *arguments: None)

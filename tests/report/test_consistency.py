@@ -106,6 +106,7 @@ def check_job(job):
     check(compared(result, table(seed + 1, *shape)))
 
 
+@pytest.mark.slow
 @settings(max_examples=10, phases=[Phase.generate])
 @given(jobs())
 def test_a_report_and_its_comparison_agree_with_themselves(job):

@@ -232,6 +232,7 @@ def test_headline_money_verdicts_and_warnings_follow_one_finding(seed, gap, form
     assert any(bar.tag for bar in first_chart(result).bars) <= (gains and not is_silent)
 
 
+@pytest.mark.slow
 def test_a_crowded_first_page_is_still_one_page(tmp_path):
     names = {
         name: f"What the customer told us about their {name} in the spring survey" for name in ("plan", "age")

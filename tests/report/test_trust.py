@@ -36,6 +36,7 @@ def assess(frame, **chosen):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"form": "scorecard"}, {"prune": "none"}], ids=str)
 def test_a_shuffled_outcome_gives_no_solid_rule_in_19_runs_of_20(options):
     frame, alarms = shoppers(600), 0
@@ -107,6 +108,7 @@ def test_a_rare_outcome_is_found_where_it_is_less_rare():
     assert (top["text"], top["then"], top["verdict"]) == ("plan is basic", "no", "solid")
 
 
+@pytest.mark.slow
 def test_95_percent_intervals_hold_the_true_rate_93_to_97_times_in_100():
     held = []
     for seed in range(100):

@@ -31,6 +31,7 @@ REAL = {
 }
 
 
+@pytest.mark.slow
 @given(LINES, st.sampled_from(RECIPES), st.integers(15, 38))
 def test_a_recount_matches_every_column(rows, recipe, offset):
     frame, days = frame_of(rows), [day(START) + offset - 10, day(START) + offset]
@@ -41,6 +42,7 @@ def test_a_recount_matches_every_column(rows, recipe, offset):
         assert_matches(own, recount(frame, recipe, cutoff))
 
 
+@pytest.mark.slow
 @given(LINES, st.lists(CELLS, max_size=30), st.integers(0, 30))
 def test_lines_after_the_cutoff_change_no_input(rows, others, offset):
     past = [row for row in rows if row[1] is not None and row[1] <= offset]

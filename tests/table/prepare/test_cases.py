@@ -86,6 +86,7 @@ def false_findings(kind, runs, **given):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_noise_shows_a_solid_rule_in_at_most_1_run_of_20(kind):
     # Unpruned, so that there are rules to test.
@@ -107,6 +108,7 @@ def test_a_planted_rule_is_still_found(kind):
         assert any(condition.column == "plan" for rule in solid for condition in rule.conditions)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agreement", [1.0, 0.6, 0.0])
 def test_a_range_holds_the_true_rate_however_far_a_customers_rows_agree(agreement):
     held = []
