@@ -19,8 +19,8 @@ gc.set_threshold(500_000)
 # As the command line does. On arrays this small, more threads only wait for each other.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # The PDF and the diagrams are made in child processes, which pytest's own filters do not reach.
-# HarfBuzz-Subset is a library of the system, which the README already asks for.
-os.environ["PYTHONWARNINGS"] = "error::DeprecationWarning,error::FutureWarning,ignore:HarfBuzz-Subset"
+# The exceptions are those in pyproject.toml.
+os.environ["PYTHONWARNINGS"] = "error::DeprecationWarning,error::FutureWarning,ignore:HarfBuzz,ignore:PySpark"
 
 
 def fail_if_unexpected_skip(report):
