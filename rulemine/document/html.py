@@ -20,7 +20,12 @@ from rulemine.document.typeface import FAMILY, FONTS_GO_HERE
 from rulemine.wording.column_names import shortened
 
 _SYNTAX: dict[str, Any] = {"autoescape": True, "lstrip_blocks": True, "trim_blocks": True}
-# Any other name is that of a part of the document, which it draws if there is one.
+# A user's template may include these even where the document has no such part. A mistyped name is an error.
+_PROMISED_PARTS = (
+    "finding change campaign segments drivers groups scorecard money periods evidence appendix rates_chart "
+    "change_chart points strength checks algorithms rules tree_parts candidates table glossary"
+)
+# The template of a part, which draws it if there is one.
 _PART = '{{% import "pieces.html" as piece %}}{{{{ piece.named({name!r}) }}}}'
 
 
@@ -32,7 +37,12 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
 def html_page(document: Document, theme: Theme, drawings: Drawings) -> str:
     """Return the page, as yet without its fonts, which `with_fonts` embeds and the PDF engine has already."""
-    parts = jinja2.FunctionLoader(lambda name: _PART.format(name=name.removesuffix(".html")))
+    named: list[Section | Panel] = [
+        *document.sections,
+        *(each for each in document.blocks if isinstance(each, Panel)),
+    ]
+    names = [*_PROMISED_PARTS.split(), *(each.name for each in named)]
+    parts = jinja2.DictLoader({f"{name}.html": _PART.format(name=name) for name in names})
     own = jinja2.ChoiceLoader([OwnTemplates(f"{VERSION} {_SYNTAX}"), parts])
     theirs = [jinja2.FileSystemLoader(theme.template_dir)] if theme.template_dir else []
     environment = _Sandbox(
@@ -41,10 +51,6 @@ def html_page(document: Document, theme: Theme, drawings: Drawings) -> str:
         finalize=lambda value: printable(value) if type(value) is str else value,
         **_SYNTAX,
     )
-    named: list[Section | Panel] = [
-        *document.sections,
-        *(each for each in document.blocks if isinstance(each, Panel)),
-    ]
     environment.globals.update(
         document=document,
         title=document.title,

@@ -213,7 +213,13 @@ def test_a_template_can_wrap_the_built_in_one(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "template", ["{% if %}", "\n{{ nothing.here }}", "{{ theme.template_dir.iterdir() | list }}"]
+    "template",
+    [
+        '{% include "footer.html" %}',
+        "{% if %}",
+        "\n{{ nothing.here }}",
+        "{{ theme.template_dir.iterdir() | list }}",
+    ],
 )
 def test_a_broken_template_is_named(template, tmp_path):
     (tmp_path / "glossary.html").write_text(template)
