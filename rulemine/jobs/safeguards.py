@@ -127,7 +127,8 @@ def another_jobs_files(folder: Path, files: Mapping[str, bytes], table_mark: str
     """What must stay of the folder's last run, if that was another job than the one that made `files`.
 
     In a folder that the user chose, those are the models of another question. A folder that is named by
-    default has a `table_mark`. There the run on another table, or of other rules, stays whole.
+    default has a `table_mark`. There the run on another table, of other rules, or with no model to
+    keep, stays whole.
     """
     ours = written_before(folder)
     earlier = {
@@ -136,16 +137,18 @@ def another_jobs_files(folder: Path, files: Mapping[str, bytes], table_mark: str
     if not earlier:
         return []
     coming = {
-        name: (json.loads(files[name]), json.loads(files[_report_beside(name)])) for name in _models(files)
+        name: (json.loads(files.get(name, b"{}")), json.loads(files[_report_beside(name)]))
+        for name in _models(files)
     }
     jobs = {_job_of(name, *documents) for name, documents in coming.items()}
     others = [name for name, documents in earlier.items() if _job_of(name, *documents) not in jobs]
     if table_mark is None:
-        return others
+        return [name for name in others if name in ours]
     before, now = ({report.get("fingerprint") for _, report in run.values()} for run in (earlier, coming))
-    is_same_table = before == now or (table_mark and all(each.note == table_mark for each in ours.values()))
-    has_other_rules = any("comparison" in earlier[name][1] for name in others)
-    return others if is_same_table and not has_other_rules else list(ours)
+    is_same_place = table_mark and all(each.note == table_mark for each in ours.values())
+    is_same_table = is_same_place or (before == now and None not in now)
+    model_will_do = all(name in ours and "comparison" not in earlier[name][1] for name in others)
+    return others if is_same_table and model_will_do else list(ours)
 
 
 def _job_of(name: str, model: dict[str, Any], report: dict[str, Any]) -> tuple[object, ...]:
@@ -155,11 +158,14 @@ def _job_of(name: str, model: dict[str, Any], report: dict[str, Any]) -> tuple[o
     target, where = model.get("target", {}), (model.get("where") or {}).get("text", "")
     arms = (target.get("experiment") or {}).get("column")
     parts_by = "/" in name and str(part.get("column")).lower()
-    return target.get("column"), arms, "".join(where.lower().split()), parts_by, compared
+    rows = "".join(where.lower().split())
+    return report.get("question"), target.get("column"), arms, rows, parts_by, compared
 
 
 def _models(names: Iterable[str]) -> list[str]:
-    return [name for name in names if PurePosixPath(name).name == "model.json"]
+    """Where each report among these files has its model, or would have if its question made one."""
+    runs = (path for path in map(PurePosixPath, names) if path.name in ("model.json", "report.json"))
+    return list(dict.fromkeys(str(path.with_name("model.json")) for path in runs))
 
 
 def _report_beside(model: str) -> str:

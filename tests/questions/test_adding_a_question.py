@@ -96,6 +96,23 @@ def test_a_call_is_saved_as_a_job_that_runs_again():
     assert stored("first")["counts"] == stored("kept")["counts"] == commonest(FRAME, 2)
 
 
+@pytest.mark.parametrize(
+    ("following", "is_kept"),
+    [
+        ("ranking t.csv --rank plan", False),
+        ("ranking south/t.csv --rank plan", True),
+        ("report t.csv --target bought --algorithm cart", True),
+    ],
+)
+def test_in_a_default_folder_only_the_same_job_replaces_its_report(following, is_kept):
+    Path("south").mkdir()
+    FRAME[:300].to_csv("south/t.csv", index=False)
+    assert run(["ranking", "t.csv", "--rank", "plan", "--formats", "csv"]) == 0
+    first = Path("reports/t/report.json").read_bytes()
+    assert run([*following.split(), "--formats", "csv"]) == 0
+    assert [path.read_bytes() for path in Path("reports/t").glob("*.kept-*")] == [first] * is_kept
+
+
 def test_its_function_takes_its_keywords_and_by():
     assert inspect.signature(rulemine.ranking).parameters["horizon"].default == 3
     result = rulemine.ranking(FRAME, rank="plan", horizon=2, by="region", formats=["html"], quiet=True)
