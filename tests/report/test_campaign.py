@@ -92,6 +92,15 @@ def test_an_unclear_effect_says_what_could_have_been_missed_and_claims_no_gain()
     assert document(result)["money"]["treat"] == "no one"
 
 
+def test_a_small_campaign_names_no_gap_that_a_rate_cannot_have():
+    result = mined(
+        campaign({"basic": 0, "max": 0}, arms=("control", "a", "b", "c"), rows=200), treatment="arm"
+    )
+    assert document(result)["finding"]["missable"] > 1
+    assert "could lie as far as" not in text_of(result)
+    assert "too small to confirm even a large difference" in text_of(result)
+
+
 def test_chosen_arms_are_given_no_cause():
     frame = campaign({"basic": 0.1, "max": 0.1})
     frame = frame[(frame["arm"] == "control") | (frame["age"] > 35)]

@@ -175,6 +175,9 @@ def _missable_group(campaign: Campaign) -> str | None:
     words, missable = campaign.words, campaign.report.finding.missable
     if campaign.has_groups or missable is None or not (campaign.kind.is_random and campaign.has_columns):
         return None
+    if campaign.kind.plain.has_hits and missable + abs(campaign.report.baseline or 0) > 1:
+        # No effect on a rate passes 100 points.
+        return campaign.say("This table is too small to confirm even a large difference between groups.")
     return campaign.say(
         "A group of {share} of {rows} could lie as far as {gap} from the average and still be missed.",
         share=words.share(MISSABLE_SHARE),
