@@ -218,8 +218,7 @@ def _rows(words: Vocabulary, origin: Origin) -> Sentences:
         if words.is_log
         else say("{total}: {learning} for learning and {holdout} for checking.", **counts)
     )
-    return paragraph(
-        split if origin.learning_rows else words.figure(origin.rows),
+    notes = paragraph(
         say("The rules were grown on a sample of {n}, then counted on every row.", n=sample)
         if sample
         else None,
@@ -228,6 +227,7 @@ def _rows(words: Vocabulary, origin: Origin) -> Sentences:
         if (made := as_of_in(origin.profiles))
         else None,
     )
+    return split if origin.learning_rows else words.figure(origin.rows) + "." * bool(notes), *notes
 
 
 def chosen_settings(report: Evaluation, main: Sequence[str]) -> dict[str, object]:

@@ -160,7 +160,9 @@ def _held_up(words: Vocabulary) -> Panel:
     ]
     marks: list[tuple[Mark, str]] = [("before", say("when learned")), ("moved", say("when checked"))]
     scale = axis([each.value for bar in bars for each in (bar.now, bar.before) if each], words.kind.tick, 5)
-    chart = Bars(scale, bars, now=say("Check"), before=say("Learn"), marks=marks, has_ticks=True)
+    chart = Bars(
+        scale, bars, now=say("When checked"), before=say("When learned"), marks=marks, has_ticks=True
+    )
     return Panel(say("Did the groups hold up?"), [chart], width="half")
 
 
