@@ -7,7 +7,7 @@ which also check the values.
 from collections.abc import Callable, Collection, Mapping
 from datetime import date
 from inspect import Parameter, signature
-from typing import Any, Literal, TypedDict, TypeVar
+from typing import Any, Literal, TypedDict, TypeVar, get_args
 
 from rulemine.api.arguments import FilePath, Names, Value, Values
 from rulemine.core.options import Options, taken
@@ -16,13 +16,16 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def offers(wanted: Collection[str], kind: type[Options] = Options) -> Callable[[Function], Function]:
-    """Return a decorator that lists these options, with their defaults, in place of a function's `**`."""
+    """Return a decorator that lists these options, with types and defaults, in place of `**`."""
 
     def decorate(function: Function) -> Function:
         plain, defaults = signature(function), vars(kind())
-        *named, _ = plain.parameters.values()
+        *named, rest = plain.parameters.values()
+        types = {
+            name: hint for typed in get_args(rest.annotation) for name, hint in typed.__annotations__.items()
+        }
         keywords = [
-            Parameter(name, Parameter.KEYWORD_ONLY, default=defaults[name])
+            Parameter(name, Parameter.KEYWORD_ONLY, default=defaults[name], annotation=types.get(name, Any))
             for name in taken(wanted, kind)
             if name not in plain.parameters
         ]

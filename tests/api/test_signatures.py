@@ -27,6 +27,7 @@ def test_every_option_of_a_job_is_a_typed_keyword(function):
     }
     assert "accept" in declared
     assert set(typed_keywords(function)) == declared
+    assert inspect.signature(function).parameters["day_first"].annotation is bool
 
 
 @pytest.mark.parametrize("function", [*FUNCTIONS, rulemine.RuleClassifier, rulemine.RuleRegressor])

@@ -86,7 +86,7 @@ def test_a_column_that_only_may_be_a_status_asks(cli, column, good, bad):
 
 
 def test_accepting_undated_lines_does_not_accept_unpriced_ones(cli):
-    log = pd.concat([SHOP, some(0.2).assign(day=pd.NaT), some(0.2).assign(total=None)])
+    log = pd.concat([SHOP, some(0.2).drop(columns="day"), some(0.2).drop(columns="total")])
     said = cli.refusal(log, "--accept", "undated_lines", "--accept", "stray_values")
     assert "(unpriced_lines)" in said and "(undated_lines)" not in said
     assert "(undated_lines)" in cli.refusal(log, "--accept", "skipped_rows")
