@@ -72,7 +72,8 @@ def from_a_git_url(source):
 
 @pytest.mark.packaging
 @pytest.mark.parametrize("package", [from_a_wheel, from_a_git_url])
-def test_the_installed_demo_works_outside_the_checkout(package, tmp_path):
+def test_the_installed_demo_works_outside_the_checkout(package, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONWARNINGS")  # pip has deprecations of its own.
     source, environment = tmp_path / "source", tmp_path / "environment"
     for folder in SHIPPED:
         shutil.copytree(ROOT / folder, source / folder)
