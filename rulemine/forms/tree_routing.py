@@ -1,12 +1,17 @@
 """Rows sent down a tree, in NumPy."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from rulemine.core.conditions import Blank, Condition
 from rulemine.core.matching import Matcher
 from rulemine.core.partition import Partition, Placement
-from rulemine.core.table import Floats, Ints
+from rulemine.core.table import Floats, Ints, Mask
 from rulemine.core.tree import Tree
+
+# Testing a whole column is faster than picking rows out of it, down to about this share of the rows.
+_FEW_ROWS = 1 / 32
 
 
 def route(tree: Tree, matcher: Matcher) -> Placement:
@@ -28,17 +33,35 @@ def tree_cells(tree: Tree, nodes: Ints, scores: Floats | None = None) -> Partiti
 
 
 def _leaf_of_row(tree: Tree, matcher: Matcher) -> Ints:
-    reached: Ints = np.zeros(matcher.rows, dtype=np.int32)
-    waiting = [(0, np.arange(matcher.rows))]
+    """A node's rows are a mask while they are many, and their positions once they are few."""
+    reached: Ints = np.zeros(matcher.rows, dtype=np.min_scalar_type(-len(tree.nodes)))
+    many: list[tuple[int, Mask]] = [(0, np.ones(matcher.rows, dtype=bool))]
+    while many:
+        number, mask = many.pop()
+        node = tree.nodes[number]
+        if not node.children:
+            reached += mask.view(np.int8) * reached.dtype.type(number)
+        elif len(node.children) > 2 or np.count_nonzero(mask) <= matcher.rows * _FEW_ROWS:
+            for leaf, rows in _leaves_below(tree, matcher, number, np.flatnonzero(mask)):
+                reached[rows] = leaf
+        else:
+            first = mask & matcher.meets(tree.branches(node)[0])
+            # Taking the smaller side first keeps few masks waiting, however deep the tree.
+            sides = zip(node.children, (first, mask ^ first), strict=True)
+            many += sorted(sides, key=lambda side: -np.count_nonzero(side[1]))
+    return reached.astype(np.int32)
+
+
+def _leaves_below(tree: Tree, matcher: Matcher, top: int, rows: Ints) -> Iterator[tuple[int, Ints]]:
+    waiting = [(top, rows)]
     while waiting:
         number, rows = waiting.pop()
         node = tree.nodes[number]
         if not node.children:
-            reached[rows] = number
+            yield number, rows
         elif len(rows):
             sides = _by_branch(matcher, tree.branches(node), rows)
             waiting += zip(node.children, (rows.take(side) for side in sides), strict=True)
-    return reached
 
 
 def _by_branch(matcher: Matcher, branches: list[Condition], rows: Ints) -> list[Ints]:

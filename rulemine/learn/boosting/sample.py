@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -24,6 +25,9 @@ MOST_ROWS = 50_000
 _MOST_COLUMNS = 48
 _BINS = 32
 _MOST_EXTRA_CUTS = 8
+
+# Ordering a large table takes longer than the work on its sample, and a report asks for it twice.
+_orders: WeakKeyDictionary[Examples, dict[int, Ints]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,14 +78,15 @@ def stratified_sample(examples: Examples, most: int, seed: int) -> tuple[Example
 
     Common classes are thinned first, so a rare outcome keeps its cases. Weights undo the thinning.
     """
-    order = shuffled_order(examples, seed, "lesson")  # Another salt would draw other rows.
+    orders = _orders.setdefault(examples, {})
+    if seed not in orders:
+        orders[seed] = shuffled_order(examples, seed, "lesson")  # Another salt would draw other rows.
+    order = orders[seed]
     if examples.weights is not None:
         order = order[examples.weights[order] > 0]
     sizes = np.ones(len(order))
     if len(order) > most:
-        classes = task_of(examples.target).classes_of(examples)
-        strata = np.zeros_like(order) if classes is None else classes[order].astype(np.intp)
-        kept, sizes = _thinned(strata, most)
+        kept, sizes = _thinned(strata(examples)[order], most)
         order = order[kept]
     sample = examples.take(order)
     if sample.cases and sizes.max() > 1:
@@ -92,6 +97,12 @@ def stratified_sample(examples: Examples, most: int, seed: int) -> tuple[Example
     if sizes.min() < sizes.max():
         sample = replace(sample, weights=sizes if sample.weights is None else sizes * sample.weights)
     return sample, sizes
+
+
+def strata(examples: Examples) -> Ints:
+    """Each row's class, or 0 throughout if there are none."""
+    classes = task_of(examples.target).classes_of(examples)
+    return np.zeros(len(examples), dtype=np.intp) if classes is None else classes.astype(np.intp, copy=False)
 
 
 def sample_for_tree(examples: Examples, tree: Tree, seed: int) -> BinnedSample:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -111,14 +112,29 @@ class CodedCategories:
 
 Coded = CodedNumbers | CodedCategories
 
+# Several trees are made from the same columns, and on a wide table binning costs as much as growing.
+_BINNED: WeakKeyDictionary[Column, dict[Binning, Coded]] = WeakKeyDictionary()
+
 
 def code_column(column: Column, binning: Binning) -> Coded:
+    # Unbinned, or with many rows, the result is too large to keep.
+    is_small = isinstance(column, NumberColumn) and binning.most_bins and len(column.values) <= _CHUNK
+    known = _BINNED.setdefault(column, {}) if is_small else {}
+    if binning not in known:
+        known[binning] = _code(column, binning)
+    return known[binning]
+
+
+def _code(column: Column, binning: Binning) -> Coded:
     if isinstance(column, TextColumn):
         return _code_categories(column, binning.values)
     ordered = column.ordered
-    is_last = ordered[1:] != ordered[:-1]
-    most = binning.most_bins if binning.most_bins and np.count_nonzero(is_last) >= binning.most_bins else None
-    edges = _round_edges(column, most, binning.slack) if most else ordered[:-1][is_last]
+    most = binning.most_bins
+    most = None if most is None or _has_few_values(ordered, most) else most
+    if most is None:
+        edges = ordered[np.flatnonzero(ordered[1:] != ordered[:-1])]
+    else:
+        edges = _round_edges(column, most, binning.slack)
     ends = np.searchsorted(ordered, edges, side="right")
     # An edge with no value between it and the one before would make an empty bin.
     useful = (np.diff(ends, prepend=0) > 0) & (ends < len(ordered))
@@ -161,6 +177,12 @@ def _round_edges(column: NumberColumn, count: int, slack: float) -> Floats:
     lows = np.minimum(lows, ordered[np.searchsorted(ordered, ordered[-1]) - 1])
     pick = roundest_day if column.kind == "date" else roundest
     return np.unique([pick(low, high) for low, high in zip(lows.tolist(), highs.tolist(), strict=True)])
+
+
+def _has_few_values(ordered: Floats, most: int) -> bool:
+    # A thin sample settles it for most columns that have many.
+    samples = (ordered[:: len(ordered) // (4 * most) + 1], ordered)
+    return all(np.count_nonzero(values[1:] != values[:-1]) < most for values in samples)
 
 
 def _number_bins(values: Floats, edges: Floats) -> Bins:

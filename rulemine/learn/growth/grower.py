@@ -163,7 +163,7 @@ class Grower:
             if search.encoded.width > max(len(sample), NARROW):
                 found.append(compact_histogram(search.encoded, sample.rows, add))
             else:
-                found.append(Histogram(histogram(search.encoded, sample.rows, add)))
+                found.append(Histogram(histogram(search.encoded, sample.rows, add, self.outcome.sum_count)))
         return found
 
     def _stop_without_search(self, node: GrowingNode) -> StopReason | None:

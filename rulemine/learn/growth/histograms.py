@@ -1,19 +1,25 @@
 """The outcome's sums in each bin of each column."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from rulemine.core.table import Floats, Ints, Mask
 from rulemine.learn.growth.coding import BLANK, Bins, Coded, CodedCategories, CodedNumbers
 from rulemine.learn.outcomes.sums import Adder
+from rulemine.table.columns.threads import each_column
 
 # Bins that fit in a byte. Up to here, a full histogram costs less than finding the bins in use.
 NARROW = 256
 # Columns are counted together up to this many cells, which stay in the processor's cache.
 _CELLS = 1 << 16
+# From this many rows, counting several columns as one saves more than taking them apart costs.
+_BUNDLE_FROM = 20_000
+_BUNDLE_BINS = 1 << 14
 
 
 class Encoded:
@@ -47,9 +53,53 @@ class Encoded:
                 row[: len(column.digits)] = np.subtract(column.digits, min(column.digits))
         return roughness
 
+    @cached_property
+    def bundles(self) -> dict[str, "Bundle"]:
+        """Each of the widest columns, by name, with as many of the narrowest as fit."""
+        waiting = sorted(range(len(self.columns)), key=lambda i: self.columns[i].size)
+        bundles = {}
+        while waiting:
+            members = [waiting.pop()]
+            size = self.columns[members[0]].size
+            while waiting and len(members) < 8 and size * self.columns[waiting[0]].size <= _BUNDLE_BINS:
+                members.append(waiting.pop(0))
+                size *= self.columns[members[-1]].size
+            bundles[self.columns[members[0]].name] = Bundle.of(self.columns, members)
+        return bundles
 
-def histogram(encoded: Encoded, rows: Ints, add: Adder) -> Floats:
-    """Return the sums of `add` x columns x bins, for these rows. A sibling's is the parent's minus this."""
+
+@dataclass(frozen=True, eq=False)
+class Bundle:
+    """Several columns as the digits of one number, so that one pass over the rows counts them all."""
+
+    members: list[int]
+    sizes: list[int]
+    bins: Bins
+
+    @classmethod
+    def of(cls, columns: Sequence[Coded], members: list[int]) -> Self:
+        bins = columns[members[0]].bins
+        for member in members[1:]:
+            bins = np.multiply(bins, columns[member].size, dtype=np.uint16)
+            bins += columns[member].bins
+        return cls(members, [columns[member].size for member in members], bins)
+
+    def add_up(self, rows: Ints, add: Adder, into: Floats) -> None:
+        joint = add(self.bins.take(rows)[None], math.prod(self.sizes))
+        for member, size in zip(self.members, self.sizes, strict=True):
+            joint = joint.reshape(len(joint), size, -1)
+            into[:, member, :size] = joint.sum(axis=2)
+            joint = joint.sum(axis=1)
+
+
+def histogram(encoded: Encoded, rows: Ints, add: Adder, count: int) -> Floats:
+    """Return the `count` sums of `add` x columns x bins. A sibling's are the parent's minus these."""
+    if len(rows) >= _BUNDLE_FROM and count * _BUNDLE_BINS <= 4 * len(rows):
+        sums = np.zeros((count, len(encoded.columns), encoded.width))
+        each_column(
+            lambda name: encoded.bundles[name].add_up(rows, add, sums), list(encoded.bundles), len(rows)
+        )
+        return sums
     step = max(_CELLS // max(len(rows), 1), 1)
     starts = range(0, len(encoded.columns), step)
     pieces = [_add_up(encoded.bins[at : at + step].take(rows, axis=1), encoded.width, add) for at in starts]
@@ -57,7 +107,7 @@ def histogram(encoded: Encoded, rows: Ints, add: Adder) -> Floats:
 
 
 def _add_up(bins: Bins | Ints, width: int, add: Adder) -> Floats:
-    positions = bins + np.arange(0, len(bins) * width, width)[:, None] if len(bins) > 1 else bins
+    positions = bins + np.arange(0, len(bins) * width, width)[:, None]
     return add(positions, len(bins) * width).reshape(-1, len(bins), width)
 
 

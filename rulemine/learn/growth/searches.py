@@ -40,7 +40,7 @@ class Splitter:
         examples, binning = outcome.examples, self.binning
         columns, outputs = examples.by_name, examples.target.outputs
         if binning.most_bins and len(examples) > _LARGE_TABLE:
-            # Fewer bins are quicker to find, which only matters on a large table.
+            # Two columns of 128 bins are counted in one pass, which only matters on a large table.
             binning = replace(binning, most_bins=min(binning.most_bins, NARROW // 2 - 1))
         coded = each_column(lambda name: code_column(columns[name], binning), list(columns), len(examples))
         alike = defaultdict(list)

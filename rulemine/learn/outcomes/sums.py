@@ -110,6 +110,7 @@ class Outcome(ABC):
     # The name of the split criterion, where the outcome leaves no choice.
     only_criterion: str | None = None
     objective: type[Objective]
+    sum_count: int
 
     def __init__(self, examples: Examples, weights_are_rows: bool = False) -> None:
         self.examples, self.target = examples, examples.target
@@ -167,6 +168,7 @@ class ClassOutcome(Outcome):
         super().__init__(examples, weights_are_rows)
         self.count = len(self.target.classes)
         self.labels = examples.outcome.astype(np.min_scalar_type(self.count))
+        self.sum_count = 1 + self.count
         self.objective = BinaryLogLoss if self.count == 2 else Objective
 
     def adder(self, sample: NodeRows) -> Adder:
@@ -211,7 +213,7 @@ class ClassOutcome(Outcome):
 
 
 class NumericOutcome(Outcome):
-    only_criterion, objective = "variance", SquaredError
+    only_criterion, objective, sum_count = "variance", SquaredError, 3
 
     def __init__(self, examples: Examples, weights_are_rows: bool = False) -> None:
         super().__init__(examples, weights_are_rows)

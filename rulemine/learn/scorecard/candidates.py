@@ -67,7 +67,7 @@ def best_refinements(encoded: Encoded, rows: Ints, amounts: Floats, min_rows: fl
 
     Unlike a tree's split, only one side becomes the item, so each side is scored on its own.
     """
-    sums = histogram(encoded, rows, _wide_adder(amounts.take(rows, axis=1)))
+    sums = histogram(encoded, rows, _wide_adder(amounts.take(rows, axis=1)), len(amounts))
     blank, known = sums[..., :1], sums[..., 1:]
     is_category = encoded.is_category[:, None]
     levels = np.where(is_category, main_direction(known[1:2], known[2]), np.arange(known.shape[-1]))

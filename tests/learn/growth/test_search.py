@@ -136,13 +136,16 @@ def test_fractional_rows_share_a_blank_by_weight():
     assert placed(tree, examples).scores[-1] == pytest.approx([0.7, 0.3])
 
 
-@pytest.mark.parametrize(("classes", "rows"), [(2, 300), (0, 20_000), (2, 50_000)])
+@pytest.mark.parametrize(("classes", "rows"), [(2, 300), (0, 60_000), (2, 220_000)])
 def test_histograms_are_plain_counts_however_they_are_made(classes, rows):
     examples = examples_of(random_table(1, rows, classes))
     encoded, outcome = encode(examples.columns, 60), outcome_of(examples)
     chosen = np.flatnonzero(np.arange(rows) % 7)
     add = outcome.adder(NodeRows(chosen))
-    sums, compact = histogram(encoded, chosen, add), compact_histogram(encoded, chosen, add)
+    sums, compact = (
+        histogram(encoded, chosen, add, outcome.sum_count),
+        compact_histogram(encoded, chosen, add),
+    )
     for i, column in enumerate(encoded.columns):
         for bin in range(0, column.size, 5):
             expected = outcome.sums(NodeRows(chosen[column.bins[chosen] == bin]))
@@ -160,7 +163,7 @@ def test_many_nodes_are_searched_at_once_as_each_is_alone(seed):
     )
     nodes = [np.arange(start, 400, 3) for start in range(3)]
     hits = examples.outcome.astype(float)
-    sums = [histogram(encoded, rows, adder([None, 1 - hits[rows], hits[rows]])) for rows in nodes]
+    sums = [histogram(encoded, rows, adder([None, 1 - hits[rows], hits[rows]]), 3) for rows in nodes]
     packed = Packed(encoded)
     amounts = np.array([np.ones(400), 1 - hits, hits])
     together = packed.cuts(packed.histograms(np.arange(400), amounts, np.arange(400) % 3, 3), Entropy(), 5)
