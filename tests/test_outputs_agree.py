@@ -89,7 +89,7 @@ def test_every_output_gives_the_same_rows_and_hits_for_every_rule(name, tmp_path
     for heading, part, figure in (
         ("Size", "all", "coverage"),
         ("Rate", "holdout", "confidence"),
-        ("Learn", "learning", "confidence"),
+        ("When learned", "learning", "confidence"),
     ):
         shown = on_slides("r/report.pptx", heading)
         assert len(shown) > 1
