@@ -38,6 +38,11 @@ PLAIN_NAMES = {
     AS_OF: translatable("cut-off date"),
 }
 _HAS_BOUGHT = translatable("has bought {product}")
+# The names that are whole statements, each with its denial.
+DENIALS = {
+    _HAS_BOUGHT: translatable("has not bought {product}"),
+    PLAIN_NAMES[RELATED]: translatable("has not bought {partner} or a related product"),
+}
 _ABOUT_A_PRODUCT = {
     "bought": translatable("bought {product} in the next {days} days"),
     "lapsed": translatable("did not buy {product} in the next {days} days"),

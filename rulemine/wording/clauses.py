@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from rulemine.core.conditions import Blank, Condition, Range, Values
 from rulemine.core.model import Indicator, Model, Profile
-from rulemine.core.order_columns import NEED_TWO_ORDERS
+from rulemine.core.order_columns import DENIALS, NEED_TWO_ORDERS, plain_names
 from rulemine.core.ordinal import span_of
 from rulemine.core.text import fold, printable
 from rulemine.wording.categories import is_negative, runs_of, shorter_side, yes_or_no
@@ -96,7 +96,18 @@ class Clauses:
             return self._marked(self.noun(profile.source.name), profile.mark, is_yes(condition))
         if self.lacks(condition, profile):
             return self.language.say("no {thing}", thing=self.noun(condition.column))
+        if purchase := self._purchase(condition, profile):
+            return purchase
         return f"{self.noun(condition.column)} {self.branch(condition, profile, most)}"
+
+    def _purchase(self, condition: Condition, profile: Profile) -> str | None:
+        """Return such as "has not bought Tea", for a test of whether a log's customer has a product."""
+        if self.literal or not self._orders or fold(condition.column) in self._given:
+            return None
+        words, values = plain_names(self._orders).get(condition.column, ("", {}))
+        if words not in DENIALS or (answer := self.answer(condition, profile)) is None:
+            return None
+        return printable(self.language.say(words if answer else DENIALS[words], **values))
 
     def clause(self, condition: Condition, profile: Profile, most: int = MOST_VALUES) -> tuple[str, str]:
         """Return a condition as its column and its test. A code or a tag is a test of its own column."""
