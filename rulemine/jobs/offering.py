@@ -15,8 +15,9 @@ from rulemine.core.warnings import JobWarning
 from rulemine.scoring.offers import USUAL_OFFERS, best_offers, kept_off, offers_table
 from rulemine.table.columns.as_of import given_day
 from rulemine.table.columns.grid import Grid
-from rulemine.table.orders.baskets import NONE, read_purchases
+from rulemine.table.orders.baskets import read_purchases
 from rulemine.table.orders.log import lines_of, settle_lines
+from rulemine.table.orders.receipts import NONE
 from rulemine.table.sources.chunks import ChunkReader
 from rulemine.table.sources.logs import open_lines
 from rulemine.table.sources.opening import TableLike

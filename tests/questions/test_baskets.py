@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from itertools import combinations
 from pathlib import Path
 
@@ -246,6 +247,55 @@ def test_receipts_that_start_again_each_day_are_told_apart_without_customers():
     assert "order_lines" in codes(result)
 
 
+TILL = LOG[["order", "date", "product"]].assign(store=LOG["order"] % 3)
+
+
+def renumbered(*within):
+    return TILL.assign(order=TILL.groupby(list(within))["order"].rank(method="dense").astype(int))
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        renumbered("date"),
+        renumbered("date").sort_values(["order", "product"]),
+        renumbered("store").drop(columns="date").rename(columns={"store": "Cód. Loja"}),
+        renumbered("store", "date").sample(frac=1, random_state=0),
+        renumbered("date").assign(date=TILL["date"] + (TILL.index % 60).map(" 10:{:02}".format)),
+        # A fifth of the receipts have a loyalty card.
+        renumbered("store", "date").assign(
+            customer=("C" + TILL["order"].astype(str))[TILL["order"] % 5 == 0]
+        ),
+        # The till runs out of numbers, and starts again.
+        TILL.assign(order=TILL["order"].rank(method="dense") % (0.8 * TILL["order"].nunique() // 1)),
+    ],
+)
+def test_receipts_that_start_again_are_told_apart_with_no_option(log):
+    found, true = (mined(each).rules.set_index("id")[["rows", "hits", "support"]] for each in (log, TILL))
+    pd.testing.assert_frame_equal(found, true, check_like=True)
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"ship_date": pd.Timestamp("2026-01-01") + pd.to_timedelta(TILL.index % 9, "D")},
+        {"launched": pd.Timestamp("2020-01-01") + pd.to_timedelta(TILL["product"].factorize()[0], "D")},
+        {"shop": TILL["product"].str[0]},
+    ],
+)
+def test_a_column_that_differs_within_any_order_splits_no_basket(other):
+    log = TILL[["order", "product"]]
+    pd.testing.assert_frame_equal(mined(log.assign(**other)).rules, mined(log).rules)
+
+
+def test_numbers_that_come_back_with_nothing_to_tell_them_apart_are_asked_about():
+    log = renumbered("date")[["order", "product"]]
+    with pytest.raises(rulemine.InputError, match="reused_numbers"):
+        mined(log)
+    assert "reused_numbers" in codes(mined(log, accept="reused_numbers"))
+    assert "reused_numbers" not in codes(mined(TILL[["order", "product"]].sort_values("product")))
+
+
 def test_an_order_that_is_shipped_on_two_days_is_one_basket():
     late = LOG.assign(
         date=LOG["date"].mask((LOG["order"] % 5 == 0) & LOG["order"].duplicated(), "2026-01-01")
@@ -456,3 +506,14 @@ def test_a_next_product_is_explained_by_what_sells_with_it(tmp_path):
         axis="columns"
     )
     assert (customers["related_product"] == "yes").equals(mugs) and 0 < mugs.mean() < 1
+
+
+def test_a_next_products_reason_says_what_the_customer_has_bought():
+    days = pd.date_range("2025-01-01", "2025-12-01", freq="MS")
+    lines = [(n, day, "Tea" if n % 2 else "Soap") for n in range(400) for day in days]
+    lines += [(n, days[n // 2 % 12], "Teapot") for n in range(1, 400, 2)]
+    log = pd.DataFrame(lines, columns=["customer", "date", "product"])
+    keys = {"id": "customer", "order_date": "date", "product": "product"}
+    model = rulemine.mine(log, "bought", next_product="Teapot", **keys).model
+    reasons = set(model.contacts(log[log["date"] < days[6]], top=400, accept="short_log")["reason"])
+    assert reasons and all(re.fullmatch("has (not )?bought (Tea|Soap)", each) for each in reasons), reasons

@@ -69,6 +69,7 @@ QUESTION = Question(
     ),
     helps={
         "where": "Only these lines, such as \"country = 'France'\". Cancelled and failed ones stay out.",
+        "fill": "Not for this question: fill a log's blanks in the export.",
         "as_of": "Leave out the lines after this day.",
     },
 )

@@ -20,9 +20,10 @@ from rulemine.sql.parsing import parse_condition
 from rulemine.table.columns.as_of import given_day
 from rulemine.table.columns.grid import Grid
 from rulemine.table.columns.identifiers import names_a_customer
-from rulemine.table.orders.baskets import NONE, Purchases, read_purchases
+from rulemine.table.orders.baskets import Purchases, read_purchases
 from rulemine.table.orders.lines import first_lines
 from rulemine.table.orders.log import lines_of, settle_lines
+from rulemine.table.orders.receipts import NONE
 from rulemine.table.orders.repeats import order_key_among
 from rulemine.table.sources.logs import open_lines
 from rulemine.table.sources.memory import MemorySource
@@ -118,7 +119,7 @@ def open_baskets(source: TableLike, options: Options) -> OpenedLog:
         MemorySource(Grid(name, _buyers_by_part(purchases, by))),
         # The other options were about the log, which has been read.
         BasketOptions(by=by, kind={by: "category"} if by else {}),
-        purchases=replace(purchases, warnings=(*found, *purchases.warnings)),
+        purchases=replace(purchases, warnings=(*found, *settle(purchases.warnings, options.accept))),
         orders=structs.replace(lines.recipe, complete=True),
         order=order,
         column=column,

@@ -20,13 +20,10 @@ from rulemine.core.warnings import JobWarning, translatable
 from rulemine.table.orders.charges import is_charge
 from rulemine.table.orders.counting import passes
 from rulemine.table.orders.lines import Lines
+from rulemine.table.orders.receipts import NONE, Receipts, number_baskets
 
-NONE = -1
 # So many products are not the same in two baskets by chance.
 _A_STANDING_ORDER = 6
-# Orders' numbers start again if these shares of them span several customers, or several days. Fewer may be
-# mistyped, or shipped in parts.
-_MOST_SPREAD, _ORDERS_SURVEYED = {"customer": 0.05, "day": 0.5}, 20_000
 
 _SKIPPED = translatable("Lines with no product or no basket were skipped: {count}.")
 _UNLISTED = JobWarning(
@@ -37,9 +34,6 @@ _CHARGES = JobWarning(
     "no_product",
     translatable("Lines of postage, bags, discounts and fees were left out: {count}."),
     advice=translatable("To count them as products, give --accept no_product."),
-)
-_REUSED = translatable(
-    "The numbers in '{column}' start again, so the day and the customer tell baskets apart too."
 )
 
 
@@ -112,6 +106,8 @@ def read_purchases(
 
     texts = {"customer": "spelled" if lines.recipe.emails else "customer", "product": "product_name"}
     texts |= {role: read(name) for role, name in (("basket", order), ("part", by)) if name}
+    if receipts := Receipts(lines, order) if order else None:
+        texts |= {label: read(name) for label, name in receipts.occasions.items()}
     figures = {"day": "order_day", "amount": "amount"}
     figures["is_chosen"] = passes(where, lines.dialect, read) if where else "1"
     tests = ["is_return = 0"]
@@ -125,13 +121,9 @@ def read_purchases(
         frame["customer"], addresses = _merged(frame["customer"], labels["customer"].to_pylist(), "@")
         labels["customer"] = pa.array(addresses)
     frame["part"], parts = _merged(frame["part"], labels["part"].to_pylist()) if by else (np.int8(NONE), [])
-    warnings, keys = [], ["basket"] if order else ["customer", "day"]
-    if order and _starts_again(frame):
-        warnings.append(JobWarning("order_lines", _REUSED, column=order))
-        keys += ["customer", "day"]
-    if len(keys) > 1:
-        numbers = frame.groupby(keys, sort=False).ngroup().fillna(NONE)
-        frame["basket"] = numbers.where(frame[keys[0]] != NONE, NONE).astype(np.int32)
+    warnings = receipts.tell_apart(frame, labels) if receipts else []
+    if not receipts:
+        number_baskets(frame, ["customer", "day"])
     is_usable = (frame["basket"] != NONE) & (frame["product"] != NONE)
     if skipped := int((~is_usable).sum()):
         warnings.append(JobWarning("skipped_rows", _SKIPPED, {"count": skipped}))
@@ -175,13 +167,6 @@ def _fetch(lines: Lines, sql: str, texts: Mapping[str, str]) -> tuple[pd.DataFra
         columns[name] = whole.to_numpy(zero_copy_only=False)
     pa.default_memory_pool().release_unused()
     return pd.DataFrame(columns, copy=False), labels
-
-
-def _starts_again(frame: pd.DataFrame) -> bool:
-    """Return whether one order's number serves for several, as on a till that counts from 1 each day."""
-    some = frame[frame["basket"].between(0, _ORDERS_SURVEYED)]
-    spread = some[some["customer"] != NONE].groupby("basket")[list(_MOST_SPREAD)].nunique() > 1
-    return any(spread[name].mean() > most for name, most in _MOST_SPREAD.items())
 
 
 def _products(
