@@ -1,5 +1,6 @@
 """Output columns: a data frame as an Arrow table, and Arrow values of any type as text."""
 
+from collections.abc import Iterator
 from datetime import date, datetime, time
 
 import numpy as np
@@ -8,6 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulemine.table.columns.cells import LARGEST_EXACT, is_numeric, is_text, value_type
+
+_SLICE = 20_000
 
 
 def arrow_table(frame: pd.DataFrame) -> pa.Table:
@@ -39,6 +42,11 @@ def distinct_values(column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.Chunke
         return pa.chunked_array([values]), pc.index_in(column, values)
     except (pa.ArrowNotImplementedError, pa.ArrowTypeError):
         return column, pa.chunked_array([np.arange(len(column))])
+
+
+def slices(table: pa.Table) -> Iterator[pa.Table]:
+    """Yield as many rows as are turned into text or Python objects at a time, or else the empty table."""
+    return (table.slice(start, _SLICE) for start in range(0, len(table) or 1, _SLICE))
 
 
 def joined_bytes(text: pa.Array) -> bytes:

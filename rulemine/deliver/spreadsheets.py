@@ -11,7 +11,7 @@ import pandas as pd
 from rulemine.core.text import printable
 from rulemine.deliver.csv_text import CsvDialect, header_line, row_lines
 from rulemine.deliver.formatting import arrow_table
-from rulemine.deliver.xlsx import FormattedNumber, Worksheet, open_workbook
+from rulemine.deliver.xlsx import FormattedNumber, Worksheet, excel_cell, open_workbook
 
 _FORMATS = {"count": "#,##0", "percent": "0.0%", "number": "#,##0.00", "money": "#,##0.00;[Red]-#,##0.00"}
 _LONGEST_SHEET_NAME = 31
@@ -67,7 +67,7 @@ def _write_block(worksheet: Worksheet, block: Block, alone: bool) -> None:
         }
         worksheet.header(block.header, alone, [at in numeric for at in range(len(block.header))])
     for row in block.rows:
-        worksheet.row([_shown(cell) if isinstance(cell, Cell) else cell for cell in row])
+        worksheet.row(excel_cell(_shown(cell) if isinstance(cell, Cell) else cell) for cell in row)
     if block.header and alone:
         worksheet.filter_from(header_row, len(block.header))
 

@@ -1,7 +1,7 @@
 """A tidy Excel workbook, written row by row. Text is always stored as text, so none of it runs."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime
 from decimal import Decimal
@@ -20,7 +20,8 @@ _FIRST_DAY = date(1900, 3, 1)
 # A fixed date in the file's properties lets the same cells always give the same bytes.
 _CREATED = datetime(2000, 1, 1)
 _NARROWEST, _WIDEST = 9, 70
-_HEADER = {"bold": True, "bg_color": "#e8eef4", "bottom": 1, "text_wrap": True, "valign": "bottom"}
+TEXT, HEADER_FILL = "@", "#e8eef4"
+_HEADER = {"bold": True, "bg_color": HEADER_FILL, "bottom": 1, "text_wrap": True, "valign": "bottom"}
 
 
 class FormattedNumber(NamedTuple):
@@ -31,8 +32,53 @@ class FormattedNumber(NamedTuple):
     fill: str | None = None
 
 
-# A cell that is ready: the function that writes it at a row and a column, its value and its format.
-Entry = tuple[Callable[[int, int, Any, Any], object], Any, Any]
+class ExcelCell(NamedTuple):
+    """A value of a type that Excel holds, with its format and the characters that it takes to show."""
+
+    value: str | float | bool | date
+    format: str
+    width: int
+    fill: str | None = None
+
+    @property
+    def wraps(self) -> bool:
+        return isinstance(self.value, str) and (self.width > _WIDEST or "\n" in self.value)
+
+
+def excel_cell(cell: object) -> ExcelCell:
+    """Return a cell of any type as Excel holds it. What it would change becomes text, and a blank is ""."""
+    if isinstance(cell, str):
+        return ExcelCell(cell, TEXT, len(cell))
+    if isinstance(cell, FormattedNumber) and math.isfinite(cell.value):
+        width = len(f"{cell.value:,.0f}") + len(cell.format.lstrip("#,"))
+        return ExcelCell(cell.value, cell.format, width, cell.fill)
+    if isinstance(cell, bool):
+        return ExcelCell(cell, "General", len("VERDADEIRO"))
+    if isinstance(cell, int | float | Decimal) and _fits_a_number(cell):
+        # The general format would show a long whole number as 5.5E+12.
+        shown, decimals = ("0", 0) if cell % 1 == 0 else ("General", 5)
+        return ExcelCell(float(cell), shown, len(f"{cell:.0f}") + decimals)
+    if isinstance(cell, date) and _fits_a_date(cell):
+        timed = isinstance(cell, datetime) and cell.time() != datetime.min.time()
+        shown = "yyyy-mm-dd hh:mm:ss" if timed else "yyyy-mm-dd"
+        return ExcelCell(cell, shown, len(shown))
+    return excel_cell(cell_text(cell.value if isinstance(cell, FormattedNumber) else cell) or "")
+
+
+def header_width(name: str) -> int:
+    """Headers wrap, so a column need only fit the longest word, and the filter's arrow."""
+    return max(map(len, name.split()), default=0) + 2
+
+
+def column_width(characters: int) -> int:
+    return min(max(characters + 2, _NARROWEST), _WIDEST)
+
+
+def too_long(text: str, row: int, column: int) -> InputError:
+    return InputError(
+        f"The cell in row {row + 1:,}, column {column + 1} has {len(text):,} characters, "
+        f"and Excel holds {LONGEST_TEXT:,}. Write CSV or Parquet instead."
+    )
 
 
 class Worksheet:
@@ -58,45 +104,21 @@ class Worksheet:
         left, right = (self._book.add_format({**_HEADER, "align": side}) for side in sides)
         for column, name in enumerate(names):
             self._write_text(self.rows, column, name, right if numeric[column] else left)
-            # Headers wrap, so a column need only fit the longest word, and the filter's arrow.
-            self._widen(column, max(map(len, name.split()), default=0) + 2)
+            self._widen(column, header_width(name))
         self.rows += 1
         if freeze:
             self._sheet.freeze_panes(self.rows, 0)
             self._sheet.repeat_rows(self.rows - 1)
 
-    def row(self, cells: Sequence[object]) -> None:
-        self.write([[self.entry(column, cell) for column, cell in enumerate(cells)]])
-
-    def write(self, rows: Iterable[Sequence[Entry]]) -> None:
-        for entries in rows:
-            for column, (write, value, style) in enumerate(entries):
-                write(self.rows, column, value, style)
-            self.rows += 1
-
-    def entry(self, column: int, cell: object) -> Entry:
-        """Return how to write a cell of this type, in any number of rows, and widen its column to fit."""
-        if isinstance(cell, str):
-            self._widen(column, len(cell))
-            return self._write_text, cell, self._format("@", wrap=len(cell) > _WIDEST or "\n" in cell)
-        if isinstance(cell, FormattedNumber) and math.isfinite(cell.value):
-            self._widen(column, len(f"{cell.value:,.0f}") + len(cell.format.lstrip("#,")))
-            return self._sheet.write_number, cell.value, self._format(cell.format, fill=cell.fill)
-        if isinstance(cell, bool):
-            self._widen(column, len("VERDADEIRO"))
-            return self._sheet.write_boolean, cell, self._format("General")
-        if isinstance(cell, int | float | Decimal) and _fits_a_number(cell):
-            # The general format would show a long whole number as 5.5E+12.
-            shown = "0" if cell % 1 == 0 else "General"
-            self._widen(column, len(f"{cell:.0f}") + (0 if shown == "0" else 5))
-            return self._sheet.write_number, float(cell), self._format(shown)
-        if isinstance(cell, date) and _fits_a_date(cell):
-            timed = isinstance(cell, datetime) and cell.time() != datetime.min.time()
-            shown = "yyyy-mm-dd hh:mm:ss" if timed else "yyyy-mm-dd"
-            self._widen(column, len(shown))
-            return self._sheet.write_datetime, cell, self._format(shown)
-        text = cell_text(cell.value if isinstance(cell, FormattedNumber) else cell)
-        return (self._write_text, "", None) if text is None else self.entry(column, text)
+    def row(self, cells: Iterable[ExcelCell]) -> None:
+        for column, cell in enumerate(cells):
+            self._widen(column, cell.width)
+            style = self._format(cell.format, cell.wraps, cell.fill)
+            if isinstance(cell.value, str):
+                self._write_text(self.rows, column, cell.value, style)
+            else:
+                self._sheet.write(self.rows, column, cell.value, style)
+        self.rows += 1
 
     def filter_from(self, header_row: int, columns: int) -> None:
         self._sheet.autofilter(header_row, 0, self.rows - 1, columns - 1)
@@ -107,26 +129,23 @@ class Worksheet:
 
     def finish(self) -> None:
         for column, width in self._widths.items():
-            self._sheet.set_column(column, column, min(max(width + 2, _NARROWEST), _WIDEST))
+            self._sheet.set_column(column, column, column_width(width))
 
     def _write_text(self, row: int, column: int, text: str, style: Any) -> None:
         if len(text) > LONGEST_TEXT:
-            raise InputError(
-                f"The cell in row {row + 1:,}, column {column + 1} has {len(text):,} characters, "
-                f"and Excel holds {LONGEST_TEXT:,}. Write CSV or Parquet instead."
-            )
+            raise too_long(text, row, column)
         if text.startswith("<r>") and text.endswith("</r>"):
             # XlsxWriter would paste this into the file as its own rich-text markup. Split up, it is escaped.
             self._sheet.write_rich_string(row, column, text[0], text[1], text[2:], style)
         elif text:
             self._sheet.write_string(row, column, text, style)
 
-    def _format(self, shown: str, wrap: bool = False, fill: str | None = None) -> Any:
+    def _format(self, shown: str, wrap: bool, fill: str | None) -> Any:
         if (shown, wrap, fill) not in self._formats:
             properties = {"num_format": shown, "text_wrap": wrap, "valign": "top"}
             if fill:
                 properties["bg_color"] = fill
-            if self.centres_numbers and shown != "@":
+            if self.centres_numbers and shown != TEXT:
                 properties["align"] = "center"
             self._formats[shown, wrap, fill] = self._book.add_format(properties)
         return self._formats[shown, wrap, fill]

@@ -21,7 +21,8 @@ from rulemine.core.progress import Progress, no_progress
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.deliver.publishing import writing
-from rulemine.deliver.table_files import FrontSheet, TableStyle, check_format, write_table
+from rulemine.deliver.table_files import TableStyle, check_format, write_table
+from rulemine.deliver.table_workbook import FrontSheet
 from rulemine.jobs.opening import customers_to_score
 from rulemine.jobs.safeguards import check_file, files_read
 from rulemine.scoring.barring import BarredCustomers

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from rulemine.core.model import Model
 from rulemine.core.text import fold
-from rulemine.deliver.table_files import FrontSheet
+from rulemine.deliver.table_workbook import FrontSheet
 from rulemine.outcomes import task_of
 from rulemine.scoring.contact_list import ContactList
 from rulemine.scoring.profiles import unlisted_share
