@@ -184,6 +184,7 @@ class BasketKeywords(_Reporting, total=False):
     product: str | None
     products: FilePath | None
     order_id: str | None
+    numbered_by: Names | None
     order_date: str | None
     amount: str | None
     quantity: str | None

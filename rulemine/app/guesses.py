@@ -15,6 +15,7 @@ from rulemine.table.columns.answers import says_left
 from rulemine.table.columns.date_names import is_named_ahead, is_named_birth
 from rulemine.table.columns.identifiers import names_a_customer, spaced
 from rulemine.table.orders.hint import looks_like_log
+from rulemine.table.orders.repeats import names_an_order
 from rulemine.table.prepare.arms import experiment_hints, is_nothing
 from rulemine.table.prepare.pipeline import TableProfile
 
@@ -58,7 +59,7 @@ def guessed(card: str, table: TableProfile, options: Options) -> Options:
     }
     if card == "orders":
         return replace(options, **of_log, target="bought")  # type: ignore[arg-type]
-    others = of_log | _lifetime(columns) | {"order_id": _named(columns, _ORDER)}
+    others = of_log | _lifetime(columns) | {"order_id": _order(columns)}
     others["period"] = of_log["order_date"] or _named(_of_kind(columns, "category"), _PERIOD)
     found: dict[str, Any] = {name: others[name] for name in others.keys() & own}
     if "target" in taken(question_of(options).takes):
@@ -125,6 +126,11 @@ def _lifetime(columns: Sequence[Profile]) -> dict[str, str | None]:
 
 def customer(columns: Sequence[Profile]) -> str | None:
     return next(filter(names_a_customer, (each.name for each in columns)), None) or _named(columns, _CUSTOMER)
+
+
+def _order(columns: Sequence[Profile]) -> str | None:
+    named = [each for each in columns if names_an_order(each.name)]
+    return max(named, key=lambda each: each.distinct).name if named else _named(columns, _ORDER)
 
 
 def order_date(columns: Sequence[Profile]) -> str | None:

@@ -41,6 +41,13 @@ class Cycle(Struct, frozen=True):
     plans: dict[str, tuple[str | float, ...]] = {}
 
 
+class OrderFields(Struct, frozen=True):
+    """The `columns` that a log fills in on one line of each order, and that hold for all its lines."""
+
+    key: str
+    columns: tuple[str, ...]
+
+
 class OrderRecipe(Struct, frozen=True):
     """The first five fields name columns of the log. With a `quantity`, the `amount` is a unit price."""
 
@@ -73,6 +80,7 @@ class OrderRecipe(Struct, frozen=True):
     order_id: str | None = None
     # Those of the amount and the refunds that are an order's own, and are repeated on each of its lines.
     repeated: tuple[str, ...] = ()
+    order_fields: OrderFields | None = None
     # The common values of each column of statuses or currencies, by which a later log's new ones are known.
     statuses: dict[str, tuple[str, ...]] = {}
     currencies: dict[str, tuple[str, ...]] = {}

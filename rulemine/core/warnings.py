@@ -52,7 +52,7 @@ CODES = {
     "unclear_refunds": "it is not clear whether a column of a log holds refunds to subtract",
     "order_totals": "a log's amount may be an order's total, repeated on each of its lines",
     "doubled_lines": "on some days every line of a log is there twice",
-    "reused_numbers": "a log's receipt numbers come back later, and no column says on which day or till",
+    "reused_numbers": "a log's receipt numbers may start again in each store; --numbered-by names it",
     "mixed_currencies": "a log's amounts are in several currencies",
     "shared_id": "one id has so many of a log's lines that it may stand for many customers",
     "short_log": "a log is much shorter than the one that the model learned from",

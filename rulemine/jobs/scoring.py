@@ -29,7 +29,7 @@ from rulemine.scoring.barring import BarredCustomers
 from rulemine.scoring.callers_sheet import callers_sheet
 from rulemine.scoring.contact_list import ContactList, ListBuilder
 from rulemine.scoring.log_details import with_details
-from rulemine.scoring.opt_outs import opted_out
+from rulemine.scoring.opt_outs import opted_out_lines
 from rulemine.scoring.predictions import free_names
 from rulemine.scoring.routing import OUTSIDE, ModelRouter
 from rulemine.scoring.scorable import scorable
@@ -205,7 +205,7 @@ class _ScoringRun:
             log = _chunks_of(self._source, self._reading, [recipe.id])
             for chunk in log if fold(self._options.opt_out or "") != "none" else ():
                 key = find_column(recipe.id, chunk.cells.column_names, "The model's customer column")
-                self._barred.add_lines(opted_out(chunk.cells, product=recipe.product), chunk.cells[key])
+                self._barred.add_lines(opted_out_lines(chunk.cells, recipe), chunk.cells[key])
         while self._contacts is None:
             try:
                 self._contacts = self._builder.build(self.scored(by_lot))

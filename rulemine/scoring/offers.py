@@ -18,7 +18,7 @@ from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.scoring.barring import BarredCustomers, Cause
 from rulemine.scoring.keys import key_hashes
-from rulemine.scoring.opt_outs import opted_out
+from rulemine.scoring.opt_outs import opted_out_lines
 from rulemine.scoring.predictions import free_names
 from rulemine.scoring.selection import RowCondition
 from rulemine.table.orders.baskets import Purchases
@@ -49,12 +49,12 @@ def best_offers(
     for row, each in zip(weights, products, strict=True):
         row[list(each.consequents)] = each.weights
     rules = csr_array(weights)
-    causes, bought = rules.T.tocsr(), purchases.by_customer([each.name for each in products])
+    causes, (bought, have) = rules.T.tocsr(), purchases.among([each.name for each in products])
     found, most = [pd.DataFrame(columns=_COLUMNS, dtype=int)], min(most, len(products))
     for some in np.array_split(customers, len(customers) * len(products) // _CELLS_AT_ONCE + 1):
         owned = bought[some]
         scores = (owned @ rules).toarray()
-        scores[owned.nonzero()] = 0
+        scores[have[some].nonzero()] = 0
         best = np.sort(np.argpartition(-scores, most - 1)[:, :most])
         best = np.take_along_axis(best, np.argsort(-np.take_along_axis(scores, best, 1), kind="stable"), 1)
         rows, ranks = np.nonzero(np.take_along_axis(scores, best, 1))
@@ -102,7 +102,7 @@ def kept_off(
     refused = RowCondition("opt_out", opt_out, log, (), reading) if opt_out and not is_off else None
     marked, customers = BarredCustomers(), key_hashes(pa.chunked_array([ids]))
     for chunk in log if wanted or not is_off else ():
-        rows = {} if is_off else opted_out(chunk.cells, product=recipe.product)
+        rows = {} if is_off else opted_out_lines(chunk.cells, recipe)
         if wanted:
             rows |= {Cause("wanted"): wanted.rows(chunk.grid), Cause("where"): wanted.refusals(chunk.grid)}
         if refused:

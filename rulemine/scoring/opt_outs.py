@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rulemine.core.orders import OrderRecipe
 from rulemine.core.table import Mask
 from rulemine.core.text import BLANK_WORDS, fold
 from rulemine.deliver.formatting import as_text, joined_bytes
@@ -66,17 +67,28 @@ def tells_consent(name: str) -> bool:
     return not _ASIDE.search(words) and bool(consents or _REFUSING_NAME.search(words))
 
 
-def opted_out(cells: pa.Table, outcome: str = "", product: str | None = None) -> dict[Cause, Mask]:
+def opted_out_lines(cells: pa.Table, recipe: OrderRecipe) -> dict[Cause, Mask]:
+    """Return the lines of an order log that have opted out, or may have, by each column that says so."""
+    # A door sign may be called "Do not disturb".
+    found = opted_out(cells.select([n for n in cells.column_names if fold(n) != fold(recipe.product or "")]))
+    once = set(map(fold, recipe.order_fields.columns if recipe.order_fields else ()))
+    if names := [name for name in cells.column_names if fold(name) in once]:
+        # An order's further lines are blank there, and withhold no consent by that.
+        is_first = np.any([mask(pc.not_equal(as_text(cells[name]), "")) for name in names], axis=0)
+        found = {cause: rows & is_first if cause.column in names else rows for cause, rows in found.items()}
+    return found
+
+
+def opted_out(cells: pa.Table, outcome: str = "") -> dict[Cause, Mask]:
     """Return the rows that have opted out, or may have, by each column that says so of any.
 
-    Where the `outcome` is to opt in, those who have not yet are the very audience. A log's column
-    of `product`s says nothing of consent, since a door sign may be called "Do not disturb".
+    Where the `outcome` is to opt in, those who have not yet are the very audience.
     """
     found = {}
     for name, column in zip(cells.column_names, cells.columns, strict=True):
         is_named, refuses = tells_consent(name), bool(_REFUSING_NAME.search(plain_words(name)))
         is_the_goal = is_named and not refuses and spaced(name) == spaced(outcome)
-        if is_the_goal or fold(name) == fold(product or "") or not (is_named or _has_words(column)):
+        if is_the_goal or not (is_named or _has_words(column)):
             continue
         text = as_text(column)
         values = pc.unique(text)

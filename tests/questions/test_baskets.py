@@ -201,7 +201,8 @@ def test_a_pair_of_four_customers_is_never_named(tmp_path):
             ["DOTCOM POSTAGE", "Shipping (Express)", "10% discount", "Frete SEDEX", "Sacola"], False
         ),
         **dict.fromkeys(["Bag", "Plastic bag", "Gift wrap", "Shipping - UPS Ground", "Coupon SAVE5"], False),
-        **dict.fromkeys(["Bag of rice", "Shipping box", "Sacola de praia"], True),
+        **dict.fromkeys(["Delivery - Zone 2", "Entrega: Centro", "SACOLA PLASTICA 40X50", "10% off"], False),
+        **dict.fromkeys(["Bag - Blue", "Bag of rice", "Shipping box", "Sacola de praia"], True),
         **dict.fromkeys(["Coffee", "Jumbo bag", "Delivery van", "Post-it notes", "Express"], True),
     }.items(),
 )
@@ -281,11 +282,67 @@ def test_receipts_that_start_again_are_told_apart_with_no_option(log):
         {"ship_date": pd.Timestamp("2026-01-01") + pd.to_timedelta(TILL.index % 9, "D")},
         {"launched": pd.Timestamp("2020-01-01") + pd.to_timedelta(TILL["product"].factorize()[0], "D")},
         {"shop": TILL["product"].str[0]},
+        {"shop": np.random.default_rng(0).integers(4, size=len(TILL))},
+        {"best_before": np.datetime64("2026-01-01") + np.random.default_rng(0).integers(30, size=len(TILL))},
+        {"quantity": 1 + np.random.default_rng(0).poisson(0.5, len(TILL))},
+        # Some tabs are open past midnight.
+        {"at": pd.to_datetime(TILL["date"]) + pd.to_timedelta((TILL.index % 12 == 0) * 1, "D")},
     ],
 )
 def test_a_column_that_differs_within_any_order_splits_no_basket(other):
     log = TILL[["order", "product"]]
     pd.testing.assert_frame_equal(mined(log.assign(**other)).rules, mined(log).rules)
+
+
+@pytest.mark.parametrize(
+    ("log", "column"),
+    [
+        (renumbered("store").drop(columns="date").rename(columns={"store": "Filiale"}), "Filiale"),
+        # Only some receipts were exported, so their numbers have gaps.
+        (renumbered("date").drop(columns="store")[TILL["order"] * 7919 % 101 < 40], "date"),
+    ],
+)
+def test_a_column_that_may_tell_receipts_apart_is_asked_about(log, column):
+    log = log.sort_values(["order", "product"])
+    with pytest.raises(rulemine.InputError, match=f"numbered_by='{column}'"):
+        mined(log)
+    assert mined(log, numbered_by=column).rules.equals(mined(TILL.loc[log.index, ["order", "product"]]).rules)
+
+
+def shop_export():
+    """An export with the status and the consent on each order's first line only, and one with both on all."""
+    filled = LOG.assign(
+        status=np.where(LOG["order"] % 7, "paid", "voided"),
+        accepts_marketing=np.where(LOG["customer"].str[-1] == "3", "no", "yes"),
+    )
+    once = ["status", "accepts_marketing", "region"]
+    return filled.assign(**filled[once].mask(LOG["order"].duplicated(), axis="index")), filled
+
+
+@pytest.mark.parametrize("engine", [None, *ENGINES])
+def test_what_an_order_has_on_its_first_line_holds_for_all(engine):
+    bare, filled = shop_export()
+    cells = pa.Table.from_pandas(bare).replace_schema_metadata()
+    source, table = stored(engine, cells) if engine else (bare, None)
+    kept = filled.query("status == 'paid' and region == 'North'")[LOG.columns]
+    pd.testing.assert_frame_equal(
+        mined(source, table=table, where="region = 'North'").rules, mined(kept).rules
+    )
+
+
+def test_the_blanks_on_an_orders_further_lines_withhold_no_consent():
+    bare, filled = shop_export()
+    offers = [mined(log).model.contacts(log, offers=1) for log in (bare, filled)]
+    pd.testing.assert_frame_equal(*offers)
+    assert len(offers[0]) > 300 and not offers[0]["customer"].str.endswith("3").any()
+
+
+def test_a_renamed_product_is_not_offered_to_its_own_buyers():
+    names = LOG["product"].mask((LOG["product"] == "Teapot") & (LOG["date"] > "2025-07"), "Tea pot, large")
+    log = LOG.assign(product=names, sku="S-" + LOG["product"])
+    offers = mined(log).model.contacts(log, offers=5)
+    offered = offers[offers["product"].isin(["Teapot", "Tea pot, large"])]["customer"]
+    assert len(offered) and not offered.isin(LOG.query("product == 'Teapot'")["customer"]).any()
 
 
 def test_numbers_that_come_back_with_nothing_to_tell_them_apart_are_asked_about():

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rulemine.core.declarations import setting
 from rulemine.core.options import Options
-from rulemine.core.parsers import path, text
+from rulemine.core.parsers import many, path, text
 from rulemine.core.warnings import translatable
 from rulemine.questions import Question
 
@@ -32,6 +32,15 @@ def _column(help: str, label: str) -> str | None:
 class BasketOptions(Options):
     product: str | None = _column("A line's product or category.", translatable("Product"))
     order_id: str | None = _column("The order or receipt to which a line belongs.", translatable("Order"))
+    numbered_by: tuple[str, ...] = setting(
+        "Baskets",
+        "COLUMN",
+        many(text),
+        "A column, such as the store, for each value of which orders are numbered afresh. Default: found. "
+        "Repeatable.",
+        (),
+        label=translatable("Numbered afresh for each"),
+    )
     id: str | None = _column(
         "The customer, so that one wholesaler makes no rule. Default: found.", translatable("Customer")
     )

@@ -11,7 +11,7 @@ from rulemine.core.conditions import Condition, Values
 from rulemine.core.errors import InputError, option, say
 from rulemine.core.privacy import FEWEST_ROWS_PRIVATE
 from rulemine.core.progress import Progress
-from rulemine.core.table import Floats
+from rulemine.core.table import Floats, day_to_date
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.forms.rules import rule_ids
@@ -57,6 +57,7 @@ def analyse(opened: Opened, progress: Progress) -> BasketReport:
     catalogue = listed and {key: name if fold(name) in offered else "" for key, name in listed.items()}
     is_better = checked.is_better if checked else None
     model = BasketModel(recipe, products, opened.column, catalogue, test, is_better)
+    first, last = purchases.lines["day"].agg(["min", "max"])
     found, warnings = findings(rules), [*purchases.warnings, *model.warnings]
     if not (found or is_too_small):
         warnings.append(JobWarning("no_pattern", _NO_PATTERN))
@@ -65,6 +66,7 @@ def analyse(opened: Opened, progress: Progress) -> BasketReport:
         created=now(),
         order=opened.order,
         where=opened.where,
+        period=(day_to_date(first), day_to_date(last)) if recipe.date and first <= last else None,
         baskets=len(owners),
         products=int((baskets.counts > 0).sum()),
         fewest=baskets.fewest,

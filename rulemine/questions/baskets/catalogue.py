@@ -31,7 +31,7 @@ def read_catalogue(
     if not any(matches.values()):
         raise InputError(
             f"{option('products')}: '{grid.name}' shares no column with the log, by name and values. Give "
-            "the products' codes the same heading in both."
+            "the products' codes the same heading in both, and save them as text, which keeps leading zeros."
         )
     key = max((name for name in matches if matches[name]), key=lambda name: (name != column, matches[name]))
     names = as_text(listed[column]).to_pylist()

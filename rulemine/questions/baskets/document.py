@@ -39,11 +39,12 @@ _VERDICTS = {
     "unchecked": translatable("unchecked"),
 }
 _BETTER = translatable(
-    "Offer each customer what similar ones bought: {own} of such offers were then bought, against "
-    "{baseline} of best sellers."
+    "Offer each customer what similar ones bought. In a test on past orders, those who tried something new "
+    "bought {own} of such picks unprompted, against {baseline} of best sellers."
 )
 _NO_BETTER = translatable(
-    "Offer the best sellers. Personal offers did no better: {own} were then bought, against {baseline}."
+    "Offer the best sellers. In a test on past orders, personal picks did no better: {own} were bought "
+    "unprompted, against {baseline}."
 )
 _GLOSSARY = {
     translatable("Support"): translatable("The share of all baskets that hold all of the rule's products."),
@@ -122,6 +123,8 @@ class _Pages:
         means = say(
             "Extra means beyond what baskets of the same size hold. It happens already, and is no forecast."
         )
+        if any(each.others for each in found):
+            means += " " + say("A set has the figures of its first pair.")
         return replace(
             opening,
             claim=say(
@@ -293,6 +296,9 @@ class _Pages:
             if report.order
             else say("A basket is what one customer bought on one day."),
         ]
+        if report.period:
+            first, last = map(self._language.date, report.period)
+            sentences.append(say("The figures cover {first} to {last}.", first=first, last=last))
         if report.where:
             sentences.append(say("Only lines where {filter}.", filter=words.predicate(report.where)))
         if any(each.code == "no_product" for each in report.warnings):

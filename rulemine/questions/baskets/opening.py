@@ -109,6 +109,7 @@ def open_baskets(source: TableLike, options: Options) -> OpenedLog:
         purchases = read_purchases(
             lines,
             order,
+            numbered_by=[find_column(x, head.columns, option("numbered_by")) for x in options.numbered_by],
             where=where.predicate if where else None,
             by=by,
             catalogue=catalogue,
@@ -151,11 +152,11 @@ def _customer_column(head: pd.DataFrame, taken: list[str | None]) -> str | None:
     return str(named.idxmax()) if named.max() >= _FEWEST_CUSTOMERS else None
 
 
-def _order_column(head: pd.DataFrame, product: str, options: Options) -> str | None:
+def _order_column(head: pd.DataFrame, product: str, options: BasketOptions) -> str | None:
     """Return the column that tells baskets apart, or None where a basket is a customer's day."""
     if options.order_id:
         order: str | None = find_column(options.order_id, head.columns, option("order_id"))
-    elif options.id and options.order_date:
+    elif options.id and options.order_date and not options.numbered_by:
         return None
     elif not (order := order_key_among(head, [name for name in head.columns if name != product])):
         raise InputError(

@@ -1,7 +1,7 @@
 """What `baskets` found, and how report.json and rules.csv hold it."""
 
 from dataclasses import asdict, dataclass
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 import pandas as pd
@@ -25,6 +25,8 @@ class BasketReport:
     # The column of a basket's key, unless that is a customer's day.
     order: str | None
     where: Filter | None
+    # The first day and the last, if the lines are dated.
+    period: tuple[date, date] | None
     baskets: int
     products: int
     fewest: int

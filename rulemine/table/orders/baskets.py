@@ -1,5 +1,6 @@
 """A log's purchases in memory, as whole numbers: which product, in which basket, by whom and when."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, eye_array
 
 from rulemine.core.baskets import catalogue_key
 from rulemine.core.conditions import Predicate
@@ -17,6 +18,7 @@ from rulemine.core.orders import Stored
 from rulemine.core.table import Ints, Mask
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
+from rulemine.table.columns.identifiers import plain_words
 from rulemine.table.orders.charges import is_charge
 from rulemine.table.orders.counting import passes
 from rulemine.table.orders.lines import Lines
@@ -24,6 +26,11 @@ from rulemine.table.orders.receipts import NONE, Receipts, number_baskets
 
 # So many products are not the same in two baskets by chance.
 _A_STANDING_ORDER = 6
+_PRODUCT_CODE = re.compile(
+    r"(line ?item |product |item )?(sku|ean|upc|gtin|asin|barcode)|item ?code|"
+    r"(stock|product|article) ?(code|id|no|number)|(cod|codigo|id) (d[oe] )?(produto|barras)"
+)
+_MOST_NAMES = 10
 
 _SKIPPED = translatable("Lines with no product or no basket were skipped: {count}.")
 _UNLISTED = JobWarning(
@@ -52,6 +59,8 @@ class Purchases:
     warnings: tuple[JobWarning, ...]
     # False where each basket stands for a customer.
     has_customers: bool
+    # By product, those that have had its code, and so are the same thing under another name.
+    aliases: csr_array | None
 
     def only(self, wanted: "Mask | pd.Series[bool]") -> Self:
         return self if wanted.all() else replace(self, lines=self.lines[wanted])
@@ -68,13 +77,17 @@ class Purchases:
         marks = np.where(np.diff(holds.indptr) >= _A_STANDING_ORDER, contents, -1 - np.arange(len(baskets)))
         return holds, np.where(owners == NONE, len(self.ids) + pd.factorize(marks)[0], owners)
 
-    def by_customer(self, names: Sequence[str] | None = None) -> csr_array:
-        """Return a row for each of `ids`, with a 1 for each product they bought, among `names` if given."""
-        columns = {fold(name): place for place, name in enumerate(self.products if names is None else names)}
-        places = np.array([*(columns.get(fold(each), NONE) for each in self.products), NONE], np.int32)
-        return _matrix(
-            self.lines["customer"].to_numpy(), places[self.lines["product"]], (len(self.ids), len(columns))
-        )
+    def by_customer(self) -> csr_array:
+        """Return a row for each of `ids`, with a 1 for each product that they bought."""
+        shape = len(self.ids), len(self.products)
+        return _matrix(self.lines["customer"].to_numpy(), self.lines["product"].to_numpy(), shape)
+
+    def among(self, names: Sequence[str]) -> tuple[csr_array, csr_array]:
+        """Return which of these products each customer bought, and which they have under any name."""
+        columns = {fold(name): place for place, name in enumerate(names)}
+        places = np.array([columns.get(fold(each), NONE) for each in self.products], np.int32)
+        same, bought = _matrix(np.arange(len(places)), places, (len(places), len(names))), self.by_customer()
+        return bought @ same, bought @ (same if self.aliases is None else self.aliases @ same)
 
 
 def _matrix(rows: Ints, columns: Ints, shape: tuple[int, int]) -> csr_array:
@@ -87,6 +100,7 @@ def read_purchases(
     lines: Lines,
     order: str | None = None,
     *,
+    numbered_by: Sequence[str] = (),
     where: Predicate | None = None,
     by: str | None = None,
     catalogue: Mapping[str, str] | None = None,
@@ -106,8 +120,10 @@ def read_purchases(
 
     texts = {"customer": "spelled" if lines.recipe.emails else "customer", "product": "product_name"}
     texts |= {role: read(name) for role, name in (("basket", order), ("part", by)) if name}
-    if receipts := Receipts(lines, order) if order else None:
+    if receipts := Receipts(lines, order, numbered_by) if order else None:
         texts |= {label: read(name) for label, name in receipts.occasions.items()}
+    if code := _code_column(lines):
+        texts["code"] = read(code)
     figures = {"day": "order_day", "amount": "amount"}
     figures["is_chosen"] = passes(where, lines.dialect, read) if where else "1"
     tests = ["is_return = 0"]
@@ -121,7 +137,7 @@ def read_purchases(
         frame["customer"], addresses = _merged(frame["customer"], labels["customer"].to_pylist(), "@")
         labels["customer"] = pa.array(addresses)
     frame["part"], parts = _merged(frame["part"], labels["part"].to_pylist()) if by else (np.int8(NONE), [])
-    warnings = receipts.tell_apart(frame, labels) if receipts else []
+    warnings = list(receipts.tell_apart(frame, labels)) if receipts else []
     if not receipts:
         number_baskets(frame, ["customer", "day"])
     is_usable = (frame["basket"] != NONE) & (frame["product"] != NONE)
@@ -138,9 +154,23 @@ def read_purchases(
     frame = frame if is_usable.all() else frame[is_usable].copy()
     names, left_out = _products(lines, labels["product"].to_pylist(), frame["product"], catalogue)
     frame["product"], products = _merged(frame["product"], names)
+    aliases = None
+    if code:
+        shape = len(products), len(labels["code"])
+        codes = _matrix(frame["product"].to_numpy(), frame.pop("code").to_numpy(), shape)
+        # A code with very many names is a placeholder.
+        codes = codes[:, codes.sum(axis=0) <= _MOST_NAMES]
+        aliases = codes @ codes.T + eye_array(len(products), dtype=np.int32)
+    warnings += left_out
     return Purchases(
-        frame, labels["customer"], products, parts, (*warnings, *left_out), order != lines.recipe.id
+        frame, labels["customer"], products, parts, tuple(warnings), order != lines.recipe.id, aliases
     )
+
+
+def _code_column(lines: Lines) -> str | None:
+    """Return the column of the products' codes, if there is one beside that of their names."""
+    others = (name for name in lines.head.columns if name != lines.recipe.product)
+    return next((name for name in others if _PRODUCT_CODE.fullmatch(plain_words(name))), None)
 
 
 def _fetch(lines: Lines, sql: str, texts: Mapping[str, str]) -> tuple[pd.DataFrame, dict[str, pa.Array]]:

@@ -17,7 +17,7 @@ _QUALIFIER = (
     r"standard|express|expedited|priority|economy|next|same|days?|free|flat|rate|international|domestic|local|"
     r"home|ground|tracked|protection|insurance|ups|dhl|fedex|usps|dpd|royal|mail|uk|eu|us|dotcom|online|bank|card|"
     r"service|sales|packing|costs?|code|order|staff|loyalty|bottle|bad|debt|small|large|and|off|for|life|p|"
-    r"[a-z]*\d+p?|d[aeo]|e|para|gratis|express[oa]|padrao|normal|rapida|motoboy|pac|cartao|presente|papel|"
+    r"[a-z]*\d+(p|x\d+)?|d[aeo]|e|para|gratis|express[oa]|padrao|normal|rapida|motoboy|pac|cartao|presente|papel|"
     r"servico|plasticas?|custo"
 )
 _ANY = rf"({_CHARGE}|{_QUALIFIER})"
@@ -25,10 +25,15 @@ _ALL_ABOUT_A_CHARGE = re.compile(rf"(?=.*\b({_CHARGE})\b){_ANY}( {_ANY})*")
 # These are charges whatever else the name says.
 _SURELY = re.compile(
     r"\b(fees?|surcharge|shipping|discount)$|\bpostage\b(?! stamp)|"
-    r"^(frete|desconto|taxa de|cupom|coupon|(discount|promo) code)\b"
+    r"^(frete|desconto|taxa de|cupom|coupon|(discount|promo) code|shipping (protection|insurance)|\d+ off$)"
+    r"\b"
+)
+# A zone or a carrier may follow, as in "Delivery - Zone 2".
+_WITH_A_PLACE = re.compile(
+    r"(?i)(delivery|shipping|carriage|freight|entrega|envio)\s*(\s[-–]|[:(]|zon[ae]\b)"
 )
 
 
 def is_charge(name: str) -> bool:
     words = plain_words(name[:100])
-    return bool(_SURELY.search(words) or _ALL_ABOUT_A_CHARGE.fullmatch(words))
+    return bool(_SURELY.search(words) or _WITH_A_PLACE.match(name) or _ALL_ABOUT_A_CHARGE.fullmatch(words))

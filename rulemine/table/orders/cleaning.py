@@ -17,7 +17,7 @@ from rulemine.sql.dialects import (
     table_named,
     verbatim,
 )
-from rulemine.table.orders.counting import counted_lines, line_cells
+from rulemine.table.orders.counting import counted_lines, line_cells, with_order_fields
 from rulemine.table.orders.span import last_day_query
 from rulemine.table.orders.summary import column_names, listed_days, quoted_name, summary
 
@@ -75,9 +75,10 @@ def summary_query(recipe: OrderRecipe, dialect: Dialect, table: str, as_of: int 
         return render(without_blank_values(verbatim(value), kind, blanks, dialect), dialect)
 
     cells = {"customer": trimmed(cell(recipe.id), dialect), "order_date": read(recipe.date, "date")}
-    cells |= line_cells(recipe, dialect, read)
+    carried = with_order_fields(recipe, read)
+    cells |= line_cells(recipe, dialect, carried)
     cells |= {"product": trimmed(cell(recipe.product), dialect)} if recipe.product else {}
-    cells |= {f"k{n}": read(each.source, each.stored) for n, each in enumerate(recipe.constants)}
+    cells |= {f"k{n}": carried(each.source, each.stored) for n, each in enumerate(recipe.constants)}
     listed = ",\n  ".join(f"{value} AS {name}" for name, value in cells.items())
     source = f"SELECT\n  {listed}\nFROM {render(table_named(table, dialect), dialect)} AS t"
     lines = counted_lines(recipe, dialect, keyed_lines(recipe, dialect, source, cells), len(recipe.constants))

@@ -17,6 +17,19 @@ Read = Callable[[str, Stored], str]
 MONEY_CELLS = ("price", "quantity", "refunded")
 
 
+def with_order_fields(recipe: OrderRecipe, read: Read) -> Read:
+    """Return a reader that gives each line what its order has on one line only. Money stays where it is."""
+
+    def carried(name: str, kind: Stored) -> str:
+        cell, fields = read(name, kind), recipe.order_fields
+        if not fields or name not in {*fields.columns} - {recipe.amount, recipe.quantity, recipe.refunds}:
+            return cell
+        key = read(fields.key, "text")
+        return f"COALESCE({cell}, CASE WHEN {key} IS NOT NULL THEN MAX({cell}) OVER (PARTITION BY {key}) END)"
+
+    return carried
+
+
 def line_cells(recipe: OrderRecipe, dialect: Dialect, read: Read) -> dict[str, str]:
     """Return the cells that `counted_lines` reads, besides the customer, the day and the product."""
     numbers = zip(MONEY_CELLS, (recipe.amount, recipe.quantity, recipe.refunds), strict=True)

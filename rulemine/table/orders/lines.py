@@ -34,7 +34,7 @@ from rulemine.table.orders.cleaning import (
     trimmed,
     without_apostrophes,
 )
-from rulemine.table.orders.counting import MONEY_CELLS, counted_lines, line_cells
+from rulemine.table.orders.counting import MONEY_CELLS, counted_lines, line_cells, with_order_fields
 from rulemine.table.sources.engines.columns import ColumnReader
 from rulemine.table.sources.engines.engine import first_line
 from rulemine.table.sources.engines.relation import Field, Relation, cast, numbered
@@ -78,9 +78,10 @@ class Lines(ABC):
         They are read as `kinds`, or else as stored. With `every`, the lines that do not count are there too.
         """
 
-        def read(name: str, kind: Stored) -> str:
+        def cell(name: str, kind: Stored) -> str:
             return self._cell(find_column(name, self.head.columns, "The model's order log"), kind)
 
+        read = with_order_fields(self.recipe, cell)
         cells = line_cells(self.recipe, self.dialect, read)
         for n, name in enumerate(columns):
             cells[f"k{n}"] = read(name, kinds[n] if kinds else self.stored(name))

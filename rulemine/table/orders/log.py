@@ -22,7 +22,7 @@ from rulemine.table.orders.ids import detect_ids
 from rulemine.table.orders.lines import EngineLines, FileLines, Lines
 from rulemine.table.orders.meanings import check_values, detect_meanings
 from rulemine.table.orders.notes import line_notes
-from rulemine.table.orders.repeats import detect_totals, doubled_days, without_overlap
+from rulemine.table.orders.repeats import detect_order_fields, detect_totals, doubled_days, without_overlap
 from rulemine.table.orders.span import real_end, span_of
 from rulemine.table.orders.summary import USABLE, column_names, listed_days, quoted_name, summary
 from rulemine.table.prepare.leaks import RESTORE
@@ -260,6 +260,7 @@ def settle_lines(lines: Lines) -> tuple[int, list[JobWarning]]:
     guests, found = (0, []) if asked.id == asked.order_id else detect_ids(lines, asked.order_id)
     if asked.complete:
         return guests, [*found, *check_values(lines, list(asked.statuses), list(asked.currencies))]
+    detect_order_fields(lines, asked.order_id)
     return guests, [*found, *detect_meanings(lines, asked.refunds), *detect_totals(lines, asked.order_id)]
 
 
