@@ -1,27 +1,16 @@
-"""What a job works on: the table that was named or, for an order log, the customers in it."""
+"""What a question is asked of: the table that was named or, for an order log, the customers in it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import NamedTuple
 
 from rulemine.core.errors import InputError, option
 from rulemine.core.model import Model
 from rulemine.core.options import Options, changed_options
 from rulemine.mining.opened import Opened
 from rulemine.questions import question_of
-from rulemine.table.columns.grid import Grid
 from rulemine.table.sources.address import is_engine_source
 from rulemine.table.sources.opening import TableLike, open_source
-
-
-class ToScore(NamedTuple):
-    """A table's name or, if it has been read, its cells, with the user's options as they apply to it."""
-
-    table: TableLike | Grid
-    options: Options
-    # Where the customers were made from an order log, the day up to which it was summed up.
-    cutoff: int | None = None
 
 
 @contextmanager
@@ -68,15 +57,6 @@ def open_for_comparing(table: TableLike, models: list[Model], options: Options) 
     options = replace(options, count=models[0].count)
     with open_source(table, options, wanted) as source:
         yield Opened(source, options)
-
-
-def customers_to_score(table: TableLike, model: Model, options: Options) -> ToScore:
-    """Return the table as it is or, for a model of an order log, today's customers in it."""
-    if model.orders is None:
-        return ToScore(table, options)
-    from rulemine.jobs import order_logs
-
-    return order_logs.to_score(table, model, model.orders, options)
 
 
 def is_log(options: Options) -> bool:

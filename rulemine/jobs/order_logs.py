@@ -22,8 +22,8 @@ from rulemine.core.warnings import JobWarning, translatable
 from rulemine.deliver.formatting import arrow_table
 from rulemine.deliver.publishing import writing
 from rulemine.deliver.table_files import TableStyle, check_format, write_table
-from rulemine.jobs.opening import ToScore
 from rulemine.jobs.safeguards import check_file, files_read
+from rulemine.jobs.to_score import ToScore
 from rulemine.mining.opened import Opened
 from rulemine.table.columns.as_of import given_day
 from rulemine.table.columns.grid import Grid

@@ -23,8 +23,8 @@ from rulemine.core.warnings import JobWarning, translatable
 from rulemine.deliver.publishing import writing
 from rulemine.deliver.table_files import TableStyle, check_format, write_table
 from rulemine.deliver.table_workbook import FrontSheet
-from rulemine.jobs.opening import customers_to_score
 from rulemine.jobs.safeguards import check_file, files_read
+from rulemine.jobs.to_score import customers_to_score
 from rulemine.scoring.barring import BarredCustomers
 from rulemine.scoring.callers_sheet import callers_sheet
 from rulemine.scoring.contact_list import ContactList, ListBuilder

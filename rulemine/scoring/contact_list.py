@@ -205,7 +205,7 @@ class ListBuilder:
 
     def _leans_on(self, sample: TypedChunk, listed_under: Ints) -> list[str]:
         """Judged on the listed rules' customers, on the list or not, since the order chose among those."""
-        if sample.details is None and not self._router.by_ensemble:
+        if sample.read_details is None and not self._router.by_ensemble:
             return []
         rules = np.array([met[0] if met else -1 for met in sample.scored.met])[sample.scored.cell_of_row]
         is_listed = np.isin(rules, listed_under)

@@ -1,6 +1,7 @@
 """Hashes of cells as typed, which draw lots and find repeats in any order of rows."""
 
 import hashlib
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -26,24 +27,25 @@ def key_hashes(keys: pa.ChunkedArray, salt: int | str = 0) -> HashedKeys:
 
     Padding does not, nor what a file adds: the apostrophe that guards a formula, or a float's ".0".
     """
-    text = without_guards(comparable_keys(pc.utf8_trim_whitespace(as_text(keys)).combine_chunks()))
-    if pc.any(pc.ends_with(text, ".0")).as_py():
-        text = pc.replace_substring_regex(text, r"^(\d+)\.0$", r"\1")
-    return _hashes(text, f"{salt}"), ~mask(pc.is_in(pc.utf8_lower(text), pa.array(BLANK_WORDS, text.type)))
+    hashes, present = [], []
+    for piece in _pieces(keys):
+        text = without_guards(comparable_keys(pc.utf8_trim_whitespace(piece)))
+        if pc.any(pc.ends_with(text, ".0")).as_py():
+            text = pc.replace_substring_regex(text, r"^(\d+)\.0$", r"\1")
+        hashes.append(_hashes(text, f"{salt}"))
+        present.append(~mask(pc.is_in(pc.ascii_lower(text), pa.array(BLANK_WORDS, text.type))))
+    return np.concatenate(hashes), np.concatenate(present)
 
 
-def is_among(hashes: Hashes, ordered: Hashes) -> Mask:
-    """Return which hashes are in a sorted array of others."""
-    if not len(ordered):
-        return np.zeros(len(hashes), dtype=bool)
-    return np.asarray(ordered.take(ordered.searchsorted(hashes), mode="clip") == hashes)
+def is_among(hashes: Hashes, others: Hashes) -> Mask:
+    return pd.Series(hashes, copy=False).isin(others).to_numpy(copy=True)
 
 
 def whole_row_hashes(cells: pa.Table, salt: int | str) -> Hashes:
     """Return a sum over the columns, so their order does not matter."""
     hashes = np.zeros(len(cells), dtype=np.uint64)
     for name, column in zip(cells.column_names, cells.columns, strict=True):
-        hashes += _hashes(as_text(column).combine_chunks(), f"{salt} {name}")
+        hashes += np.concatenate([_hashes(each, f"{salt} {name}") for each in _pieces(column)])
     return hashes
 
 
@@ -64,8 +66,11 @@ class SeenKeys:
         return np.asarray(hashes[1:][hashes[1:] == hashes[:-1]])
 
 
+def _pieces(column: pa.ChunkedArray) -> Iterator[pa.Array]:
+    """Yield the cells as text, a few at a time: pandas hashes Python's strings, which take much memory."""
+    return (as_text(column[at : at + _PIECE]).combine_chunks() for at in range(0, len(column) + 1, _PIECE))
+
+
 def _hashes(text: pa.Array, salt: str) -> Hashes:
     secret = hashlib.blake2b(salt.encode(errors="replace"), digest_size=8).hexdigest()
-    # A piece at a time, since pandas hashes Python's strings, which take many times the memory.
-    pieces = (text[at : at + _PIECE].to_numpy(zero_copy_only=False) for at in range(0, len(text) + 1, _PIECE))
-    return np.concatenate([pd.util.hash_array(each, hash_key=secret, categorize=False) for each in pieces])
+    return pd.util.hash_array(text.to_numpy(zero_copy_only=False), hash_key=secret, categorize=False)

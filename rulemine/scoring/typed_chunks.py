@@ -1,6 +1,7 @@
 """The chunks of a table read by a model's column kinds, with the warnings of all the chunks added up."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -25,13 +26,16 @@ from rulemine.scoring.keys import SeenKeys, is_among, key_hashes
 from rulemine.scoring.routing import OUTSIDE, ModelRouter, RoutedRows, ScoredRows
 from rulemine.table.columns.as_of import as_of_in, given_day
 from rulemine.table.columns.dating import dated
+from rulemine.table.columns.grid import Grid
 from rulemine.table.prepare.added_columns import added_cells, added_warnings
 from rulemine.table.prepare.outcome import outcome_for
 from rulemine.table.sources.chunks import Chunk, ChunkReader
 
+_ROWS_OF_EVIDENCE = 20_000
+
 
 class StartOverError(Exception):
-    """A later chunk showed that the earlier ones were ranked wrongly, so the list must be made anew."""
+    """Later rows showed that the earlier ones were ranked wrongly, so the list must be made anew."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,20 +52,23 @@ class TypedChunk:
     places: Ints
     start: int
     all_cells: pa.Table
-    all_details: Table | None
+    # Types the ensembles' columns for some places in the chunk, where they are to break a list's ties.
+    read_details: Callable[[Ints], Table] | None
 
     def __len__(self) -> int:
         return len(self.places)
 
     @cached_property
     def cells(self) -> pa.Table:
-        cells = self.all_cells
-        return cells if np.array_equal(self._own, np.arange(len(cells))) else cells.take(self._own)
+        """Arrow's `take` would first copy each whole column into one piece, which its `filter` does not."""
+        if np.array_equal(self._own, np.arange(len(self.all_cells))):
+            return self.all_cells
+        is_own, places = _marked(self._own, len(self.all_cells))
+        return self.all_cells.filter(is_own).take(places)
 
     @cached_property
     def details(self) -> Table | None:
-        """The ensembles' columns, where they are to break a list's ties."""
-        return None if self.all_details is None else self.all_details.take(self._own)
+        return self.read_details(self._own) if self.read_details else None
 
     @property
     def _own(self) -> Ints:
@@ -128,13 +135,15 @@ class TypedChunks:
             )
             if not chunks:
                 self._read_header(chunk)
-            typed = self._typed(chunk, done)
+            is_keyed = self.key is not None and (self._listing.is_list or self._reading.id)
+            with ThreadPoolExecutor(1) as beside:
+                hashing = beside.submit(key_hashes, chunk.cells[self.key]) if is_keyed else None
+                typed = self._typed(chunk, done)
             done, chunks = done + len(chunk.cells), chunks + 1
             inside = typed.rows.owners != OUTSIDE
             outcome = typed.rows.table.columns.get(self._router.widest.target.column)
-            keys = None
-            if self.key is not None and (self._listing.is_list or self._reading.id):
-                self._keys.add(keys := key_hashes(typed.all_cells[self.key]))
+            if keys := hashing.result() if hashing else None:
+                self._keys.add(keys)
             kept = self.selection.wanted(chunk.grid, typed.all_cells, keys, typed.scored, outcome)
             self.rows += int((kept & inside).sum())
             self.outside += int((kept & ~inside).sum())
@@ -183,15 +192,25 @@ class TypedChunks:
             # This refuses a value that is none of the model's classes.
             outcome_for(column.take((rows.owners != OUTSIDE) & ~column.blanks), target)
         known = np.zeros(rows.table.rows, dtype=bool) if column is None else task.has_happened(column)
-        details = self._tie_breaker.read(chunk.grid) if self._tie_breaker else None
-        if self._tie_breaker and details is None:
-            self.by_lot, self._tie_breaker = self._tie_breaker.obstacle, None
-            if start:
-                raise StartOverError
-        for warning in () if details is None else self._router.ensembles.warnings(details, rows.owners):
-            self._add_up(warning)
+        details = self._details_reader(chunk.grid, rows, self._tie_breaker) if self._tie_breaker else None
         places = start + np.arange(len(known))
         return TypedChunk(rows, self._router.score(rows), known, self.key, places, start, cells, details)
+
+    def _details_reader(self, grid: Grid, rows: RoutedRows, reader: TieBreaker) -> Callable[[Ints], Table]:
+        """Only a list's candidates need the ensembles' columns. A sample shows how those are written."""
+        sample = np.sort(rows.sample(_ROWS_OF_EVIDENCE))
+
+        def read(wanted: Ints) -> Table:
+            is_read, places = _marked(np.append(wanted, sample), len(rows.owners))
+            if (table := reader.read(grid.only(is_read))) is None:
+                self.by_lot = reader.obstacle
+                raise StartOverError
+            return table.take(places[: len(wanted)])
+
+        sampled = read(sample)
+        for warning in self._router.ensembles.warnings(sampled, rows.owners[sample]):
+            self._add_up(warning)
+        return sampled.take if len(sample) == len(rows.owners) else read
 
     def _read_header(self, chunk: Chunk) -> None:
         model, is_list = self._router.models[0], self._listing.is_list
@@ -223,3 +242,10 @@ class TypedChunks:
                 warning = JobWarning("repeated_ids", template, {"count": len(repeats)}, self.key)
                 return [replace(warning, advice=advice, examples=(as_text(found[:1])[0].as_py(),))]
         return []
+
+
+def _marked(places: Ints, rows: int) -> tuple[Mask, Ints]:
+    """Return which of so many rows are at these places, and where each then is among those."""
+    is_marked = np.zeros(rows, dtype=bool)
+    is_marked[places] = True
+    return is_marked, np.flatnonzero(is_marked).searchsorted(places)

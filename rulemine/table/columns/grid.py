@@ -9,6 +9,7 @@ from typing import Self
 import pandas as pd
 import pyarrow as pa
 
+from rulemine.core.table import Mask
 from rulemine.core.text import printable
 from rulemine.core.warnings import JobWarning
 
@@ -37,6 +38,15 @@ class Grid:
     value_labels: dict[str, dict[str, str]] = field(default_factory=dict)
     # Such a file's dates and times as models of formats 1 and 2 learned them, where that differs.
     undeclared: pd.DataFrame | None = None
+
+    def only(self, rows: Mask) -> Self:
+        """Return the grid with just these rows."""
+        undeclared = None if self.undeclared is None else self.undeclared[rows]
+        if not all(isinstance(kind, pd.ArrowDtype) for kind in self.frame.dtypes):
+            return replace(self, frame=self.frame[rows], undeclared=undeclared)
+        # Pandas would first copy each whole column into one piece.
+        cells = pa.table({name: pa.array(column) for name, column in self.frame.items()})
+        return replace(self, frame=arrow_frame(cells.filter(rows).combine_chunks()), undeclared=undeclared)
 
     def with_warnings(self, more: Iterable[JobWarning]) -> Self:
         return replace(self, warnings=(*self.warnings, *more))

@@ -18,6 +18,8 @@ def comparable_keys(texts: pa.Array) -> pa.Array:
     """Return each key in the spelling that is compared: as it is, but an e-mail address in lower case."""
     if not pc.all(pc.string_is_ascii(texts)).as_py():
         texts = pa.array([unicodedata.normalize("NFC", each) for each in texts.to_pylist()], texts.type)
+    if not pc.any(pc.match_substring(texts, "@")).as_py():
+        return texts
     return pc.if_else(pc.match_like(texts, E_MAIL), pc.utf8_lower(texts), texts)
 
 
