@@ -1,19 +1,20 @@
 """Searches for two-way splits: a cut of numbers, or two groups of categories."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from itertools import chain
 
 import numpy as np
 
-from rulemine.core.table import Floats, Mask
-from rulemine.learn.growth.coding import CodedNumbers
+from rulemine.core.table import Floats, Ints, Mask
+from rulemine.learn.growth.coding import Coded, CodedNumbers
 from rulemine.learn.growth.cuts import Cuts, best_cuts, first_best
 from rulemine.learn.growth.histograms import Histogram
 from rulemine.learn.growth.multiplicity import cut_penalty, grouping_penalty, one_nat, subset_penalty
-from rulemine.learn.growth.proposals import Proposal, SplitSearch
+from rulemine.learn.growth.proposals import Proposal, SplitSearch, each_where
 from rulemine.learn.outcomes.criteria import ROWS, Criterion, Entropy
-from rulemine.learn.outcomes.sums import NodeStats
+from rulemine.learn.outcomes.sums import NodeStats, sums_of
 
 # To be worth another digit, a cut must gain more by this much evidence and by this share of its gain.
 _DIGIT_NATS = 0.7
@@ -29,43 +30,54 @@ Tries = tuple[Floats, Floats, Callable[[int], Mask]]
 class ExactCuts(SplitSearch):
     """The cut that gains most, as in CART. Categories are cut in order of their rate or mean."""
 
-    def propose(self, histogram: Histogram, node: NodeStats) -> list[Proposal]:
+    def propose(self, histogram: Histogram, nodes: Sequence[NodeStats]) -> list[list[Proposal]]:
         return self._read(histogram, best_cuts(histogram.sums, self.encoded.is_category, self.constraints))
 
-    def _read(self, histogram: Histogram, cuts: Cuts, charges: float | Floats = 0.0) -> list[Proposal]:
+    def _read(self, histogram: Histogram, cuts: Cuts, charges: float | Floats = 0.0) -> list[list[Proposal]]:
         sums, weigh = histogram.sums, self.constraints.criterion.weight
         total, blank, left = weigh(sums.sum(axis=-1)), weigh(sums[..., 0]), weigh(cuts.left)
         right = total - blank - left
-        spread = self.constraints.split_information(left, right, blank, cuts.blank_left).tolist()
-        gains, charged = (np.maximum(cuts.gain, 0.0) / total).tolist(), (charges / total).tolist()
-        heaviest = ((right >= left) & ~cuts.blank_alone).tolist()
-        filled = np.take_along_axis(sums[ROWS], cuts.order, axis=-1) > 0
-        beyond = filled & (np.arange(filled.shape[-1]) > cuts.last[:, None])
+        spread = self.constraints.split_information(left, right, blank, cuts.blank_left)
+        heaviest = (right >= left) & ~cuts.blank_alone
+        filled = sums[ROWS, ..., 1:] > 0
+        beyond = filled & (np.arange(filled.shape[-1]) > cuts.last[..., None])
         # Of numbers, only the two neighbours of the cut matter, and a proposal is kept for long.
-        neighbours = histogram.bins_of(np.column_stack([cuts.last, beyond.argmax(axis=-1)]) + 1)
-        has_beyond, blanks_to = beyond.sum(axis=-1).tolist(), (1 - cuts.blank_left).tolist()
-        proposals = []
-        for i in np.flatnonzero(cuts.gain > -np.inf).tolist():
+        neighbours = histogram.bins_at(np.stack([cuts.last, beyond.argmax(axis=-1)], axis=-1) + 1)
+        proposals: list[list[Proposal]] = [[] for _ in total]
+        for node, i, gain, information, charge, blanks_to, heavier, (below, above) in each_where(
+            cuts.gain > -np.inf,
+            np.maximum(cuts.gain, 0.0) / total,
+            spread,
+            charges / total,
+            ~cuts.blank_left,
+            heaviest,
+            neighbours,
+        ):
             column = self.encoded.columns[i]
             if isinstance(column, CodedNumbers):
-                groups = [neighbours[i][:1], neighbours[i][1:] if has_beyond[i] else []]
+                groups = [[below], [above] if above > below else []]
             else:
-                sides = filled[i] & ~beyond[i], beyond[i]
-                groups = [histogram.bins_at(i, cuts.order[i][side]) for side in sides]
-            branches = partial(column.branches, groups, blanks_to[i], int(heaviest[i]))
-            proposals.append(Proposal(column.name, gains[i], spread[i], branches, charge=charged[i]))
+                order = cuts.order[node, i, : np.count_nonzero(filled[node, i])]
+                bins, end = histogram.bins[node, i, order].tolist(), cuts.last.item(node, i) + 1
+                groups = [bins[:end], bins[end:]]
+            branches = partial(column.branches, groups, blanks_to, heavier)
+            proposals[node].append(Proposal(column.name, gain, information, branches, charge=charge))
         return proposals
 
 
 class PenalisedCuts(ExactCuts):
     """A column pays a multiplicity penalty for the splits that it offers, and a cut pays for its digits."""
 
-    def propose(self, histogram: Histogram, node: NodeStats) -> list[Proposal]:
+    def propose(self, histogram: Histogram, nodes: Sequence[NodeStats]) -> list[list[Proposal]]:
         sums, is_category, roughness = histogram.sums, self.encoded.is_category, self.encoded.roughness
-        values = np.count_nonzero(sums[ROWS, :, 1:], axis=-1)
-        nat = one_nat(self.constraints.criterion, node, self.outcome.row_weight)
+        if not histogram.is_full:
+            roughness = np.take_along_axis(roughness[None], histogram.bins[..., 1:] - 1, axis=-1)
+        values = np.count_nonzero(sums[ROWS, ..., 1:], axis=-1)
+        nat = np.array(
+            [[one_nat(self.constraints.criterion, each, self.outcome.row_weight)] for each in nodes]
+        )
         charges = nat * np.where(is_category, grouping_penalty(values), cut_penalty(values))
-        by_cut = charges[:, None] + _DIGIT_NATS * nat * roughness
+        by_cut = charges[..., None] + _DIGIT_NATS * nat[..., None] * roughness
         cuts = best_cuts(sums, is_category, self.constraints, by_cut, _DIGIT_SHARE * roughness)
         return self._read(histogram, cuts, np.where(cuts.blank_alone, 0.0, charges))
 
@@ -73,19 +85,20 @@ class PenalisedCuts(ExactCuts):
 class QuinlanCuts(ExactCuts):
     """C4.5's cuts: the sides grow with the node, and naming the cut costs bits, if the gain is in bits."""
 
-    def propose(self, histogram: Histogram, node: NodeStats) -> list[Proposal]:
+    def propose(self, histogram: Histogram, nodes: Sequence[NodeStats]) -> list[list[Proposal]]:
         criterion, least = self.constraints.criterion, self.constraints.min_rows
         effect = self.outcome.design_effect
-        tenth = 0.1 * histogram.sums[ROWS, :, 1:].sum(axis=-1, keepdims=True) / len(node.weights)
+        tenth = 0.1 * histogram.sums[ROWS, ..., 1:].sum(axis=-1, keepdims=True) / len(nodes[0].weights)
         stricter = replace(
             self.constraints, min_rows=np.where(tenth <= least, least, np.minimum(tenth, 25 * effect))
         )
         cuts = best_cuts(histogram.sums, self.encoded.is_category, stricter)
         if isinstance(criterion, Entropy):
-            row_weight = effect * criterion.weight(node.sums) / node.sums[ROWS]
+            totals = sums_of(nodes)[..., None]
+            row_weight = effect * criterion.weight(totals) / totals[ROWS]
             cuts = replace(cuts, gain=cuts.gain - row_weight * np.log2(np.maximum(cuts.allowed, 1)))
         proposals = self._read(histogram, cuts)
-        for proposal in proposals:
+        for proposal in chain.from_iterable(proposals):
             proposal.usable = proposal.gain > 1e-6
         return proposals
 
@@ -95,9 +108,8 @@ class Groupings(SplitSearch):
 
     penalised = False
 
-    def propose_one(self, index: int, histogram: Histogram, node: NodeStats) -> Proposal | None:
-        column, sums, constraints = self.encoded.columns[index], histogram.sums[:, index], self.constraints
-        weigh = constraints.criterion.weight
+    def propose_one(self, column: Coded, sums: Floats, bins: Ints, node: NodeStats) -> Proposal | None:
+        constraints, weigh = self.constraints, self.constraints.criterion.weight
         places = np.flatnonzero(sums[ROWS, 1:] > 0) + 1
         if not len(places):
             return None
@@ -118,7 +130,7 @@ class Groupings(SplitSearch):
             return None
         chosen, weight = members(best), float(weigh(node.sums))
         on_left, on_right = weigh(left[:, best]), weigh(known[:, 0] - left[:, best])
-        groups = [histogram.bins_at(index, places[chosen]), histogram.bins_at(index, places[~chosen])]
+        groups = [bins[places[chosen]].tolist(), bins[places[~chosen]].tolist()]
         branches = partial(column.branches, groups, int(not blank_left[best]), int(on_right >= on_left))
         spread = constraints.split_information(on_left, on_right, weigh(blank[:, 0]), blank_left[best])
         gain = max(float(gains[best]), 0.0) / weight

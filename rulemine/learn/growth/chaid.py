@@ -6,8 +6,7 @@ from functools import partial
 import numpy as np
 
 from rulemine.core.table import Floats, Ints, Mask
-from rulemine.learn.growth.coding import BLANK
-from rulemine.learn.growth.histograms import Histogram
+from rulemine.learn.growth.coding import BLANK, Coded, CodedNumbers
 from rulemine.learn.growth.proposals import Proposal, SplitSearch
 from rulemine.learn.outcomes.criteria import ROWS, information
 from rulemine.learn.outcomes.sums import NodeStats
@@ -64,12 +63,11 @@ class _ValueMerger:
 class ChaidMerges(SplitSearch):
     """A split into groups of values that differ, with its Bonferroni-adjusted p-value."""
 
-    def propose_one(self, index: int, histogram: Histogram, node: NodeStats) -> Proposal | None:
-        column, ordered = self.encoded.columns[index], not self.encoded.is_category[index]
-        places = np.flatnonzero(histogram.sums[ROWS, index] > 0)
+    def propose_one(self, column: Coded, sums: Floats, bins: Ints, node: NodeStats) -> Proposal | None:
+        ordered, places = isinstance(column, CodedNumbers), np.flatnonzero(sums[ROWS] > 0)
         has_blanks = bool(places[0] == BLANK)
         places = np.roll(places, -has_blanks)
-        sums = histogram.sums[:, index, places].T
+        sums = sums[:, places].T
         # Weights taken as counts would make any difference significant.
         sums[:, 1:] /= self.outcome.row_weight
         groups = _ValueMerger(sums, ordered, ordered and has_blanks)
@@ -82,12 +80,12 @@ class ChaidMerges(SplitSearch):
         ways = ways_to_group(len(places), len(table), ordered, has_blanks)
         log_p = log_p_value(float(statistic), int(freedom)) + math.log(ways)
 
-        bins = [histogram.bins_at(index, np.sort(places[each])) for each in groups.members.values()]
-        known = [[bin for bin in group if bin != BLANK] for group in bins]
+        merged = [bins[np.sort(places[each])].tolist() for each in groups.members.values()]
+        known = [[bin for bin in group if bin != BLANK] for group in merged]
         criterion = self.constraints.criterion
         weights = criterion.weight(table.T)
         heaviest = max((i for i, group in enumerate(known) if group), key=lambda i: weights[i])
-        blanks_to = next((i for i, group in enumerate(bins) if BLANK in group), heaviest)
+        blanks_to = next((i for i, group in enumerate(merged) if BLANK in group), heaviest)
         return Proposal(
             column.name,
             max(criterion.gain(table.T) / float(weights.sum()), 0.0),

@@ -2,10 +2,10 @@
 
 import heapq
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import count
+from functools import cache, partial
+from itertools import chain, count
 
 import numpy as np
 from msgspec.structs import replace
@@ -14,9 +14,9 @@ from rulemine.core.errors import InputError, option
 from rulemine.core.tree import StopReason
 from rulemine.learn.growth.coding import Branches
 from rulemine.learn.growth.cuts import SLACK, SplitConstraints
-from rulemine.learn.growth.histograms import NARROW, Histogram, compact_histogram, histogram
+from rulemine.learn.growth.histograms import NARROW, Batch, Histogram
 from rulemine.learn.growth.nodes import GrowingNode, Router
-from rulemine.learn.growth.proposals import Proposal, Ranking, SplitSearch, merged
+from rulemine.learn.growth.proposals import Proposal, Ranking, SplitSearch
 from rulemine.learn.outcomes.criteria import ROWS, TINY, information
 from rulemine.learn.outcomes.sums import NodeRows, Outcome
 
@@ -24,6 +24,8 @@ MOST_LEAVES = 100_000
 _PROPOSALS_KEPT = 50
 # Below this many rows, counting both children costs less than keeping the parent's histograms.
 _SUBTRACT_FROM = 2000
+# Small nodes cost less than the calls of NumPy on them, so they are searched together: up to so many sums.
+_BATCH_SUMS = 12_000
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Limits:
 
 # Splits made whatever they gain: one at the root, and each other under the last branch of the one before.
 ForcedSplits = tuple[Branches, ...]
+NodeTest = Callable[[GrowingNode], bool]
 
 
 @dataclass(eq=False)
@@ -49,7 +52,8 @@ class _OpenLeaf:
 
     node: GrowingNode
     sample: NodeRows
-    histograms: list[Histogram] = field(default_factory=list)
+    # By the number of the search: the full histograms that are at hand.
+    histograms: dict[int, Histogram] = field(default_factory=dict)
     forced: ForcedSplits = ()
 
 
@@ -79,34 +83,35 @@ class Grower:
         self.everything = self.router.everything
         self._position = {column.name: i for i, column in enumerate(self.examples.columns)}
 
-    def grow(
-        self, sample: NodeRows, is_futile: Callable[[GrowingNode], bool] = lambda node: False
-    ) -> GrowingNode:
+    def grow(self, sample: NodeRows, is_futile: NodeTest = lambda node: False) -> GrowingNode:
         """Return the root of a tree grown on these rows. A node that `is_futile` is not searched."""
         root = GrowingNode(self.outcome.summary(sample), self.depth, self.tested)
         queue: list[tuple[float, int, _OpenLeaf]] = []
         born, leaves = count(), 1
-        parent, fresh = None, [_OpenLeaf(root, sample, forced=self.forced)]
+        fresh = self._open([root], [sample], self.forced, is_futile)
         while True:
-            for leaf in self._examine(fresh, parent, is_futile):
-                priority = math.inf if leaf.forced else self._priority(leaf.node)
-                heapq.heappush(queue, (-priority, next(born), leaf))
+            self._search(fresh)
+            for leaf in (each for each in fresh if not each.node.stop):
+                heapq.heappush(queue, (-self._priority(leaf), next(born), leaf))
             if not queue:
                 return root
-            parent = heapq.heappop(queue)[2]
-            fresh = self._split(parent, room=self.limits.rules - leaves + 1)
-            leaves += max(len(fresh) - 1, 0)
-            if leaves > MOST_LEAVES:
-                raise InputError(
-                    f"The tree passed {MOST_LEAVES:,} leaves, which is the limit. Set {option('max_rules')}, "
-                    f"{option('max_depth')} or {option('min_rows')}, or {option('exclude')} the columns with "
-                    "very many values."
-                )
+            fresh = []
+            # With no limit on the rules their order is of no account, so a whole level is split at once.
+            for _ in range(len(queue) if self.limits.rules == math.inf else 1):
+                parent = heapq.heappop(queue)[2]
+                fresh += self._split(parent, self.limits.rules - leaves + 1, is_futile)
+                leaves += max(len(parent.node.children) - 1, 0)
+                if leaves > MOST_LEAVES:
+                    raise InputError(
+                        f"The tree passed {MOST_LEAVES:,} leaves, which is the limit. Set "
+                        f"{option('max_rules')}, {option('max_depth')} or {option('min_rows')}, or "
+                        f"{option('exclude')} the columns with very many values."
+                    )
 
     def proposals(self) -> list[Proposal]:
         """Return each column's best split of all the rows, best first, whether or not it is worth making."""
         root = GrowingNode(self.outcome.summary(self.everything))
-        self._rank_splits(root, self.everything)
+        self._search([_OpenLeaf(root, self.everything)])
         return root.proposals
 
     def recount(self, root: GrowingNode, sample: NodeRows) -> None:
@@ -118,83 +123,77 @@ class Grower:
 
     def refresh(self, root: GrowingNode) -> None:
         """Rank the splits again at each node whose rows changed after it was grown."""
+        stops, searched = {}, []
         for node, sample in self.router.visit(root, self.everything):
             for child in node.children:
                 child.depth, child.tested = node.depth + 1, node.tested | {node.branches[0].column}
-            if not node.stale:
-                continue
-            node.proposals, node.stale = [], False
-            stop = self._stop_without_search(node)
-            if not stop or (node.children and len(sample)):
-                stop = self._rank_splits(node, sample)
+            if node.stale:
+                stops[node] = node.stop if node.stop in ("max_rules", "not_significant") else "pruned"
+                node.proposals, node.stale, node.stop = [], False, self._stop_without_search(node)
+                if not node.stop or (node.children and len(sample)):
+                    searched.append(_OpenLeaf(node, sample))
+        self._search(searched)
+        for node, stop in stops.items():
+            node.stop = node.stop or stop
             if node.children:
                 made = self._as_proposal(node)
                 node.proposals = [made, *(each for each in node.proposals if each.column != made.column)]
-            else:
-                node.stop = stop or (node.stop if node.stop in ("max_rules", "not_significant") else "pruned")
 
-    def _examine(
-        self, leaves: list[_OpenLeaf], parent: _OpenLeaf | None, is_futile: Callable[[GrowingNode], bool]
+    def _open(
+        self, nodes: list[GrowingNode], samples: list[NodeRows], forced: ForcedSplits, is_futile: NodeTest
     ) -> list[_OpenLeaf]:
-        """Find the best splits of new leaves, and return those that have one."""
-        for leaf in leaves:
-            stop = self._stop_without_search(leaf.node)
-            leaf.node.stop = stop or ("pruned" if is_futile(leaf.node) else None)
-        live = [leaf for leaf in leaves if not leaf.node.stop]
-        if parent and parent.histograms and len(leaves) == 2 and all(x.sample.parts is None for x in leaves):
-            small, large = sorted(leaves, key=lambda leaf: len(leaf.sample))
-            if large in live and len(small.sample) > NARROW:
-                small.histograms = self._histograms(small.sample)
-                large.histograms = self._histograms(large.sample, parent.histograms, small.histograms)
-        for leaf in live:
-            histograms = leaf.histograms or self._histograms(leaf.sample)
-            leaf.node.stop = self._rank_splits(leaf.node, leaf.sample, histograms)
-            leaf.histograms = histograms if len(leaf.sample) >= _SUBTRACT_FROM else []
-        return [leaf for leaf in live if not leaf.node.stop]
+        """Return the new nodes that are worth searching, and give the others their reason."""
+        for node in nodes:
+            node.stop = self._stop_without_search(node) or ("pruned" if is_futile(node) else None)
+        return [
+            _OpenLeaf(node, sample, forced=forced if node is nodes[-1] else ())
+            for node, sample in zip(nodes, samples, strict=True)
+            if not node.stop
+        ]
 
-    def _searches_for(self, sample: NodeRows) -> Sequence[SplitSearch]:
-        """Return the blocks of columns. A deep tree's nodes are mostly small, and pay for each block."""
-        return self.searches if len(sample) > NARROW else self._merged
+    def _search(self, leaves: list[_OpenLeaf]) -> None:
+        """Give each leaf its columns' best splits, in order, and the reason if none can be made."""
+        for group in self._batches(leaves):
+            batch = cache(partial(Batch, self.outcome, [leaf.sample for leaf in group]))
+            summaries, offered = [leaf.node.summary for leaf in group], []
+            for i, search in enumerate(self.searches):
+                histogram = group[0].histograms.get(i) or batch().histogram(search.encoded)
+                if histogram.is_full and len(group) == 1 and len(group[0].sample) >= _SUBTRACT_FROM:
+                    group[0].histograms[i] = histogram
+                offered.append(search.propose(histogram, summaries))
+            for leaf, *blocks in zip(group, *offered, strict=True):
+                leaf.node.stop = self._rank(leaf.node, list(chain.from_iterable(blocks)))
 
-    @cached_property
-    def _merged(self) -> list[SplitSearch]:
-        return merged(self.searches)
+    def _batches(self, leaves: list[_OpenLeaf]) -> Iterator[list[_OpenLeaf]]:
+        """Yield leaves of about one size, since each is padded to the largest."""
+        yield from ([leaf] for leaf in leaves if leaf.histograms)
+        waiting = sorted((leaf for leaf in leaves if not leaf.histograms), key=lambda leaf: len(leaf.sample))
+        while waiting:
+            size = max(_BATCH_SUMS // (self.outcome.sum_count * len(waiting[-1].sample)), 1)
+            yield waiting[-size:]
+            del waiting[-size:]
 
-    def _histograms(
-        self, sample: NodeRows, parent: Sequence[Histogram] = (), sibling: Sequence[Histogram] = ()
-    ) -> list[Histogram]:
-        found, add = [], None
-        for i, search in enumerate(self._searches_for(sample)):
-            if parent and parent[i].bins is None and sibling[i].bins is None:
-                found.append(Histogram(parent[i].sums - sibling[i].sums))
-                continue
-            add = add or self.outcome.adder(sample)
-            if search.encoded.width > max(len(sample), NARROW):
-                found.append(compact_histogram(search.encoded, sample.rows, add))
-            else:
-                found.append(Histogram(histogram(search.encoded, sample.rows, add, self.outcome.sum_count)))
-        return found
+    def _subtract(self, parent: _OpenLeaf, samples: list[NodeRows], fresh: list[_OpenLeaf]) -> None:
+        """Give the larger of two children its parent's histograms less those of the smaller."""
+        small, large = sorted(samples, key=len)
+        heirs = {leaf.sample: leaf.histograms for leaf in fresh}
+        if large in heirs and len(small) > NARROW and small.parts is None:
+            batch = Batch(self.outcome, [small])
+            for i, whole in parent.histograms.items():
+                counted = batch.full_histogram(self.searches[i].encoded)
+                heirs[large][i] = Histogram.full(whole.sums - counted.sums)
+                if small in heirs and len(small) >= counted.sums.shape[-1]:
+                    heirs[small][i] = counted
 
     def _stop_without_search(self, node: GrowingNode) -> StopReason | None:
-        if not node.summary.weight:
-            return "empty"
         if node.summary.pure:
-            return "pure"
+            return "pure" if node.summary.weight else "empty"
         if node.depth >= self.limits.depth:
             return "max_depth"
         return "too_few_rows" if node.summary.sums[ROWS] < self.limits.rows_to_split - SLACK else None
 
-    def _rank_splits(
-        self, node: GrowingNode, sample: NodeRows, histograms: Sequence[Histogram] = ()
-    ) -> StopReason | None:
+    def _rank(self, node: GrowingNode, offered: list[Proposal]) -> StopReason | None:
         """Rank the columns' best splits, and give the reason if none can be made."""
-        offered = [
-            proposal
-            for search, sums in zip(
-                self._searches_for(sample), histograms or self._histograms(sample), strict=True
-            )
-            for proposal in search.propose(sums, node.summary)
-        ]
         offered.sort(key=lambda proposal: self._position[proposal.column])
         is_full = len(node.tested) >= self.limits.conditions
         ranked = self.ranking([each for each in offered if not is_full or each.column in node.tested])
@@ -216,13 +215,16 @@ class Grower:
         trace = 1e-9 * self.constraints.criterion.impurity(node.summary.sums, node.summary.variance)
         return max(self.limits.min_gain, trace)
 
-    def _priority(self, node: GrowingNode) -> float:
+    def _priority(self, leaf: _OpenLeaf) -> float:
         """Return what the best split gains for each rule that it adds."""
-        best = _first_usable(node)
+        if leaf.forced or self.limits.rules == math.inf:
+            return math.inf
+        best, weight = _first_usable(leaf.node), self.constraints.criterion.weight(leaf.node.summary.sums)
         assert best
-        return best.net_gain * float(self.constraints.criterion.weight(node.summary.sums)) / (best.size - 1)
+        return best.net_gain * float(weight) / (best.size - 1)
 
-    def _split(self, leaf: _OpenLeaf, room: float) -> list[_OpenLeaf]:
+    def _split(self, leaf: _OpenLeaf, room: float, is_futile: NodeTest) -> list[_OpenLeaf]:
+        """Make a leaf's best split of at most `room` branches, and return the children worth searching."""
         node = leaf.node
         chosen = _first_usable(node, room)
         if chosen is None:
@@ -235,8 +237,9 @@ class Grower:
         node.children = [GrowingNode(self.outcome.summary(each), node.depth + 1, tested) for each in samples]
         made = self._as_proposal(node) if forced_split else chosen
         node.proposals = [made, *(each for each in node.proposals if each.column != column)]
-        fresh = [_OpenLeaf(child, sample) for child, sample in zip(node.children, samples, strict=True)]
-        fresh[-1].forced = leaf.forced[1:]
+        fresh = self._open(node.children, samples, leaf.forced[1:], is_futile)
+        if leaf.histograms and len(samples) == 2:
+            self._subtract(leaf, samples, fresh)
         return fresh
 
     def _blanks_under_heaviest(self, branches: Branches, sample: NodeRows) -> Branches:

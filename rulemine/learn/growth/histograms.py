@@ -10,7 +10,7 @@ import numpy as np
 
 from rulemine.core.table import Floats, Ints, Mask
 from rulemine.learn.growth.coding import BLANK, Bins, Coded, CodedCategories, CodedNumbers
-from rulemine.learn.outcomes.sums import Adder
+from rulemine.learn.outcomes.sums import Adder, NodeRows, Outcome, Positions
 from rulemine.table.columns.threads import each_column
 
 # Bins that fit in a byte. Up to here, a full histogram costs less than finding the bins in use.
@@ -113,33 +113,70 @@ def _add_up(bins: Bins | Ints, width: int, add: Adder) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
-    """Sums x columns x places. Place p of column c is its bin `bins[c, p]`, or p if `bins` is None."""
+    """`sums` is sums x nodes x columns x places, and `bins` gives the bin at each place.
+
+    Blanks come first, and the bins rise. If it `is_full`, each bin has a place, filled or not.
+    """
 
     sums: Floats
-    bins: Ints | None = None
+    bins: Ints
+    is_full: bool = False
 
-    def bins_at(self, column: int, places: Ints) -> list[int]:
-        found: list[int] = (places if self.bins is None else self.bins[column, places]).tolist()
-        return found
+    @classmethod
+    def full(cls, sums: Floats) -> Self:
+        return cls(sums, np.broadcast_to(np.arange(sums.shape[-1]), sums.shape[1:]), is_full=True)
 
-    def bins_of(self, places: Ints) -> list[list[int]]:
-        """Return the bins at some places of each column, given as columns x places."""
-        found = places if self.bins is None else np.take_along_axis(self.bins, places, axis=1)
-        return list(found.tolist())
+    def bins_at(self, places: Ints) -> Ints:
+        """Return the bins at some places of each node and column."""
+        return places if self.is_full else np.take_along_axis(self.bins, places, axis=-1)
 
 
-def compact_histogram(encoded: Encoded, rows: Ints, add: Adder) -> Histogram:
-    """Return a histogram of only the bins that the rows fill, for columns that have far more."""
-    bins = encoded.bins.take(rows, axis=1)
-    order = bins.argsort(axis=1, kind="stable")
-    column = np.arange(len(bins))[:, None]
-    rising = bins[column, order]
-    is_new = np.empty(rising.shape, dtype=bool)
-    is_new[:, 0] = rising[:, 0] != BLANK
-    is_new[:, 1:] = rising[:, 1:] != rising[:, :-1]
-    ranks = is_new.cumsum(axis=1)
-    width = max(int(ranks[:, -1].max()) + 1, 2)
-    places, bin_at = np.empty_like(ranks), np.zeros((len(bins), width), dtype=np.intp)
-    places[column, order] = ranks
-    bin_at[column, ranks] = rising
-    return Histogram(_add_up(places, width, add), bin_at)
+class Batch:
+    """The rows of several nodes, end to end, so that one pass counts them all."""
+
+    def __init__(self, outcome: Outcome, samples: Sequence[NodeRows]) -> None:
+        joined = NodeRows.joined(samples)
+        self._rows, self._add, self._sum_count = joined.rows, outcome.adder(joined), outcome.sum_count
+        self._sizes = np.array([len(each) for each in samples])
+
+    @cached_property
+    def _node(self) -> Ints:
+        return np.arange(len(self._sizes)).repeat(self._sizes)
+
+    def histogram(self, encoded: Encoded) -> Histogram:
+        is_sparse = encoded.width * len(self._sizes) > max(len(self._rows), 2 * NARROW)
+        return self.compact_histogram(encoded) if is_sparse else self.full_histogram(encoded)
+
+    def full_histogram(self, encoded: Encoded) -> Histogram:
+        nodes = len(self._sizes)
+        sums = histogram(encoded, self._rows, self._add_by_node, self._sum_count * nodes)
+        return Histogram.full(sums.reshape(self._sum_count, nodes, *sums.shape[1:]))
+
+    def _add_by_node(self, positions: Positions, size: int) -> Floats:
+        """Return (sums x nodes) x positions."""
+        nodes = len(self._sizes)
+        spread = positions + self._node * size if nodes > 1 else positions
+        return self._add(spread, nodes * size).reshape(-1, size)
+
+    def compact_histogram(self, encoded: Encoded) -> Histogram:
+        """Return a histogram of only the bins that each node fills, for columns that have far more."""
+        node, count = self._node, len(self._rows)
+        # Sorting numbers that end in the row's position is several times faster than `argsort`.
+        shift = count.bit_length()
+        keys = (encoded.bins.take(self._rows, axis=1) + node * encoded.width) << shift | np.arange(count)
+        keys.sort()
+        order, rising = keys & ((1 << shift) - 1), (keys >> shift) - node * encoded.width
+        starts = self._sizes.cumsum() - self._sizes
+        is_new = np.empty(rising.shape, dtype=bool)
+        is_new[:, 1:] = rising[:, 1:] != rising[:, :-1]
+        is_new[:, starts] = rising[:, starts] != BLANK
+        ranks = is_new.cumsum(axis=1)
+        ranks -= (ranks[:, starts] - is_new[:, starts]).repeat(self._sizes, axis=1)
+
+        shape = len(starts), len(keys), max(int(ranks.max()) + 1, 2)
+        column = np.arange(len(keys))[:, None]
+        places = ranks + column * shape[2] + node * (shape[1] * shape[2])
+        bins, positions = np.zeros(math.prod(shape), dtype=np.intp), np.empty(places.size, dtype=np.intp)
+        bins[places], positions[order + column * count] = rising, places
+        sums = self._add(positions.reshape(places.shape), len(bins))
+        return Histogram(sums.reshape(-1, *shape), bins.reshape(shape))

@@ -1,15 +1,16 @@
 """A branch for each value, as in ID3 and C4.5."""
 
-from functools import cached_property, partial
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, partial
 
 import numpy as np
 
 from rulemine.learn.growth.coding import Branches, Coded, CodedCategories
 from rulemine.learn.growth.cuts import SLACK
 from rulemine.learn.growth.histograms import Histogram
-from rulemine.learn.growth.proposals import Proposal, SplitSearch
+from rulemine.learn.growth.proposals import Proposal, SplitSearch, each_where
 from rulemine.learn.outcomes.criteria import ROWS, information
-from rulemine.learn.outcomes.sums import NodeStats
+from rulemine.learn.outcomes.sums import NodeStats, sums_of
 
 
 class EveryValue(SplitSearch):
@@ -17,41 +18,44 @@ class EveryValue(SplitSearch):
 
     two_suffice = False
 
-    def propose(self, histogram: Histogram, node: NodeStats) -> list[Proposal]:
-        constraints, encoded = self.constraints, self.encoded
-        criterion, sums = constraints.criterion, histogram.sums.copy()
-        columns = np.arange(len(encoded.columns))
-        heaviest = criterion.weight(sums[..., 1:]).argmax(axis=-1) + 1
+    def propose(self, histogram: Histogram, nodes: Sequence[NodeStats]) -> list[list[Proposal]]:
+        constraints, criterion, sums = self.constraints, self.constraints.criterion, histogram.sums
+        heaviest = criterion.weight(sums[..., 1:]).argmax(axis=-1, keepdims=True) + 1
         if constraints.missing == "majority":
-            sums[:, columns, heaviest] += sums[..., 0]
+            sums = sums + sums[..., :1] * (np.arange(sums.shape[-1]) == heaviest)
             sums[..., 0] = 0
         branches = sums[..., 1:] if constraints.missing == "fractional" else sums
-        weight = float(criterion.weight(node.sums))
+        weight = criterion.weight(sums_of(nodes))[:, None]
         gains = (criterion.cost(branches.sum(axis=-1)) - criterion.cost(branches).sum(axis=-1)) / weight
-        spread = information(criterion.weight(sums).T) / weight
+        spread = information(np.moveaxis(criterion.weight(sums), -1, 0)) / weight
         large = np.count_nonzero(branches[ROWS] >= constraints.min_rows - SLACK, axis=-1)
         allowed = (large >= 2) & (self.two_suffice | (large == np.count_nonzero(branches[ROWS], axis=-1)))
-        proposals = []
-        for i in np.flatnonzero(allowed).tolist():
-            column = encoded.columns[i]
-            blank_branch = constraints.missing == "learn" and bool(sums[ROWS, i, 0])
-            (bin,) = histogram.bins_at(i, heaviest[i : i + 1])
-            conditions = partial(_branches, column, bin - 1, blank_branch)
-            size = column.size - 1 + blank_branch
-            proposals.append(Proposal(column.name, max(gains.item(i), 0.0), spread.item(i), conditions, size))
+        blank_branches = (sums[ROWS, ..., 0] != 0) & (constraints.missing == "learn")
+        figures = np.maximum(gains, 0.0), spread, histogram.bins_at(heaviest)[..., 0], blank_branches
+        proposals: list[list[Proposal]] = [[] for _ in nodes]
+        for node, i, gain, split_information, bin, blank_branch in each_where(allowed, *figures):
+            column = self.encoded.columns[i]
+            conditions = partial(self._branches, column, bin - 1, blank_branch)
+            size, typical = column.size - 1 + blank_branch, column.name not in self._crowded
+            proposals[node].append(
+                Proposal(column.name, gain, split_information, conditions, size, typical=typical)
+            )
         return proposals
+
+    @cached_property
+    def _branches(self) -> Callable[[Coded, int, bool], Branches]:
+        """Thousands of nodes make the same few splits."""
+        return cache(_branches)
+
+    @cached_property
+    def _crowded(self) -> set[str]:
+        return set()
 
 
 class QuinlanValues(EveryValue):
     """C4.5's split: two branches need `min_rows`, and a column of very many values is not `typical`."""
 
     two_suffice = True
-
-    def propose(self, histogram: Histogram, node: NodeStats) -> list[Proposal]:
-        proposals = super().propose(histogram, node)
-        for proposal in proposals:
-            proposal.typical = proposal.column not in self._crowded
-        return proposals
 
     @cached_property
     def _crowded(self) -> set[str]:

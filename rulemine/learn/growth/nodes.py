@@ -7,6 +7,7 @@ import numpy as np
 
 from rulemine.core.conditions import Blank, Values
 from rulemine.core.matching import Matcher
+from rulemine.core.table import Floats, Ints, Mask
 from rulemine.core.tree import Candidate, Node, StopReason, Tree
 from rulemine.learn.growth.coding import Branches
 from rulemine.learn.growth.cuts import SplitConstraints
@@ -80,6 +81,19 @@ def _candidate(proposal: Proposal) -> Candidate:
     )
 
 
+def _with_blanks_spread(sample: NodeRows, homes: Ints, blank: Mask, shares: Floats) -> tuple[NodeRows, Ints]:
+    """Return the rows and their branches, with a part of each blank in every branch that has a share."""
+    if not len(takers := shares.nonzero()[0]):
+        return sample, homes
+    at = np.arange(len(sample)).repeat(np.where(blank, len(takers), 1))
+    is_part, branch = blank[at], homes[at]
+    branch[is_part] = np.tile(takers, np.count_nonzero(blank))
+    parts, listed = np.where(is_part, shares[branch] / shares.sum(), 1.0), branch == homes[at]
+    if sample.parts is not None and sample.listed is not None:
+        parts, listed = parts * sample.parts[at], listed & sample.listed[at]
+    return NodeRows(sample.rows[at], parts, listed), branch
+
+
 class Router:
     """Sends rows down splits by the very conditions that will be printed."""
 
@@ -94,31 +108,24 @@ class Router:
         self, sample: NodeRows, branches: Branches, shares: list[float] | None = None
     ) -> list[NodeRows]:
         """Return each branch's rows. Blanks are spread by `shares`, or else as the other rows' weight is."""
-        rows = None if sample is self.everything else sample.rows
+        rows, column = None if sample is self.everything else sample.rows, branches[0].column
+        spreads = column in self._spread and (blank := self._matcher.meets(Blank(column), rows)).any()
         if len(branches) == 2:
             first = self._matcher.meets(branches[0], rows)
-            meets = [first, ~first]
+            if not spreads:
+                return [sample.where(first), sample.where(~first)]
+            homes = 1 - first
         elif isinstance(branches[0], Values):
             homes = self._matcher.branch_of(branches, sample.rows)
-            meets = list(homes == np.arange(len(branches))[:, None])
         else:
-            meets = [self._matcher.meets(branch, rows) for branch in branches]
-        column = branches[0].column
-        if column not in self._spread or not (blank := self._matcher.meets(Blank(column), rows)).any():
-            return [sample.where(mask) for mask in meets]
-        parts = np.ones(len(sample)) if sample.parts is None else sample.parts
-        listed = np.ones(len(sample), dtype=bool) if sample.listed is None else sample.listed
-        if shares is None:
-            weights = self._outcome.weights_in(NodeRows(sample.rows, parts))
-            assert weights is not None
-            shares = [float(weights[mask & ~blank].sum()) for mask in meets]
-        if not (total := sum(shares)):
-            return [sample.where(mask) for mask in meets]
-        divided = []
-        for mask, share in zip(meets, shares, strict=True):
-            taken = parts * np.where(blank, share / total, mask)
-            divided.append(NodeRows(sample.rows, taken, listed & mask).where(taken > 0))
-        return divided
+            homes = np.argmax([self._matcher.meets(branch, rows) for branch in branches], axis=0)
+        if spreads:
+            if shares is None:
+                weights = self._outcome.weights_in(sample)
+                known = ~blank * (1.0 if weights is None else weights)
+                shares = np.bincount(homes, known, len(branches)).tolist()
+            sample, homes = _with_blanks_spread(sample, homes, blank, np.array(shares))
+        return sample.grouped(homes, len(branches))
 
     def visit(
         self, root: GrowingNode, sample: NodeRows, as_learned: bool = False

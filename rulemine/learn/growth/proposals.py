@@ -1,12 +1,16 @@
 """Each column's best split at a node, and the ways to rank them."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
 
+from numpy.typing import NDArray
+
+from rulemine.core.table import Floats, Ints, Mask
 from rulemine.learn.growth.coding import Branches, Coded
 from rulemine.learn.growth.cuts import SplitConstraints
-from rulemine.learn.growth.histograms import NARROW, Encoded, Histogram
+from rulemine.learn.growth.histograms import Encoded, Histogram
 from rulemine.learn.outcomes.sums import NodeStats, Outcome
 
 
@@ -39,7 +43,7 @@ class Proposal:
 
 @dataclass(frozen=True, eq=False)
 class SplitSearch:
-    """A block of columns, and the way to find each one's best split in a node's histogram of them."""
+    """A block of columns, and the way to find each one's best split at each node of a histogram."""
 
     encoded: Encoded
     constraints: SplitConstraints
@@ -47,23 +51,26 @@ class SplitSearch:
     # Those of the other blocks too.
     all_columns: Sequence[Coded]
 
-    def propose(self, histogram: Histogram, node: NodeStats) -> list[Proposal]:
-        """Return each column's best split. A subclass replaces this or gives `propose_one`."""
-        found = (self.propose_one(i, histogram, node) for i in range(len(self.encoded.columns)))
-        return [proposal for proposal in found if proposal]
+    def propose(self, histogram: Histogram, nodes: Sequence[NodeStats]) -> list[list[Proposal]]:
+        """Return each node's best split of each column. A subclass replaces this or gives `propose_one`."""
+        return [
+            [
+                proposal
+                for i, column in enumerate(self.encoded.columns)
+                if (proposal := self.propose_one(column, histogram.sums[:, n, i], histogram.bins[n, i], node))
+            ]
+            for n, node in enumerate(nodes)
+        ]
 
-    def propose_one(self, index: int, histogram: Histogram, node: NodeStats) -> Proposal | None:
+    def propose_one(self, column: Coded, sums: Floats, bins: Ints, node: NodeStats) -> Proposal | None:
+        """Return a column's best split at a node, given its sums x places and the bin at each place."""
         raise NotImplementedError
 
 
-def merged(searches: Sequence[SplitSearch]) -> list[SplitSearch]:
-    """Return the searches with one block for each kind that has wide columns, as suits a few rows."""
-    kinds = dict.fromkeys(type(each) for each in searches if each.encoded.width > NARROW)
-    groups = [[each for each in searches if type(each) is kind] for kind in kinds]
-    return [
-        *(each for each in searches if type(each) not in kinds),
-        *(replace(g[0], encoded=Encoded([c for each in g for c in each.encoded.columns])) for g in groups),
-    ]
+def each_where(found: Mask, *figures: NDArray[Any]) -> Iterator[tuple[Any, ...]]:
+    """Yield the node, the column and these figures wherever a split was `found`. All are nodes x columns."""
+    at = found.nonzero()
+    return zip(*(each.tolist() for each in at), *(each[at].tolist() for each in figures), strict=True)
 
 
 # Puts the best first. Of equals, the earlier stays ahead.

@@ -2,20 +2,19 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
 from rulemine.core.errors import InputError, option
 from rulemine.core.settings import GrowthSettings
-from rulemine.core.table import Floats
 from rulemine.learn.growth.cuts import SLACK
-from rulemine.learn.growth.grower import Grower
+from rulemine.learn.growth.grower import Grower, NodeTest
 from rulemine.learn.growth.losses import Loss
 from rulemine.learn.growth.multiplicity import one_nat
 from rulemine.learn.growth.nodes import GrowingNode, bottom_up, top_down
 from rulemine.learn.outcomes.criteria import ROWS, class_weights_for
-from rulemine.learn.outcomes.sums import NodeRows, design_effect
+from rulemine.learn.outcomes.sums import NodeRows, NodeStats, design_effect
 from rulemine.table.prepare.sampling import set_aside
 
 Pruner = Callable[[Grower, GrowthSettings], GrowingNode]
@@ -123,74 +122,75 @@ def _wilson_limit(rows: float, errors: float) -> float:
     return rows * (rate + z2 / (2 * rows) + margin) / (1 + z2 / rows)
 
 
-def _errors(class_weights: Floats | None, sums: Floats) -> float:
-    """Return the rows outside the majority class. With costs, a class counts as much as missing it costs."""
-    classes = (sums[1:] if class_weights is None else sums[1:] * class_weights).tolist()
-    return float(sums[ROWS] * (1 - max(classes) / sum(classes))) if any(classes) else 0.0
+def _errors(grower: Grower) -> Callable[[NodeStats], float]:
+    """Return a counter of the rows outside the majority. With costs, a class weighs what a miss costs."""
+    class_weights = class_weights_for(grower.outcome.target)
+
+    @cache
+    def errors(node: NodeStats) -> float:
+        classes = node.weights if class_weights is None else (node.sums[1:] * class_weights).tolist()
+        return float(node.sums[ROWS] * (1 - max(classes) / sum(classes))) if any(classes) else 0.0
+
+    return errors
 
 
 def collapsed(
-    grower: Grower, settings: GrowthSettings, is_futile: Callable[[GrowingNode], bool] = lambda node: False
+    grower: Grower, settings: GrowthSettings, is_futile: NodeTest = lambda node: False
 ) -> GrowingNode:
     """C4.5's collapse: drop the subtrees that get no more learning rows right than their node does alone."""
-    root = grower.grow(grower.everything, is_futile)
-    errors = partial(_errors, class_weights_for(grower.outcome.target))
+    root, errors = grower.grow(grower.everything, is_futile), _errors(grower)
     below: dict[GrowingNode, float] = {}
     for node in bottom_up(root):
-        below[node] = (
-            sum(below[child] for child in node.children) if node.children else errors(node.summary.sums)
-        )
+        below[node] = sum(below[child] for child in node.children) if node.children else errors(node.summary)
     for node in top_down(root):
-        if node.children and below[node] >= errors(node.summary.sums) - 1e-3:
+        if node.children and below[node] >= errors(node.summary) - 1e-3:
             node.cut_back()
     return root
 
 
 def by_estimated_errors(grower: Grower, settings: GrowthSettings) -> GrowingNode:
     """C4.5's error-based pruning: a pessimistic estimate of each leaf's errors, with subtree raising."""
-    class_weights, effect = class_weights_for(grower.outcome.target), grower.outcome.design_effect
+    errors, effect = _errors(grower), grower.outcome.design_effect
+    can_tell = class_weights_for(grower.outcome.target) is None and grower.limits.min_rows >= 2 * effect
 
     def is_futile(node: GrowingNode) -> bool:
         # A leaf with one error is charged under 2.6. Any split of it pays 1 for each of two branches of two
         # cases, and 0.75 to set the error apart. `refresh` searches those that stay in the tree.
-        can_tell = class_weights is None and grower.limits.min_rows >= 2 * effect
-        node.stale = can_tell and _errors(None, node.summary.sums) <= effect + SLACK
+        node.stale = can_tell and errors(node.summary) <= effect + SLACK
         return node.stale
 
     root = collapsed(grower, settings, is_futile)
 
-    def as_leaf(sums: Floats) -> float:
-        cases = sums / effect
-        return estimated_errors(float(cases[ROWS]), _errors(class_weights, cases))
+    @cache
+    def as_leaf(node: NodeStats) -> float:
+        return estimated_errors(float(node.sums[ROWS]) / effect, errors(node) / effect)
 
     def as_raised(child: GrowingNode, sample: NodeRows) -> float:
         reached = grower.router.visit(child, sample)
         return sum(
-            as_leaf(grower.outcome.sums(rows)) for node, rows in reached if not node.children and len(rows)
+            as_leaf(grower.outcome.summary(rows)) for node, rows in reached if not node.children and len(rows)
         )
 
     estimate: dict[GrowingNode, float] = {}
-    waiting = [(root, grower.everything, False)]
+    waiting = [(root, grower.everything, False)] if root.children else []
     while waiting:
         node, sample, children_done = waiting.pop()
-        if not node.children:
-            estimate[node] = as_leaf(node.summary.sums)
-        elif not children_done:
+        if not children_done:
             waiting.append((node, sample, True))
-            samples = grower.router.divide(sample, node.branches)
-            waiting.extend((child, rows, False) for child, rows in zip(node.children, samples, strict=True))
-        else:
-            heaviest = _last_heaviest(node.children)
-            kept, leaf = sum(estimate[child] for child in node.children), as_leaf(node.summary.sums)
-            raised = as_raised(heaviest, sample)
-            estimate[node] = kept
-            if leaf <= min(kept, raised) + _ALLOWANCE:
-                node.cut_back()
-                estimate[node] = leaf
-            elif raised <= kept + _ALLOWANCE:
-                node.branches, node.children = heaviest.branches, heaviest.children
-                grower.recount(node, sample)
-                waiting.append((node, sample, False))
+            if any(child.children for child in node.children):
+                below = zip(node.children, grower.router.divide(sample, node.branches), strict=True)
+                waiting.extend((child, rows, False) for child, rows in below if child.children)
+            continue
+        heaviest, leaf = _last_heaviest(node.children), as_leaf(node.summary)
+        kept = sum(estimate[each] if each.children else as_leaf(each.summary) for each in node.children)
+        raised = as_raised(heaviest, sample) if heaviest.children else leaf
+        estimate[node] = kept
+        if leaf <= min(kept, raised) + _ALLOWANCE:
+            node.cut_back()
+        elif raised <= kept + _ALLOWANCE:
+            node.branches, node.children = heaviest.branches, heaviest.children
+            grower.recount(node, sample)
+            waiting.append((node, sample, False))
     grower.refresh(root)
     return root
 

@@ -4,7 +4,8 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ Adder = Callable[[Positions, int], Floats]
 _LARGEST = 1e50
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class NodeRows:
     """The rows in a node, rising. With C4.5's fractional rows, only `parts` of each are here.
 
@@ -34,6 +35,17 @@ class NodeRows:
     parts: Floats | None = None
     listed: Mask | None = None
 
+    @classmethod
+    def joined(cls, samples: Sequence["NodeRows"]) -> "NodeRows":
+        """Return several nodes' rows end to end, to be added up."""
+        if len(samples) == 1:
+            return samples[0]
+        rows = np.concatenate([each.rows for each in samples])
+        if all(each.parts is None for each in samples):
+            return cls(rows)
+        parts = [np.ones(len(each)) if each.parts is None else each.parts for each in samples]
+        return cls(rows, np.concatenate(parts))
+
     def __len__(self) -> int:
         return len(self.rows)
 
@@ -43,10 +55,21 @@ class NodeRows:
 
     def where(self, mask: Mask) -> "NodeRows":
         # Taking by position is several times faster than by an unpredictable mask.
-        at = mask.nonzero()[0]
+        return self[mask.nonzero()[0]]
+
+    def __getitem__(self, at: Ints | slice) -> "NodeRows":
         if self.parts is None or self.listed is None:
-            return NodeRows(self.rows.take(at))
-        return NodeRows(self.rows.take(at), self.parts.take(at), self.listed.take(at))
+            return NodeRows(self.rows[at])
+        return NodeRows(self.rows[at], self.parts[at], self.listed[at])
+
+    def grouped(self, groups: Ints, count: int) -> list["NodeRows"]:
+        """Return the rows of each of `count` groups, given each row's group."""
+        ordered = self[groups.astype(np.min_scalar_type(count)).argsort(kind="stable")]
+        ends = np.bincount(groups, minlength=count).cumsum().tolist()
+        return [ordered[start:end] if start < end else _NO_ROWS for start, end in pairwise([0, *ends])]
+
+
+_NO_ROWS = NodeRows(np.arange(0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +93,11 @@ class NodeStats:
     def classes(self) -> int:
         """How many classes have rows here."""
         return sum(weight > 0 for weight in self.weights)
+
+
+def sums_of(nodes: Sequence[NodeStats]) -> Floats:
+    """Return sums x nodes."""
+    return np.array([node.sums for node in nodes]).T
 
 
 def summable(values: Floats) -> Floats:
@@ -163,6 +191,16 @@ def _amounts(whole: Floats | None, sample: NodeRows) -> Floats | None:
     return whole.take(sample.rows) if sample.parts is None else whole.take(sample.rows) * sample.parts
 
 
+# Most nodes of a deep tree hold a few rows, and so have the same few counts.
+@lru_cache(1 << 10)
+def _class_stats(rows: int, *sums: float) -> NodeStats:
+    weights = tuple(map(float, sums[1:]))
+    total = sum(weights)
+    scores = tuple(weight / total for weight in weights) if total else ()
+    pure, gini = max(weights) >= total * (1 - 1e-12), 1 - sum(share * share for share in scores)
+    return NodeStats(rows, np.array(sums, dtype=float), weights, scores, pure, gini)
+
+
 class ClassOutcome(Outcome):
     def __init__(self, examples: Examples, weights_are_rows: bool = False) -> None:
         super().__init__(examples, weights_are_rows)
@@ -190,18 +228,16 @@ class ClassOutcome(Outcome):
         return add
 
     def sums(self, sample: NodeRows) -> Floats:
-        if self.weights is None and sample.parts is None and self.count == 2:
-            ones = np.count_nonzero(self.labels.take(sample.rows))
-            return np.array([len(sample), len(sample) - ones, ones], dtype=float)
-        return super().sums(sample)
+        return self.summary(sample).sums
 
     def summary(self, sample: NodeRows) -> NodeStats:
-        sums = self.sums(sample)
-        weights = tuple(sums[1:].tolist())
-        total = sum(weights)
-        scores = tuple(weight / total for weight in weights) if total else ()
-        pure, gini = max(weights) >= total * (1 - 1e-12), 1 - sum(share * share for share in scores)
-        return NodeStats(sample.listed_count, sums, weights, scores, pure, gini)
+        rows, labels = len(sample), self.labels.take(sample.rows)
+        weights, sizes = self.weights_in(sample), _amounts(self._sizes, sample)
+        if weights is None and self.count == 2:
+            ones = int(np.count_nonzero(labels))
+            return _class_stats(rows, rows, rows - ones, ones)
+        classes = np.bincount(labels, weights, self.count).tolist()
+        return _class_stats(sample.listed_count, rows if sizes is None else float(sizes.sum()), *classes)
 
     def squared_errors(self, rows: Ints, scores: Sequence[float]) -> Floats:
         shares = np.array(scores)

@@ -2,7 +2,9 @@
 
 import math
 from collections import Counter
-from itertools import combinations
+from dataclasses import replace
+from itertools import combinations, product
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -16,8 +18,10 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from rulemine.core.conditions import Blank
 from rulemine.core.matching import Matcher
 from rulemine.core.options import Options
+from rulemine.learn.growth.coding import Binning, code_column
 from rulemine.learn.growth.cuts import SplitConstraints, best_cuts, two_branches
-from rulemine.learn.growth.histograms import compact_histogram, histogram
+from rulemine.learn.growth.histograms import Batch, histogram
+from rulemine.learn.growth.nodes import Router
 from rulemine.learn.growth.packed import Packed
 from rulemine.learn.growth.recipes import grow_tree
 from rulemine.learn.outcomes.criteria import Entropy
@@ -136,21 +140,53 @@ def test_fractional_rows_share_a_blank_by_weight():
     assert placed(tree, examples).scores[-1] == pytest.approx([0.7, 0.3])
 
 
-@pytest.mark.parametrize(("classes", "rows"), [(2, 300), (0, 60_000), (2, 220_000)])
-def test_histograms_are_plain_counts_however_they_are_made(classes, rows):
+@pytest.mark.parametrize(
+    ("classes", "rows", "nodes"), [(2, 300, 5), (3, 90, 1), (0, 60_000, 1), (2, 220_000, 1)]
+)
+def test_histograms_are_plain_counts_however_they_are_made(classes, rows, nodes):
     examples = examples_of(random_table(1, rows, classes))
     encoded, outcome = encode(examples.columns, 60), outcome_of(examples)
-    chosen = np.flatnonzero(np.arange(rows) % 7)
-    add = outcome.adder(NodeRows(chosen))
-    sums, compact = (
-        histogram(encoded, chosen, add, outcome.sum_count),
-        compact_histogram(encoded, chosen, add),
-    )
-    for i, column in enumerate(encoded.columns):
-        for bin in range(0, column.size, 5):
-            expected = outcome.sums(NodeRows(chosen[column.bins[chosen] == bin]))
-            assert sums[:, i, bin].tolist() == expected.tolist()
-            assert compact.sums[:, i, compact.bins[i] == bin].sum(axis=1).tolist() == expected.tolist()
+    chosen = np.array_split(np.flatnonzero(np.arange(rows) % 7), nodes)
+    batch = Batch(outcome, [NodeRows(each) for each in chosen])
+    for made in (batch.full_histogram(encoded), batch.compact_histogram(encoded)):
+        for (node, own), (i, column) in product(enumerate(chosen), enumerate(encoded.columns)):
+            for bin in range(0, column.size, 5):
+                expected = outcome.sums(NodeRows(own[column.bins[own] == bin]))
+                assert (
+                    made.sums[:, node, i, made.bins[node, i] == bin].sum(axis=1).tolist() == expected.tolist()
+                )
+
+
+@settings(max_examples=25)
+@given(seeds, st.sampled_from([2, 3]), st.sampled_from(["c45", "cart", "id3", "chaid"]), st.booleans())
+def test_a_level_at_a_time_grows_the_tree_that_a_node_at_a_time_does(seed, classes, algorithm, weighted):
+    weights = np.random.default_rng(seed).uniform(0.2, 3, 80) if weighted else None
+    examples = examples_of(random_table(seed, 80, classes), weights=weights)
+    options = Options(algorithm=algorithm, prune="none", min_rows=2)
+    by_level = grow_tree(examples, options)
+    with patch("rulemine.learn.growth.grower._BATCH_SUMS", 0):
+        by_node = grow_tree(examples, replace(options, max_rules=10_000))
+    for one, other in zip(by_level.nodes, by_node.nodes, strict=True):
+        assert (one.condition, one.rows, one.stop) == (other.condition, other.rows, other.stop)
+        assert {each.column: each.gain for each in one.candidates} == pytest.approx(
+            {each.column: each.gain for each in other.candidates}
+        )
+
+
+@given(seeds, st.sampled_from(["amount", "region"]))
+def test_each_branch_gets_its_share_of_every_blank_row(seed, name):
+    frame, parts = random_table(seed, 40, 2), np.random.default_rng(seed).uniform(0.1, 1, 40)
+    examples, blank = examples_of(frame), frame[name].isna().to_numpy()
+    column = code_column(examples.by_name[name], Binning(3))
+    branches = column.branches([[bin] for bin in range(1, column.size)], 1, 0)
+    sample = NodeRows(np.arange(40), parts, np.ones(40, dtype=bool))
+    divided = Router(outcome_of(examples), spreads_blanks=True).divide(sample, branches)
+    for bin, found in enumerate(divided, 1):
+        own = column.bins == bin
+        assert found.rows.tolist() == np.flatnonzero(own | blank).tolist()
+        expected = np.where(blank, parts * parts[own].sum() / parts[~blank].sum(), parts)
+        assert found.parts == pytest.approx(expected[own | blank])
+        assert found.listed_count == own.sum() + (bin == 2) * blank.sum()
 
 
 @given(seeds)
