@@ -7,7 +7,7 @@ import numpy as np
 
 from rulemine.core.conditions import Blank, Values
 from rulemine.core.matching import Matcher
-from rulemine.core.table import Floats, Ints, Mask
+from rulemine.core.table import Ints, Mask
 from rulemine.core.tree import Candidate, Node, StopReason, Tree
 from rulemine.learn.growth.coding import Branches
 from rulemine.learn.growth.cuts import SplitConstraints
@@ -81,14 +81,16 @@ def _candidate(proposal: Proposal) -> Candidate:
     )
 
 
-def _with_blanks_spread(sample: NodeRows, homes: Ints, blank: Mask, shares: Floats) -> tuple[NodeRows, Ints]:
+def _with_blanks_spread(
+    sample: NodeRows, homes: Ints, blank: Mask, shares: list[float]
+) -> tuple[NodeRows, Ints]:
     """Return the rows and their branches, with a part of each blank in every branch that has a share."""
-    if not len(takers := shares.nonzero()[0]):
+    if not len(takers := np.flatnonzero(shares)):
         return sample, homes
     at = np.arange(len(sample)).repeat(np.where(blank, len(takers), 1))
     is_part, branch = blank[at], homes[at]
     branch[is_part] = np.tile(takers, np.count_nonzero(blank))
-    parts, listed = np.where(is_part, shares[branch] / shares.sum(), 1.0), branch == homes[at]
+    parts, listed = np.where(is_part, np.take(shares, branch) / sum(shares), 1.0), branch == homes[at]
     if sample.parts is not None and sample.listed is not None:
         parts, listed = parts * sample.parts[at], listed & sample.listed[at]
     return NodeRows(sample.rows[at], parts, listed), branch
@@ -122,9 +124,9 @@ class Router:
         if spreads:
             if shares is None:
                 weights = self._outcome.weights_in(sample)
-                known = ~blank * (1.0 if weights is None else weights)
-                shares = np.bincount(homes, known, len(branches)).tolist()
-            sample, homes = _with_blanks_spread(sample, homes, blank, np.array(shares))
+                known = np.ones(len(sample)) if weights is None else weights
+                shares = [float(known[(homes == i) & ~blank].sum()) for i in range(len(branches))]
+            sample, homes = _with_blanks_spread(sample, homes, blank, shares)
         return sample.grouped(homes, len(branches))
 
     def visit(
