@@ -33,6 +33,16 @@ def date_to_day(day: date) -> int:
     return (day - _EPOCH).days
 
 
+def count_codes(codes: Ints, size: int) -> Ints:
+    """Return the rows of each code from 0 to below `size`."""
+    counts = np.zeros(size + 1, dtype=np.intp)
+    # In blocks that stay in the processor's cache, as bincount first widens its input.
+    step = max(size * 8, 1 << 16)
+    for start in range(0, len(codes), step):
+        counts += np.bincount(np.add(codes[start : start + step], 1, dtype=np.intp), minlength=size + 1)
+    return counts[1:]
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Reading:
     """How a column was read from its cells. A Profile stores each field under its name."""
@@ -114,6 +124,14 @@ class TextColumn(Reading):
     @property
     def blanks(self) -> Mask:
         return self.codes < 0
+
+    @property
+    def counts(self) -> Ints:
+        """The rows of each label. Privacy, profiling and binning share this one count."""
+        memo: dict[str, Ints] = self.__dict__
+        if "_counts" not in memo:
+            memo["_counts"] = count_codes(self.codes, len(self.labels))
+        return memo["_counts"]
 
     def take(self, rows: Ints | Mask) -> Self:
         return replace(self, codes=self.codes[rows])

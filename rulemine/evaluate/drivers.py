@@ -146,8 +146,9 @@ def _bands(
 ) -> list[Condition]:
     if not isinstance(column, NumberColumn):
         return _category_bands(profile, most_values)
-    cuts: Sequence[float] = np.unique(column.ordered)[:-1].tolist()
-    if profile.distinct > most_numbers:
+    if profile.distinct <= most_numbers:
+        cuts: Sequence[float] = np.unique(column.ordered)[:-1].tolist()
+    else:
         reached = np.cumsum(profile.between_cuts)[:-1] / sum(profile.between_cuts)
         nearest = {
             profile.cuts[np.abs(reached - step / _QUANTILES).argmin()] for step in range(1, _QUANTILES)

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from rulemine.core.conditions import Blank, Condition, Range, Values
 from rulemine.core.table import RARE, Column, Floats, NumberColumn, TextColumn
 from rulemine.learn.growth.rounding import day_digits, digits_in, midpoint, roundest, roundest_day
-from rulemine.table.columns.cells import count_codes
 
 Bins = NDArray[np.unsignedinteger[Any]]
 Branches = tuple[Condition, ...]
@@ -149,7 +148,7 @@ def _code(column: Column, binning: Binning) -> Coded:
 
 def _code_categories(column: TextColumn, most: int | None) -> CodedCategories:
     # Only the values that these rows hold get a bin: the labels also list those of held-out rows.
-    rows = count_codes(column.codes, len(column.labels))
+    rows = column.counts
     kept = present = np.flatnonzero(rows)
     if most is not None and len(present) > min(most, _FEW_VALUES):
         commonest = np.argsort(-rows, kind="stable")[: most - 1]

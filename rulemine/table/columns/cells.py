@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rulemine.core.table import Floats, Ints, Mask
+from rulemine.core.table import Floats, Ints, Mask, count_codes
 from rulemine.core.text import BLANK_WORDS
 
 Series: TypeAlias = "pd.Series[Any]"
@@ -79,16 +79,6 @@ class Cells:
         """Return the commonest of these texts, whatever the order of the rows."""
         counts = np.where(among, self.counts, -1)
         return str(pc.min(self.texts.filter(counts == counts.max())).as_py())[:40]
-
-
-def count_codes(codes: Ints, size: int) -> Ints:
-    """Return the rows of each code from 0 to below `size`."""
-    counts = np.zeros(size + 1, dtype=np.intp)
-    # In blocks that stay in the processor's cache, as bincount first widens its input.
-    step = max(size * 8, 1 << 16)
-    for start in range(0, len(codes), step):
-        counts += np.bincount(np.add(codes[start : start + step], 1, dtype=np.intp), minlength=size + 1)
-    return counts[1:]
 
 
 def mask(array: pa.Array | pa.ChunkedArray) -> Mask:

@@ -15,7 +15,7 @@ from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.table.columns.answers import says_yes, still_open, without_unknowns
 from rulemine.table.columns.blanks import with_blanks
-from rulemine.table.columns.cells import Cells, Series, count_codes, spell
+from rulemine.table.columns.cells import Cells, Series, spell
 from rulemine.table.columns.kind_warnings import number_codes
 from rulemine.table.columns.kinds import TypedColumn, as_categories
 
@@ -129,7 +129,7 @@ def _without_open(typed: TypedColumn, settings: TableSettings) -> TypedColumn:
         return typed
     closed = with_blanks(column, [*column.blank_values, *stages])
     if len(column.codes) >= FEWEST_ROWS_PRIVATE:
-        rows = dict(zip(column.labels, count_codes(column.codes, len(column.labels)), strict=True))
+        rows = dict(zip(column.labels, column.counts, strict=True))
         shared = (each for each in closed.blank_values if rows.get(each, FEWEST_SHARING) >= FEWEST_SHARING)
         closed = replace(closed, blank_values=tuple(shared))
     # With no count, since this may be a sample. The warning about skipped rows has the whole table's.

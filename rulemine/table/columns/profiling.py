@@ -12,7 +12,6 @@ from rulemine.core.table import Column, Floats, NumberColumn, Reading, Table, Te
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.table.columns.categories import holds_codes
-from rulemine.table.columns.cells import count_codes
 
 _BANDS = 10
 _MOST_TIMES_UNLISTED = 2
@@ -34,7 +33,7 @@ def read_like(profile: Profile, other: Reading | Profile, **but: object) -> Prof
 
 def _counted(column: Column, reason: LeftOut | None, cuts: Sequence[float] | None) -> Profile:
     if isinstance(column, TextColumn):
-        counts = count_codes(column.codes, len(column.labels))
+        counts = column.counts
         rows, present = len(column.codes), np.flatnonzero(counts)
         # The values of a column that the user left out may be private, and the model has no use for them.
         is_private = column.kind == "id" or column.left_out or reason in ("excluded", "added")
@@ -110,7 +109,7 @@ def new_categories(profiles: Iterable[Profile], table: Table) -> list[JobWarning
             continue
         seen = set(map(fold, known.values))
         unseen = np.array([fold(label) not in seen for label in column.labels], dtype=bool)
-        if unseen.any() and (counts := count_codes(column.codes, len(column.labels)) * unseen).any():
+        if unseen.any() and (counts := column.counts * unseen).any():
             count, example = int(counts.sum()), column.labels[counts.argmax()]
             # The model's own table may have had rare values too, which it does not list.
             if known.unlisted and count <= _MOST_TIMES_UNLISTED * known.unlisted * max(

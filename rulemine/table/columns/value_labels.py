@@ -9,7 +9,7 @@ from rulemine.core.privacy import FEWEST_ROWS_PRIVATE, FEWEST_SHARING
 from rulemine.core.settings import TableSettings
 from rulemine.core.table import Column, Table, TextColumn
 from rulemine.core.text import BLANK_WORDS, fold
-from rulemine.table.columns.cells import Series, count_codes, spell
+from rulemine.table.columns.cells import Series, spell
 from rulemine.table.columns.grid import Grid
 
 
@@ -58,9 +58,7 @@ def _shared(labels: dict[str, str], column: Column, rows: int) -> dict[str, str]
     """None of an id, and none that only a few customers share."""
     if column.kind == "id" or not isinstance(column, TextColumn):
         return {} if column.kind == "id" else labels
-    is_common = count_codes(column.codes, len(column.labels)) >= (
-        FEWEST_SHARING if rows >= FEWEST_ROWS_PRIVATE else 1
-    )
+    is_common = column.counts >= (FEWEST_SHARING if rows >= FEWEST_ROWS_PRIVATE else 1)
     common = {*map(fold, [*compress(column.labels, is_common), *column.blank_values]), *BLANK_WORDS}
     return {code: label for code, label in labels.items() if fold(label) in common}
 

@@ -129,7 +129,7 @@ def outcome_for(column: Column, target: Target) -> Ints | Floats:
 def classes_of(column: Column) -> tuple[tuple[str, ...], Ints]:
     """Return the values present, in order, and each row's place among them."""
     if isinstance(column, TextColumn):
-        present = np.bincount(column.codes, minlength=len(column.labels)) > 0
+        present = column.counts > 0
         labels = tuple(label for label, used in zip(column.labels, present, strict=True) if used)
         return labels, (np.cumsum(present) - 1).take(column.codes)
     ordered = column.ordered

@@ -23,7 +23,6 @@ from rulemine.core.text import fold
 from rulemine.core.tree import Candidate, Tree
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.table.columns.answers import says_yes
-from rulemine.table.columns.cells import count_codes
 from rulemine.table.columns.identifiers import NEARLY_UNIQUE, mark_id
 from rulemine.table.columns.profiling import count_distinct
 from rulemine.table.prepare.cases import id_key
@@ -217,7 +216,7 @@ def _owners(key: Column | None) -> Ints | None:
 def _customers_by_label(column: TextColumn, owners: Ints | None) -> Ints:
     """Return how many customers have each label or, for one that is surely shared, how many rows."""
     size = len(column.labels)
-    rows = count_codes(column.codes, size)
+    rows = column.counts
     if owners is None or not size:
         return rows
     is_unsure = rows < FEWEST_SHARING * np.bincount(owners).max()
