@@ -70,6 +70,11 @@ def test_csv_leaves_negative_numbers_and_harmless_text_alone(text):
     assert read_csv(csv_bytes(pd.DataFrame({"a": [text]})))[1] == [text]
 
 
+def test_csv_guards_a_sum_among_negative_numbers():
+    cells = ["-1.5", "-2-3", "4"]
+    assert read_csv(csv_bytes(pd.DataFrame({"a": cells})))[1:] == [["-1.5"], ["'-2-3"], ["4"]]
+
+
 def test_a_formula_cannot_start_a_cell_when_excel_splits_on_another_separator():
     assert csv_bytes(pd.DataFrame({"a": ["x;=1+1"]})).endswith(b'"x;=1+1"\r\n')
     assert csv_bytes(pd.DataFrame({"a": ["x,=1+1"]}), ";").endswith(b'"x,=1+1"\r\n')
