@@ -8,7 +8,7 @@ import pyarrow as pa
 from sqlglot import exp
 
 from rulemine.core.conditions import Condition
-from rulemine.core.model import StoredForm
+from rulemine.core.model import Filter, StoredForm
 from rulemine.core.partition import Partition
 from rulemine.core.table import Column, Floats, Ints
 from rulemine.core.target import Target
@@ -24,6 +24,13 @@ from rulemine.table.sources.engines.relation import Relation, cast, once
 _DIGITS = 12
 # Their cells multiply, and the answer should stay small.
 _GROUPINGS_AT_ONCE = 6
+
+
+class NamedValues(dict[str, str]):
+    """A name for the SQL of each value that a query tests, so that it is worked out once a row."""
+
+    def name(self, value: str) -> str:
+        return self.setdefault(value, f"c{len(self)}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,13 +54,11 @@ class TallyQuery:
     def count(self, stored: StoredForm) -> list[Tally]:
         """Return the rows that the sampler does not hold out, and those that it does."""
         form, dialect = form_of(stored, self.target), self.relation.dialect
-        names = {
-            column: f"c{number}"
-            for number, column in enumerate(dict.fromkeys(each.column for each in stored.conditions))
-        }
+        values = NamedValues()
 
         def test(condition: Condition) -> exp.Expr:
-            return self.columns[condition.column].test(condition, names[condition.column], dialect)
+            column = self.columns[condition.column]
+            return column.test(condition, values.name(column.value), dialect)
 
         keys = {
             name: cast(render(key, dialect), "double", dialect)
@@ -61,9 +66,7 @@ class TallyQuery:
         }
         threshold = self.sampler.threshold
         side = f"CASE WHEN row_hash < {threshold} THEN 1 ELSE 0 END" if threshold else "period"
-        answer = self._grouped(
-            {name: self.columns[column].value for column, name in names.items()}, {**keys, "side": side}
-        )
+        answer = self._grouped(values, {**keys, "side": side})
         placement = form.placement_from_sql({name: as_floats(answer[name]) for name in keys})
         sides = answer["side"].to_numpy()
         return [
@@ -71,24 +74,27 @@ class TallyQuery:
             for each in (0, 1)
         ]
 
-    def count_by(self, groupings: Sequence[Sequence[str]]) -> list[Tally]:
-        """All rows, for each grouping by the first of its SQL tests that they pass. A few share one scan."""
+    def count_by(
+        self, groupings: Sequence[Sequence[Filter]], sql_of: Callable[[Filter, NamedValues], str]
+    ) -> list[Tally]:
+        """All rows, for each grouping by the first of its filters that they pass. A few share one scan."""
         tallies = []
         for start in range(0, len(groupings), _GROUPINGS_AT_ONCE):
             some = {f"g{n}": tests for n, tests in enumerate(groupings[start : start + _GROUPINGS_AT_ONCE])}
-            cells = {name: _first_passed(tests) for name, tests in some.items()}
-            answer = self._grouped(cells, {f"cell_{name}": name for name in cells}, by_side=False)
+            values = NamedValues()
+            cells = {name: _first_passed([sql_of(each, values) for each in some[name]]) for name in some}
+            answer = self._grouped(values, cells, by_side=False)
             tallies += [
-                self._tally(answer, Partition.of_size(len(tests) + 1), answer[f"cell_{name}"].to_numpy())
+                self._tally(answer, Partition.of_size(len(tests) + 1), answer[name].to_numpy())
                 for name, tests in some.items()
             ]
         return tallies
 
-    def _grouped(self, values: Mapping[str, str], keys: Mapping[str, str], by_side: bool = True) -> pa.Table:
-        """The task's sums for each class and each value of `keys`, which may use the rows' `values`."""
+    def _grouped(self, named: NamedValues, keys: Mapping[str, str], by_side: bool = True) -> pa.Table:
+        """The task's sums for each class and each value of `keys`, which may use the `named` values."""
         task, dialect, sampler = task_of(self.target), self.relation.dialect, self.sampler
         values = {
-            **values,
+            **{name: value for value, name in named.items()},
             "y": cast(self.amount, "double", dialect),
             "period": f"CASE WHEN {self.latest} THEN 1 ELSE 0 END" if self.latest else "0",
             "k": self.classes.value if self.classes else "0",
@@ -116,9 +122,9 @@ class TallyQuery:
         size = len(task.statistics)
         sums = np.zeros((len(cells.rules), self.target.outputs, size))
         if len(answer):
-            figures = np.column_stack([_rounded(as_floats(answer[f"sum{n}"])) for n in range(size)])
+            figures = np.column_stack([as_floats(answer[f"sum{n}"]) for n in range(size)])
             np.add.at(sums, (cell_of_group, self._classes(answer)), figures)
-        return task.tally_type(self.target, cells, sums)
+        return task.tally_type(self.target, cells, _rounded(sums))
 
     def _classes(self, answer: pa.Table) -> Ints:
         if self.classes is None:
@@ -133,4 +139,5 @@ def _first_passed(tests: Sequence[str]) -> str:
 
 
 def _rounded(sums: Floats) -> Floats:
-    return np.array([each if each.is_integer() else float(f"{each:.{_DIGITS}g}") for each in sums.tolist()])
+    figures = [each if each.is_integer() else float(f"{each:.{_DIGITS}g}") for each in sums.ravel().tolist()]
+    return np.reshape(figures, sums.shape)

@@ -1,7 +1,8 @@
 """Hash sampling: which rows are held out and which are sampled, decided in the engine.
 
 Each row has a hash of its key and the seed, and those below a threshold are held out. The sample is the
-hashes nearest the threshold on both sides, so no row that is learned from is ever held out.
+hashes nearest the threshold on both sides, so no row that is learned from is ever held out. Without a key,
+the hash is of a few cells that tell the rows apart, or else of all.
 """
 
 import math
@@ -18,16 +19,18 @@ from rulemine.core.text import fold
 from rulemine.sql.conditions import any_of, is_among, is_null
 from rulemine.sql.dialects import render, verbatim
 from rulemine.table.columns.grid import Grid
+from rulemine.table.columns.identifiers import named_as_key
 from rulemine.table.prepare.cases import MOST_COPIES, CaseKey
-from rulemine.table.sources.engines.columns import read_values
+from rulemine.table.sources.engines.columns import as_floats, read_values
 from rulemine.table.sources.engines.keys import key_value
 from rulemine.table.sources.engines.relation import Field, Relation, cast, numbered, once
 
 HASHES = 2**52
 # Identical rows share a hash unless they are numbered, which takes a sort. A few may as well share.
 _FEW_DUPLICATES = 0.001
-# To group more hashes than this, an engine spills to disk.
-_MOST_GROUPED, _STANDARD_ERRORS = 4_000_000, 5
+# Rows that share a hash of a few cells may be a segment, which must not fall on one side.
+_CELLS_TRIED, _FEW_LOOKALIKES = 3, 0.0001
+_MOST_GROUPED, _BUCKETS, _STANDARD_ERRORS = 1_000_000, 4_096, 5
 # An outcome with more stored values than this is a measurement, and is sampled evenly.
 _MOST_SPELLINGS, _MOST_NUMBERS = 1_000, 20
 # With this many rows expected, no class goes missing from the sample by chance.
@@ -51,24 +54,31 @@ class EngineSample:
 
 
 class HashSampler:
-    """Draws from the rows of `relation`. `key` ties a case's rows together, and `size` counts them."""
+    """Draws from the `rows` of `relation`, which may be part of a `whole`. `key` ties a case's together."""
 
     def __init__(
         self,
         relation: Relation,
         settings: PrepareSettings,
-        size: int = 0,
+        rows: int,
         key: CaseKey | None = None,
         whole: "HashSampler | None" = None,
     ) -> None:
-        self.relation, self.key = relation, key
+        self.relation, self.rows, self.key = relation, rows, key
         self._share = settings.holdout
         self.threshold = round(settings.holdout * HASHES)
         engine, seed = relation.engine, str(settings.seed)
         by_name = sorted(relation.fields.values(), key=lambda field: (fold(field.name), field.name))
-        cells = [field.cell for field in by_name]
-        self._content, self._hash = engine.fast_hash(cells), engine.fast_hash([*cells, seed])
+        self._cells: list[str] = [field.cell for field in by_name]
+        self._content, self._numbers_duplicates = engine.fast_hash(self._cells), False
+        self._fingerprint: str | None = None
         self._id = find_column(settings.id, relation.fields, option("id")) if settings.id else None
+        if whole:
+            # The whole table decides, so that a filter moves no row to the other side.
+            self._cells, self._numbers_duplicates = whole._cells, whole._numbers_duplicates
+        elif not self._id:
+            self._cells, self._numbers_duplicates = _telling_cells(relation, by_name, rows)
+        self._hash = engine.fast_hash([*self._cells, seed])
         if key and key.copies:
             self._hash = engine.fast_hash([*(relation.fields[name].cell for name in key.columns), seed])
         elif name := (key.columns[0] if key else self._id):
@@ -77,11 +87,26 @@ class HashSampler:
             self._id, text = name, cast(f"({value})", "text", relation.dialect)
             keyed = engine.md5_hash(f"{text} || ' {seed}'")
             # A row without a key stands alone.
-            self._hash = f"CASE WHEN {text} IS NOT NULL THEN {keyed} ELSE {self._hash} END"
-        self.rows, total, has_duplicates = _census(relation, self._content, 0 if self._id or whole else size)
-        # The whole table decides, so that a filter moves no row to the other side.
-        self._numbers_duplicates: bool = whole._numbers_duplicates if whole else has_duplicates
-        self.fingerprint = f"{total:012x}"
+            self._hash = f"COALESCE({keyed}, {self._hash})"
+
+    def fingerprint(self) -> str:
+        """Return the sum of the hashes of all the rows' cells."""
+        if self._fingerprint is None:
+            self.totals(self.relation, {}, [])
+        assert self._fingerprint
+        return self._fingerprint
+
+    def totals(self, relation: Relation, values: Mapping[str, str], aggregates: Sequence[str]) -> list[float]:
+        """Return aggregates of the rows' `values`. The first scan of every row also takes the fingerprint."""
+        if takes_fingerprint := relation is self.relation and self._fingerprint is None:
+            values, aggregates = {**values, "h": self._content}, [*aggregates, f"SUM(h % {_PRIME}) % {2**48}"]
+        listed = ", ".join(f"{each} AS f{number}" for number, each in enumerate(aggregates))
+        rows = once(relation.select(values), relation.dialect)
+        answer = relation.engine.fetch(f"SELECT {listed} FROM {rows}")
+        figures = [float(as_floats(column)[0]) for column in answer.columns]
+        if takes_fingerprint:
+            self._fingerprint = f"{int(np.nan_to_num(figures.pop())):012x}"
+        return figures
 
     def with_hashes(self, relation: Relation, values: Mapping[str, str], within: Sequence[str] = ()) -> str:
         """Return what to put after FROM for these values of the rows, their `row_hash` and `case_rows`.
@@ -124,10 +149,10 @@ class HashSampler:
         rows = self.with_hashes(relation, {**cells, "stratum": f"CASE {which} END"})
         # Far more rows than this means that many of them share a key.
         most = int(2 * (sizes @ (above + below)) / HASHES) + 1_000
-        answer = relation.engine.fetch(
-            f"SELECT * FROM {rows} WHERE row_hash BETWEEN {_by_stratum(self.threshold - below)} "
-            f"AND {_by_stratum(self.threshold + above - 1)} LIMIT {most}"
-        )
+        lowest, highest = self.threshold - below, self.threshold + above - 1
+        # A BETWEEN would have the engine work out the hash twice.
+        is_near = f"ABS(2 * row_hash - {_by_stratum(lowest + highest)}) <= {_by_stratum(highest - lowest)}"
+        answer = relation.engine.fetch(f"SELECT * FROM {rows} WHERE {is_near} LIMIT {most}")
         held_out, stratum = answer["row_hash"].to_numpy() < self.threshold, answer["stratum"].to_numpy()
         if (
             len(answer) == most
@@ -147,24 +172,30 @@ class HashSampler:
         )
 
 
-def _census(relation: Relation, content: str, size: int) -> tuple[int, int, bool]:
-    """Return the rows, the sum of their hashes, and whether many are duplicates, if `size` is given.
+def _telling_cells(relation: Relation, fields: Sequence[Field], rows: int) -> tuple[list[str], bool]:
+    """Return the cells to hash, and whether many rows are alike in them. A few are far less to read."""
+    keys = [field.cell for field in fields if named_as_key(field.name)]
+    measures = [field.cell for field in fields if field.storage in ("double", "digits")]
+    few, cells = [*keys[:1], *measures][:_CELLS_TRIED], [field.cell for field in fields]
+    if few and _share_alike(relation, few, rows) <= _FEW_LOOKALIKES:
+        return few, False
+    return cells, _share_alike(relation, cells, rows) > _FEW_DUPLICATES
 
-    Identical rows share a hash, so in a large table it is enough to group one hash in every `step`.
+
+def _share_alike(relation: Relation, cells: Sequence[str], rows: int) -> float:
+    """Return about what share of the rows repeat another's cells.
+
+    Such rows share a hash, so in a large table it is enough to group the lowest hashes. The others are
+    counted in buckets, where one huge set of rows would stand out.
     """
-    step = -(-size // _MOST_GROUPED)
-    picked = f"CASE WHEN h % {step} = 0 THEN h END" if step else cast("NULL", "bigint", relation.dialect)
-    hashes = f"SELECT h, {picked} AS picked FROM {once(relation.select({'h': content}), relation.dialect)}"
-    groups = f"SELECT picked, COUNT(*) AS n, SUM(h % {_PRIME}) AS total FROM ({hashes}) AS p GROUP BY picked"
-    figures = f"SUM(n), SUM(total) % {2**48}, SUM(CASE WHEN picked IS NOT NULL THEN n END), COUNT(picked)"
-    rows, total, seen, distinct = (
-        int(figure or 0) for figure in relation.ask(f"SELECT {figures} FROM ({groups}) AS g")[0]
-    )
-    if not step:
-        return rows, total, False
-    # A few huge sets of duplicates may all be passed over, but then fewer rows are seen than chance allows.
-    is_short = rows / step - seen > _STANDARD_ERRORS * math.sqrt(rows / step)
-    return rows, total, is_short or seen - distinct > _FEW_DUPLICATES * seen
+    grouped = min(_MOST_GROUPED / rows, 1)
+    hashes = once(relation.select({"h": relation.engine.fast_hash(cells)}), relation.dialect)
+    group = f"CASE WHEN h < {round(grouped * HASHES)} THEN h ELSE -1 - (h & {_BUCKETS - 1}) END"
+    groups = f"SELECT g, COUNT(*) AS n FROM (SELECT {group} AS g FROM {hashes}) AS p GROUP BY g"
+    figures = "SUM(CASE WHEN g >= 0 THEN n - 1 END), MAX(CASE WHEN g < 0 THEN n END)"
+    repeats, fullest = (int(each or 0) for each in relation.ask(f"SELECT {figures} FROM ({groups}) AS g")[0])
+    usual = rows * (1 - grouped) / _BUCKETS
+    return max(repeats / grouped, fullest - usual - _STANDARD_ERRORS * math.sqrt(usual)) / rows
 
 
 def changed(relation: Relation) -> MachineError:

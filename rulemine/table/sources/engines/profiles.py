@@ -1,35 +1,87 @@
 """Profiles and warnings for all of a table's rows, from those of its sample."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 from msgspec import structs
+from sqlglot import exp
 
 from rulemine.core.conditions import Blank
 from rulemine.core.model import Profile
-from rulemine.core.table import Floats, Ints, NumberColumn, day_to_date
+from rulemine.core.table import Floats, NumberColumn, day_to_date
 from rulemine.core.warnings import JobWarning
-from rulemine.sql.dialects import literal, render
-from rulemine.table.sources.engines.columns import ComparedColumn, EngineColumn, as_floats
+from rulemine.sql.dialects import Dialect, literal, render, verbatim
+from rulemine.table.sources.engines.columns import EngineColumn, ListedColumn
+from rulemine.table.sources.engines.hash_sampling import HashSampler
 from rulemine.table.sources.engines.keys import folded, key_value
-from rulemine.table.sources.engines.relation import Field, Relation, cast, once
+from rulemine.table.sources.engines.relation import Field, Relation, cast
 
 # Counting more distinct numbers than this would cost more than the rest of a report, which does not
 # show the figure. Its profile keeps the sample's count.
 _MOST_COUNTED_NUMBERS = 10_000
+# PostgreSQL gives at most 1,664 figures in a row.
+_COLUMNS_AT_ONCE = 100
 
 
-def exact_profile(
-    relation: Relation, column: EngineColumn, sampled: Profile, shows_distinct: bool
-) -> Profile:
+@dataclass(frozen=True, eq=False)
+class ComparedProfile:
+    """A column's `value` in SQL, and its sample's profile. `shares` spare counting between the cuts."""
+
+    value: str
+    sampled: Profile
+    shares: Floats | None
+
+    def aggregates(self, v: str, dialect: Dialect) -> list[str]:
+        """Return SQL for the figures that `of` takes, where the value goes by the name `v`."""
+        is_date = self.sampled.kind == "date"
+        cuts = [day_to_date(cut) if is_date else cut for cut in self.sampled.cuts if self.shares is None]
+        # Spark's FLOOR gives a 64-bit integer, and every double this large is whole anyway.
+        has_fraction = f"ABS({v}) < 1e16 AND {v} <> FLOOR({v})"
+        tests = [
+            has_fraction if self.sampled.whole and not is_date else "1 = 0",
+            *(f"{v} <= {render(literal(cut, dialect), dialect)}" for cut in cuts),
+        ]
+        counts = (render(exp.CountIf(this=verbatim(test)), dialect) for test in tests)
+        return ["COUNT(*)", f"COUNT({v})", f"MIN({v})", f"MAX({v})", *counts]
+
+    def of(self, figures: Sequence[float], distinct: int) -> Profile:
+        """Return the profile of all rows."""
+        rows, known, low, high, fractions, *reached = figures
+        if self.shares is not None:
+            reached = list(np.rint(known * np.cumsum(self.shares[:-1])))
+        profile = _numbers_profile(self.sampled, rows, np.diff([0, *reached, known]), low, high)
+        return structs.replace(profile, distinct=distinct, whole=self.sampled.whole and not fractions > 0)
+
+
+def compared_profiles(
+    relation: Relation, columns: Sequence[ComparedProfile], sampler: HashSampler, shows_distinct: bool
+) -> dict[str, Profile]:
+    """Return the profiles of all rows, by name. Many columns share one scan."""
+    profiles = {}
+    for start in range(0, len(columns), _COLUMNS_AT_ONCE):
+        some = {f"c{n}": each for n, each in enumerate(columns[start : start + _COLUMNS_AT_ONCE])}
+        asked = [each.aggregates(name, relation.dialect) for name, each in some.items()]
+        values = {name: each.value for name, each in some.items()}
+        figures = iter(sampler.totals(relation, values, list(chain(*asked))))
+        for column, aggregates in zip(some.values(), asked, strict=True):
+            distinct = column.sampled.distinct
+            if shows_distinct or distinct <= _MOST_COUNTED_NUMBERS:
+                ((distinct,),) = relation.ask(relation.select({"n": f"COUNT(DISTINCT {column.value})"}))
+            profiles[column.sampled.name] = column.of([next(figures) for _ in aggregates], distinct)
+    return profiles
+
+
+def listed_profile(column: ListedColumn, sampled: Profile) -> Profile:
     """Return the profile of all rows, with the reason and the cuts of the sample's."""
-    if isinstance(column, ComparedColumn):
-        return _profile_in_bands(relation, column, sampled, shows_distinct)
     typed, counts = column.typed, column.counts
     if isinstance(typed, NumberColumn):
-        profile = _numbers_profile(sampled, typed.values, typed.values, counts)
         known = typed.values[~typed.blanks]
+        bands = np.searchsorted(sampled.cuts, known)
+        between = np.bincount(bands, counts[~typed.blanks], len(sampled.cuts) + 1)
+        ends = known.min(initial=np.inf), known.max(initial=-np.inf)
+        profile = _numbers_profile(sampled, counts.sum(), between, *ends)
         return structs.replace(
             profile, distinct=len(np.unique(known)), whole=bool(len(known) and (known % 1 == 0).all())
         )
@@ -64,46 +116,16 @@ def stray_warning(relation: Relation, field: Field, column: EngineColumn, sample
     return replace(sampled, values={**sampled.values, "count": count})
 
 
-def _profile_in_bands(
-    relation: Relation, column: ComparedColumn, sampled: Profile, shows_distinct: bool
-) -> Profile:
-    dialect, is_date = relation.dialect, sampled.kind == "date"
-    cuts = [render(literal(day_to_date(cut) if is_date else cut, dialect), dialect) for cut in sampled.cuts]
-    bands = "".join(f" WHEN v <= {cut} THEN {number}" for number, cut in enumerate(cuts))
-    is_counted = shows_distinct or sampled.distinct <= _MOST_COUNTED_NUMBERS
-    # Spark's FLOOR gives a 64-bit integer, and every double this large is whole anyway.
-    has_fraction = "ABS(v) < 1e16 AND v <> FLOOR(v)" if sampled.whole and not is_date else "1 = 0"
-    answer = relation.engine.fetch(
-        f"SELECT MIN(v) AS low, MAX(v) AS high, COUNT(*) AS n, "
-        f"{'COUNT(DISTINCT v)' if is_counted else '0'} AS d, "
-        f"COUNT(CASE WHEN {has_fraction} THEN 1 END) AS fractions "
-        f"FROM {once(relation.select({'v': column.value}), dialect)} "
-        f"GROUP BY CASE WHEN v IS NULL THEN -1{bands} ELSE {len(cuts)} END"
-    )
-    profile = _numbers_profile(
-        sampled, as_floats(answer["low"]), as_floats(answer["high"]), answer["n"].to_numpy()
-    )
-    return structs.replace(
-        profile,
-        distinct=sum(answer["d"].to_pylist()) if is_counted else sampled.distinct,
-        whole=sampled.whole and not any(answer["fractions"].to_pylist()),
-    )
-
-
-def _numbers_profile(sampled: Profile, lows: Floats, highs: Floats, counts: Ints) -> Profile:
-    """From groups of rows that no cut divides."""
-    known = ~np.isnan(lows)
-    profile = Profile(
-        sampled.name, sampled.kind, int(counts.sum()), int(counts[~known].sum()), 0, sampled.reason
-    )
-    if not known.any():
+def _numbers_profile(sampled: Profile, rows: float, between: Floats, low: float, high: float) -> Profile:
+    """Return a profile from its rows, those `between` the sample's cuts, and its range."""
+    known = int(np.nansum(between))
+    profile = Profile(sampled.name, sampled.kind, int(rows), int(rows) - known, 0, sampled.reason)
+    if not known:
         return profile
-    cuts: Sequence[float] = sampled.cuts
-    between = np.bincount(np.searchsorted(cuts, lows[known]), counts[known], len(cuts) + 1)
     return structs.replace(
         profile,
-        low=float(lows[known].min()) + 0.0,
-        high=float(highs[known].max()) + 0.0,
+        low=float(low) + 0.0,
+        high=float(high) + 0.0,
         formatted=sampled.formatted,
         cuts=sampled.cuts,
         between_cuts=tuple(between.astype(np.int64).tolist()),

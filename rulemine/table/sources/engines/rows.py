@@ -37,17 +37,26 @@ from rulemine.table.prepare.sampling import shuffled_order
 from rulemine.table.prepare.source import ColumnProfiles, Derived, Population, Rows
 from rulemine.table.sources.engines.columns import (
     ColumnReader,
+    ComparedColumn,
     EngineColumn,
     ListedColumn,
     as_floats,
     is_filled,
 )
-from rulemine.table.sources.engines.counting import TallyQuery
+from rulemine.table.sources.engines.counting import NamedValues, TallyQuery
 from rulemine.table.sources.engines.hash_sampling import EngineSample, HashSampler, changed
-from rulemine.table.sources.engines.profiles import exact_profile, key_profile, stray_warning
+from rulemine.table.sources.engines.profiles import (
+    ComparedProfile,
+    compared_profiles,
+    key_profile,
+    listed_profile,
+    stray_warning,
+)
 from rulemine.table.sources.engines.relation import Field, Relation, cast
 
 _MORE_THAN_A_SCALE = 1_000
+# These give each tenth's share of a column to about 0.001, where drift takes a change many times that.
+_ROWS_TO_TELL_SHARES = 100_000
 _UNMATCHED_IN_SAMPLE = translatable("No sampled cell of '{column}' is '{value}', which was given as a blank.")
 
 
@@ -92,6 +101,8 @@ class EngineRows:
         # The rows that the census found. Any other count means that the table has changed.
         self.counted: int | None = None
         self._derived: list[Derived] = []
+        # The sampled rows that `_relation` keeps.
+        self._complete: Mask = np.ones(table.rows, dtype=bool)
 
     def plain_columns(self) -> dict[str, Column]:
         return plain_columns(self._sample.grid, self.table, self._settings)
@@ -110,7 +121,7 @@ class EngineRows:
             return self
         relation = reduce(Relation.where, map(self.sql_of, filters), self._every_row)
         key = key and replace(key, columns=tuple(self._fields[name].name for name in key.columns))
-        sampler = HashSampler(relation, self._settings, key=key, whole=self._sampler)
+        sampler = HashSampler(relation, self._settings, relation.count(), key, self._sampler)
         # Fewer rows must not turn a column that the filters test into another kind.
         kinds = {
             each.name: as_stored(each).kind
@@ -145,8 +156,8 @@ class EngineRows:
     def without(self, rows: Mask) -> None:
         return None
 
-    def sql_of(self, test: Filter) -> str:
-        """Return a filter as a test of the relation's cells."""
+    def sql_of(self, test: Filter, named: NamedValues | None = None) -> str:
+        """Return a filter as a test of the relation's cells, or of values that it adds to the `named`."""
         columns = {
             each.name: self._columns.get(each.name)
             or self._reader.read(self._every_row, self._fields[each.name], self._as_read(each))
@@ -156,18 +167,20 @@ class EngineRows:
 
         def meets(condition: Condition) -> exp.Expr:
             column, typed = columns[condition.column], self.table.columns[condition.column]
-            return column.test(in_days(condition, typed.days_before), f"({column.value})", dialect)
+            value = f"({column.value})" if named is None else named.name(column.value)
+            return column.test(in_days(condition, typed.days_before), value, dialect)
 
         return render(holds(test.predicate, meets), dialect)
 
     def has_values(self, target: Target) -> bool:
-        return self._filled(self._every_row, target.column, self._outcome(target)).count() > 0
+        known = is_filled(target.column, self._outcome(target), self._relation.dialect)
+        return self._every_row.where(known).count() > 0
 
     def population(self, examples: Examples, weight: str | None, has_outcome: bool = True) -> Population:
         target = examples.target
         outcome = self._outcome(target) if has_outcome else None
         if outcome:
-            self._relation = self._filled(self._relation, target.column, outcome)
+            self._keep_filled(target.column, outcome)
         classes, amount = (
             (outcome, None)
             if isinstance(outcome, ListedColumn)
@@ -180,32 +193,40 @@ class EngineRows:
                 self._reader.listed(self._every_row, self._fields[arms.name], arms),
                 amount or self._hits(outcome, target),
             )
-            self._relation = self._filled(self._relation, arms.name, classes)
+            self._keep_filled(arms.name, classes)
         weights = self._weights(weight).value if weight else "1"
         if outcome and target.scale:
             self._check_answers(outcome, target)
         correlation = examples.cases.correlation if examples.cases else 0.0
         summed = classes, class_of, amount or "0", weights
         counter = TallyQuery(self._relation, self._columns, target, *summed, self._sampler, correlation)
-        complete = is_complete(
+        self._complete = is_complete(
             self.table, *((target.column, weight, target.arms_column) if has_outcome else ())
         )
-        return _EnginePopulation(self, counter, examples, self._sample, complete)
+        return _EnginePopulation(self, counter, examples, self._sample, self._complete)
 
     def census(self, profiles: Iterable[Profile], key: str | None) -> ColumnProfiles:
         """It also readies each column for the counter."""
-        relation, exact, repeats = self._relation, [], {}
+        relation, profiles = self._relation, list(profiles)
+        found, repeats, compared = {}, {}, []
         for sampled in profiles:
             each = self._known.get(sampled.name, sampled)
-            field = self._fields[each.name]
+            name, field = each.name, self._fields[each.name]
             if each.kind == "id" or (
                 each.reason in ("excluded", "tags") and (each.kind == "category" or field.storage == "text")
             ):
-                found, repeats[each.name] = key_profile(relation, field, each, sampled.blank_values)
+                found[name], repeats[name] = key_profile(relation, field, each, sampled.blank_values)
+                continue
+            self._columns[name] = column = self._reader.read(relation, field, each)
+            if isinstance(column, ComparedColumn):
+                compared.append(ComparedProfile(column.value, each, self._sampled_between_cuts(each)))
             else:
-                self._columns[each.name] = self._reader.read(relation, field, each)
-                found = exact_profile(relation, self._columns[each.name], each, self._counts_distinct)
-            exact.append(read_like(found, sampled, spellings=each.spellings))
+                found[name] = listed_profile(column, each)
+        found |= compared_profiles(relation, compared, self._sampler, self._counts_distinct)
+        exact = [
+            read_like(found[each.name], each, spellings=self._known.get(each.name, each).spellings)
+            for each in profiles
+        ]
         if len({each.rows for each in exact}) > 1:
             raise changed(relation)
         self.counted = exact[0].rows if exact else None
@@ -240,7 +261,7 @@ class EngineRows:
 
     def _weights(self, name: str) -> EngineColumn:
         weight = self._amount(name)
-        self._relation = self._filled(self._relation, name, weight)
+        self._keep_filled(name, weight)
         ((lowest,),) = self._relation.ask(self._relation.select({"lowest": f"MIN({weight.value})"}))
         if lowest is None:
             raise InputError(f"The weight '{name}' is blank in every row that has an outcome. Fill it in.")
@@ -280,9 +301,20 @@ class EngineRows:
         spellings = (column if isinstance(column, NumberColumn) else reading).spellings
         return read_like(reading, column, spellings=spellings)
 
-    @staticmethod
-    def _filled(relation: Relation, name: str, column: EngineColumn) -> Relation:
-        return relation.where(is_filled(name, column, relation.dialect))
+    def _keep_filled(self, name: str, column: EngineColumn) -> None:
+        filled = self._relation.where(is_filled(name, column, self._relation.dialect))
+        if filled.count() < self.size:
+            self._relation = filled
+
+    def _sampled_between_cuts(self, sampled: Profile) -> Floats | None:
+        """Return the share of a column's numbers between each two cuts, if the sample is enough to tell."""
+        column = self.table.columns[sampled.name]
+        assert isinstance(column, NumberColumn)
+        known = self._complete & ~column.blanks
+        if self._sampler.key or known.sum() < _ROWS_TO_TELL_SHARES:
+            return None
+        bands, weights = np.searchsorted(sampled.cuts, column.values[known]), self._sample.weights[known]
+        return np.bincount(bands, weights / weights.sum(), len(sampled.cuts) + 1)
 
 
 @dataclass(eq=False)
@@ -296,7 +328,7 @@ class _EnginePopulation:
     complete: Mask
 
     def fingerprint(self) -> str:
-        return self.counter.sampler.fingerprint
+        return self.counter.sampler.fingerprint()
 
     def hold_out(
         self, basis: Basis, settings: HoldoutSettings, latest: Filter | None
@@ -336,7 +368,7 @@ class _EnginePopulation:
         return replace(self, counter=replace(self.counter, target=target, classes=listed, class_of=class_of))
 
     def count_by(self, groupings: Sequence[Sequence[Filter]]) -> list[Tally]:
-        return self.counter.count_by([list(map(self.rows.sql_of, filters)) for filters in groupings])
+        return self.counter.count_by(groupings, self.rows.sql_of)
 
     def count(self, form: StoredForm) -> list[Tally]:
         learning, unseen = self.counter.count(form)
