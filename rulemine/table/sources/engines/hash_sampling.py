@@ -23,7 +23,7 @@ from rulemine.table.columns.identifiers import named_as_key
 from rulemine.table.prepare.cases import MOST_COPIES, CaseKey
 from rulemine.table.sources.engines.columns import as_floats, read_values
 from rulemine.table.sources.engines.keys import key_value
-from rulemine.table.sources.engines.relation import Field, Relation, cast, numbered, once
+from rulemine.table.sources.engines.relation import Field, Relation, cast, numbered, once, value_of
 
 HASHES = 2**52
 # Identical rows share a hash unless they are numbered, which takes a sort. A few may as well share.
@@ -144,15 +144,24 @@ class HashSampler:
         above = np.ceil(rates * (HASHES - self.threshold))
         below = np.ceil(rates * min(self.threshold, HASHES - self.threshold))
         relation = self.relation
-        cells = numbered([field.value for field in relation.fields.values()])
+        cells = numbered([field.cell for field in relation.fields.values()])
+        storages = (field.storage for field in relation.fields.values())
+        # Worked out last, for the sampled rows alone.
+        values = [
+            f"{value_of(*each, relation.dialect)} AS {each[0]}" for each in zip(cells, storages, strict=True)
+        ]
         which = " ".join(f"WHEN {stratum.test} THEN {number}" for number, stratum in enumerate(strata))
         rows = self.with_hashes(relation, {**cells, "stratum": f"CASE {which} END"})
         # Far more rows than this means that many of them share a key.
         most = int(2 * (sizes @ (above + below)) / HASHES) + 1_000
-        lowest, highest = self.threshold - below, self.threshold + above - 1
-        # A BETWEEN would have the engine work out the hash twice.
-        is_near = f"ABS(2 * row_hash - {_by_stratum(lowest + highest)}) <= {_by_stratum(highest - lowest)}"
-        answer = relation.engine.fetch(f"SELECT * FROM {rows} WHERE {is_near} LIMIT {most}")
+        ends = zip(self.threshold - below, self.threshold + above - 1, strict=True)
+        bounds = ", ".join(f"({number}, {low:.0f}, {high:.0f})" for number, (low, high) in enumerate(ends))
+        # Without a join, DuckDB would run a query that has a LIMIT on one thread.
+        answer = relation.engine.fetch(
+            f"SELECT {', '.join(values)}, stratum, row_hash FROM {rows} "
+            f"JOIN (VALUES {bounds}) AS b (n, low, high) ON stratum = n AND row_hash BETWEEN low AND high "
+            f"LIMIT {most}"
+        )
         held_out, stratum = answer["row_hash"].to_numpy() < self.threshold, answer["stratum"].to_numpy()
         if (
             len(answer) == most
@@ -244,7 +253,3 @@ def _rates(sizes: Floats, wanted: float) -> Floats:
         rate = (low + high) / 2
         low, high = (rate, high) if np.maximum(floors, sizes * rate).sum() <= wanted else (low, rate)
     return np.asarray(np.maximum(floors / sizes, high))
-
-
-def _by_stratum(bounds: Floats) -> str:
-    return f"CASE stratum {' '.join(f'WHEN {n} THEN {int(each)}' for n, each in enumerate(bounds))} END"

@@ -32,10 +32,17 @@ def key_value(relation: Relation, field: Field, blanks: Iterable[str] = ()) -> s
 def folded(relation: Relation, field: Field, blanks: Iterable[str] = ()) -> str:
     """Good enough to tell keys apart, and many times faster than folding every kind of padding."""
     dialect = relation.dialect
-    text = f"TRIM({cast(field.cell, 'text', dialect)})"
-    words = ", ".join(render(literal(word, dialect), dialect) for word in sorted({*BLANK_WORDS, *blanks}))
-    key = f"CASE WHEN {text} LIKE '{E_MAIL}' THEN LOWER({text}) ELSE {text} END"
-    return f"CASE WHEN LOWER({text}) NOT IN ({words}) THEN {key} END"
+    cell, words = cast(field.cell, "text", dialect), sorted({*BLANK_WORDS, *blanks})
+    # Most cells need no folding, and this shows it at a fraction of the cost.
+    is_plain = (
+        f"LENGTH({cell}) > {max(map(len, words))} AND {cell} NOT LIKE '%@%' "
+        f"AND ASCII({cell}) BETWEEN 33 AND 126 AND ASCII(RIGHT({cell}, 1)) BETWEEN 33 AND 126"
+    )
+    text, listed = f"TRIM({cell})", ", ".join(render(literal(word, dialect), dialect) for word in words)
+    return (
+        f"CASE WHEN {is_plain} THEN {cell} WHEN LOWER({text}) IN ({listed}) THEN NULL "
+        f"WHEN {text} LIKE '{E_MAIL}' THEN LOWER({text}) ELSE {text} END"
+    )
 
 
 def _holds_numbers(relation: Relation, field: Field, blanks: Iterable[str]) -> bool:

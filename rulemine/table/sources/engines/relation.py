@@ -137,23 +137,26 @@ def once(select: str, dialect: Dialect) -> str:
     return f"({select}{' OFFSET 0' if dialect.sqlglot_name == 'postgres' else ''}) AS s"
 
 
+def value_of(cell: str, storage: Storage, dialect: Dialect) -> str:
+    """Return SQL for a cell's value: a timestamp's day, and NULL for NaN and infinities."""
+    if storage == "date":
+        day = cast(cell, "date", dialect)
+        return f"CASE WHEN {day} BETWEEN DATE '0001-01-01' AND DATE '9999-12-31' THEN {day} END"
+    if storage not in ("double", "digits"):
+        return cell
+    # Engines hold NaN to be larger than any number. By way of text, a 32-bit 0.1 stays 0.1.
+    number = cell if storage == "double" else cast(cast(cell, "text", dialect), "double", dialect)
+    # DuckDB would drop a comparison that Parquet's statistics, which leave NaN out, seem to prove.
+    finite = "ISFINITE({})" if dialect.sqlglot_name == "duckdb" else f"ABS({{}}) <= {_LARGEST_DOUBLE}"
+    return f"CASE WHEN {finite.format(cast(cell, 'double', dialect))} THEN {number} END"
+
+
 def _field(name: str, stored_name: str, storage: Storage, dialect: Dialect) -> Field:
-    cell = value = render(column_named(stored_name, dialect, "t"), dialect)
-    as_text = None
+    cell, as_text = render(column_named(stored_name, dialect, "t"), dialect), None
     if storage == "duration":
         as_text = _field(name, stored_name, "text", dialect)
         cell, storage = f"({interval_days(cell)})", "double"
-    text = cast(cell, "text", dialect)
     if storage == "text":
         # A column's own collation may take different spellings for one value.
-        cell = value = text + (' COLLATE "C"' if dialect.sqlglot_name == "postgres" else "")
-    elif storage == "date":
-        day = cast(cell, "date", dialect)
-        value = f"CASE WHEN {day} BETWEEN DATE '0001-01-01' AND DATE '9999-12-31' THEN {day} END"
-    elif storage in ("double", "digits"):
-        # Engines hold NaN to be larger than any number. By way of text, a 32-bit 0.1 stays 0.1.
-        number = cell if storage == "double" else cast(text, "double", dialect)
-        # DuckDB would drop a comparison that Parquet's statistics, which leave NaN out, seem to prove.
-        finite = "ISFINITE({})" if dialect.sqlglot_name == "duckdb" else f"ABS({{}}) <= {_LARGEST_DOUBLE}"
-        value = f"CASE WHEN {finite.format(cast(cell, 'double', dialect))} THEN {number} END"
-    return Field(name, storage, cell, value, as_text)
+        cell = cast(cell, "text", dialect) + (' COLLATE "C"' if dialect.sqlglot_name == "postgres" else "")
+    return Field(name, storage, cell, value_of(cell, storage, dialect), as_text)
