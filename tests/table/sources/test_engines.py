@@ -8,6 +8,7 @@ from decimal import Decimal
 from hashlib import md5
 from random import Random
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -15,7 +16,7 @@ import pytest
 from msgspec import structs
 
 from rulemine.core.conditions import Blank, Range, Values
-from rulemine.core.model import Model
+from rulemine.core.model import Filter, Model, read_as
 from rulemine.core.options import Options
 from rulemine.core.scorecard import Item, Scorecard
 from rulemine.forms import form_of
@@ -331,3 +332,67 @@ def test_streamed_rows_keep_their_keys(engine):
     source, name = stored(engine, table)
     rows = pa.concat_tables(stream_rows(source, Options(table=name))).to_pylist()
     assert Counter(map(str, rows)) == Counter(map(str, table.to_pylist()))
+
+
+def measured_table(rows=6_000):
+    """Those who left have high values of `a`, and are sampled at a higher rate than the others."""
+    random = np.random.default_rng(0)
+    a = random.normal(size=rows)
+    cells = {"a": a, "b": random.normal(size=rows), "plan": random.choice(["basic", "max"], rows)}
+    return pa.table(cells | {"left": np.where(a + random.normal(size=rows) / 2 > 1.5, "yes", "no")})
+
+
+@pytest.mark.parametrize("most_grouped", [6_000, 60])
+def test_rows_that_share_their_measures_fall_on_both_sides(engine, most_grouped, monkeypatch):
+    monkeypatch.setattr("rulemine.table.sources.engines.hash_sampling._MOST_GROUPED", most_grouped)
+    frame = measured_table().to_pandas().assign(visits=np.arange(6_000) * 7 % 1_009)
+    frame.loc[:299, ["a", "b"]] = 0.0
+    card = Scorecard((Item((Range("a", -1e-9, 0, False),), 1),), 0.0, 1.0)
+    with opened(engine, pa.table(frame), SAMPLED) as source:
+        held_out = split_source(source, SAMPLED).population.count(card)[1]
+    assert held_out.in_cells(held_out.cells_of_rule(0), focus=1).rows == pytest.approx(90, rel=0.35)
+
+
+@pytest.mark.parametrize("blanks", [0, 10])
+def test_the_fingerprint_is_that_of_earlier_releases(blanks):
+    table = measured_table()
+    table = table.set_column(3, "left", pa.array([None] * blanks + table["left"].to_pylist()[blanks:]))
+    hashes = duckdb.from_arrow(table).select('HASH(HASH(a, b, "left", plan)) >> 12').fetchall()
+    total = sum(each % 1_000_000_007 for (each,) in hashes) % 2**48
+    assert study_of("parquet", table, SAMPLED).table.fingerprint == f"{total:012x}"
+
+
+@pytest.mark.parametrize(("enough", "error"), [(100_000, 0), (1_000, 0.03)])
+def test_the_rows_between_cuts_are_counted_unless_the_sample_tells_them(enough, error, monkeypatch):
+    monkeypatch.setattr("rulemine.table.sources.engines.rows._ROWS_TO_TELL_SHARES", enough)
+    table = measured_table(20_000)
+    values = table["a"].to_numpy()
+    found = study_of("parquet", table, replace(SAMPLED, sample=2_000)).table.profiles[0]
+    counted = np.bincount(np.searchsorted(found.cuts, values))
+    assert (found.low, found.high, sum(found.between_cuts)) == (values.min(), values.max(), 20_000)
+    assert found.between_cuts == pytest.approx(counted, abs=error * 20_000)
+
+
+def test_more_columns_and_groupings_than_share_a_scan(engine, monkeypatch):
+    monkeypatch.setattr("rulemine.table.sources.engines.profiles._COLUMNS_AT_ONCE", 1)
+    monkeypatch.setattr("rulemine.table.sources.engines.counting._MOST_CELLS", 8)
+    table, cuts = measured_table(), [("a", 0.0), ("b", 1.0), ("a", -1.0)]
+    with opened(engine, table, SAMPLED) as source:
+        study = split_source(source, SAMPLED)
+        filters = [
+            Filter("", Range(name, None, cut, False), (read_as(name, "number"),)) for name, cut in cuts
+        ]
+        *tallies, whole = study.population.count_by([*([each] for each in filters), []])
+    assert [each.high for each in study.table.profiles[:2]] == [max(table[n].to_numpy()) for n in "ab"]
+    assert [each.in_cells([0], 1).rows for each in (*tallies, whole)] == [
+        *((table[name].to_numpy() <= cut).sum() for name, cut in cuts),
+        6_000,
+    ]
+
+
+def test_long_keys_are_folded_as_short_ones_are(engine):
+    keys = [f"CUSTOMER-{number:05}" for number in range(5_993)]
+    odd = [f" {keys[0]}", f"{keys[1]} ", keys[2].lower(), "ana@example.com", "ANA@example.com"]
+    table = rare_table().set_column(0, "id", pa.array([*keys, *odd, "   #VALUE!   ", "not on file"]))
+    found = study_of(engine, table, replace(SAMPLED, id="id", blank=(("id", "Not on file"),)))
+    assert (found.table.profiles[0].distinct, found.table.profiles[0].missing) == (5_995, 2)

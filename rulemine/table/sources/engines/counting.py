@@ -1,6 +1,7 @@
 """A model counted on every row of a table, in one GROUP BY."""
 
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,21 +16,30 @@ from rulemine.core.target import Target
 from rulemine.forms import form_of
 from rulemine.outcomes import task_of
 from rulemine.outcomes.tally import Tally
-from rulemine.sql.dialects import render
+from rulemine.sql.dialects import Dialect, render, verbatim
 from rulemine.table.sources.engines.columns import EngineColumn, ListedColumn, as_floats
 from rulemine.table.sources.engines.hash_sampling import HashSampler
 from rulemine.table.sources.engines.relation import Relation, cast, once
 
 # Engines add in whatever order their threads finish. Dropping the last digits lets a report repeat.
 _DIGITS = 12
-# Their cells multiply, and the answer should stay small.
-_GROUPINGS_AT_ONCE = 6
+# The cells of the groupings that share a scan multiply, and the answer should stay small.
+_MOST_CELLS = 100_000
+# A row meets few of a large tree's conditions, so it does not pay to work them all out.
+_MOST_NAMED = 100
 
 
 class NamedValues(dict[str, str]):
-    """A name for the SQL of each value that a query tests, so that it is worked out once a row."""
+    """A name for the SQL of each value that a query's tests use, so that it is worked out once a row."""
 
-    def name(self, value: str) -> str:
+    def test(self, column: EngineColumn, condition: Condition, dialect: Dialect) -> exp.Expr:
+        """Return a condition as a test of named values."""
+        if isinstance(column, ListedColumn) and len(self) < _MOST_NAMED:
+            # DuckDB searches a list ten times faster outside a CASE.
+            return verbatim(self._name(render(column.test(condition, f"({column.value})", dialect), dialect)))
+        return column.test(condition, self._name(column.value), dialect)
+
+    def _name(self, value: str) -> str:
         return self.setdefault(value, f"c{len(self)}")
 
 
@@ -57,8 +67,7 @@ class TallyQuery:
         values = NamedValues()
 
         def test(condition: Condition) -> exp.Expr:
-            column = self.columns[condition.column]
-            return column.test(condition, values.name(column.value), dialect)
+            return values.test(self.columns[condition.column], condition, dialect)
 
         keys = {
             name: cast(render(key, dialect), "double", dialect)
@@ -79,8 +88,8 @@ class TallyQuery:
     ) -> list[Tally]:
         """All rows, for each grouping by the first of its filters that they pass. A few share one scan."""
         tallies = []
-        for start in range(0, len(groupings), _GROUPINGS_AT_ONCE):
-            some = {f"g{n}": tests for n, tests in enumerate(groupings[start : start + _GROUPINGS_AT_ONCE])}
+        for batch in _batches(groupings, len(self.classes.stored) if self.classes else 1):
+            some = {f"g{number}": filters for number, filters in enumerate(batch)}
             values = NamedValues()
             cells = {name: _first_passed([sql_of(each, values) for each in some[name]]) for name in some}
             answer = self._grouped(values, cells, by_side=False)
@@ -134,8 +143,20 @@ class TallyQuery:
         return self.class_of(labels).astype(np.intp)
 
 
+def _batches(groupings: Sequence[Sequence[Filter]], classes: int) -> Iterator[list[Sequence[Filter]]]:
+    batch: list[Sequence[Filter]] = []
+    for filters in groupings:
+        if batch and classes * math.prod(len(each) + 1 for each in (*batch, filters)) > _MOST_CELLS:
+            yield batch
+            batch = []
+        batch.append(filters)
+    if batch:
+        yield batch
+
+
 def _first_passed(tests: Sequence[str]) -> str:
-    return f"CASE {' '.join(f'WHEN {test} THEN {n}' for n, test in enumerate(tests))} ELSE {len(tests)} END"
+    branches = " ".join(f"WHEN {test} THEN {number}" for number, test in enumerate(tests))
+    return f"CASE {branches} ELSE {len(tests)} END" if tests else "0"
 
 
 def _rounded(sums: Floats) -> Floats:

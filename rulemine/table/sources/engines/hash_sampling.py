@@ -23,7 +23,7 @@ from rulemine.table.columns.identifiers import named_as_key
 from rulemine.table.prepare.cases import MOST_COPIES, CaseKey
 from rulemine.table.sources.engines.columns import as_floats, read_values
 from rulemine.table.sources.engines.keys import key_value
-from rulemine.table.sources.engines.relation import Field, Relation, cast, numbered, once, value_of
+from rulemine.table.sources.engines.relation import Field, Relation, cast, once, value_of
 
 HASHES = 2**52
 # Identical rows share a hash unless they are numbered, which takes a sort. A few may as well share.
@@ -51,6 +51,8 @@ class EngineSample:
     held_out: Mask
     # How many rows of the table each row stands for.
     weights: Floats
+    # Those that were drawn at the lowest rate, and so are a simple random sample. None are, with a key.
+    simple: Mask
 
 
 class HashSampler:
@@ -141,28 +143,27 @@ class HashSampler:
         strata = strata or [Stratum("1 = 1", self.rows)]
         sizes = np.array([stratum.rows for stratum in strata], dtype=float)
         rates = _rates(sizes, size / (1 - self._share))
-        above = np.ceil(rates * (HASHES - self.threshold))
-        below = np.ceil(rates * min(self.threshold, HASHES - self.threshold))
-        relation = self.relation
-        cells = numbered([field.cell for field in relation.fields.values()])
-        storages = (field.storage for field in relation.fields.values())
-        # Worked out last, for the sampled rows alone.
-        values = [
-            f"{value_of(*each, relation.dialect)} AS {each[0]}" for each in zip(cells, storages, strict=True)
-        ]
+        lows = self.threshold - np.ceil(rates * min(self.threshold, HASHES - self.threshold))
+        highs = self.threshold + np.ceil(rates * (HASHES - self.threshold)) - 1
+        bounds = (f"({n}, {lows[n]:.0f}, {highs[n]:.0f})" for n in range(len(strata)))
         which = " ".join(f"WHEN {stratum.test} THEN {number}" for number, stratum in enumerate(strata))
+        relation = self.relation
+        fields = {f"c{number}": field for number, field in enumerate(relation.fields.values())}
+        cells = {name: field.cell for name, field in fields.items()}
         rows = self.with_hashes(relation, {**cells, "stratum": f"CASE {which} END"})
+        # Worked out last, for the sampled rows alone.
+        values = (
+            f"{value_of(name, each.storage, relation.dialect)} AS {name}" for name, each in fields.items()
+        )
         # Far more rows than this means that many of them share a key.
-        most = int(2 * (sizes @ (above + below)) / HASHES) + 1_000
-        ends = zip(self.threshold - below, self.threshold + above - 1, strict=True)
-        bounds = ", ".join(f"({number}, {low:.0f}, {high:.0f})" for number, (low, high) in enumerate(ends))
+        most = int(2 * (sizes @ (highs - lows)) / HASHES) + 1_000
         # Without a join, DuckDB would run a query that has a LIMIT on one thread.
         answer = relation.engine.fetch(
-            f"SELECT {', '.join(values)}, stratum, row_hash FROM {rows} "
-            f"JOIN (VALUES {bounds}) AS b (n, low, high) ON stratum = n AND row_hash BETWEEN low AND high "
-            f"LIMIT {most}"
+            f"SELECT {', '.join(values)}, stratum, row_hash FROM {rows} JOIN (VALUES {', '.join(bounds)}) "
+            f"AS b (n, low, high) ON stratum = n AND row_hash BETWEEN low AND high LIMIT {most}"
         )
-        held_out, stratum = answer["row_hash"].to_numpy() < self.threshold, answer["stratum"].to_numpy()
+        hashes, stratum = answer["row_hash"].to_numpy(), answer["stratum"].to_numpy()
+        held_out = hashes < self.threshold
         if (
             len(answer) == most
             or held_out.all()
@@ -170,7 +171,8 @@ class HashSampler:
         ):
             raise self._uneven()
         weights = sizes[stratum] / np.bincount(stratum)[stratum]
-        return EngineSample(relation.grid(answer.columns[: len(cells)]), held_out, weights)
+        simple = (hashes >= lows.max()) & (hashes <= highs.min()) & (self.key is None)
+        return EngineSample(relation.grid(answer.columns[: len(cells)]), held_out, weights, simple)
 
     def _uneven(self) -> Exception:
         if self._id is None:

@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from rulemine.core.conditions import Blank
 from rulemine.core.model import Profile
-from rulemine.core.table import Floats, NumberColumn, day_to_date
+from rulemine.core.table import Floats, Ints, NumberColumn, day_to_date
 from rulemine.core.warnings import JobWarning
 from rulemine.sql.dialects import Dialect, literal, render, verbatim
 from rulemine.table.sources.engines.columns import EngineColumn, ListedColumn
@@ -27,10 +27,11 @@ _COLUMNS_AT_ONCE = 100
 
 @dataclass(frozen=True, eq=False)
 class ComparedProfile:
-    """A column's `value` in SQL, and its sample's profile. `shares` spare counting between the cuts."""
+    """How a column of numbers or dates is profiled, from its `value` in SQL and its sample's profile."""
 
     value: str
     sampled: Profile
+    # Of the values, those at or below each cut. The engine counts them if they are not given.
     shares: Floats | None
 
     def aggregates(self, v: str, dialect: Dialect) -> list[str]:
@@ -50,7 +51,7 @@ class ComparedProfile:
         """Return the profile of all rows."""
         rows, known, low, high, fractions, *reached = figures
         if self.shares is not None:
-            reached = list(np.rint(known * np.cumsum(self.shares[:-1])))
+            reached = list(np.rint(known * self.shares))
         profile = _numbers_profile(self.sampled, rows, np.diff([0, *reached, known]), low, high)
         return structs.replace(profile, distinct=distinct, whole=self.sampled.whole and not fractions > 0)
 
@@ -116,7 +117,9 @@ def stray_warning(relation: Relation, field: Field, column: EngineColumn, sample
     return replace(sampled, values={**sampled.values, "count": count})
 
 
-def _numbers_profile(sampled: Profile, rows: float, between: Floats, low: float, high: float) -> Profile:
+def _numbers_profile(
+    sampled: Profile, rows: float, between: Floats | Ints, low: float, high: float
+) -> Profile:
     """Return a profile from its rows, those `between` the sample's cuts, and its range."""
     known = int(np.nansum(between))
     profile = Profile(sampled.name, sampled.kind, int(rows), int(rows) - known, 0, sampled.reason)

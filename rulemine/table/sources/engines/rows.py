@@ -167,8 +167,10 @@ class EngineRows:
 
         def meets(condition: Condition) -> exp.Expr:
             column, typed = columns[condition.column], self.table.columns[condition.column]
-            value = f"({column.value})" if named is None else named.name(column.value)
-            return column.test(in_days(condition, typed.days_before), value, dialect)
+            condition = in_days(condition, typed.days_before)
+            if named is not None:
+                return named.test(column, condition, dialect)
+            return column.test(condition, f"({column.value})", dialect)
 
         return render(holds(test.predicate, meets), dialect)
 
@@ -219,7 +221,7 @@ class EngineRows:
                 continue
             self._columns[name] = column = self._reader.read(relation, field, each)
             if isinstance(column, ComparedColumn):
-                compared.append(ComparedProfile(column.value, each, self._sampled_between_cuts(each)))
+                compared.append(ComparedProfile(column.value, each, self._shares_reached(each)))
             else:
                 found[name] = listed_profile(column, each)
         found |= compared_profiles(relation, compared, self._sampler, self._counts_distinct)
@@ -303,18 +305,17 @@ class EngineRows:
 
     def _keep_filled(self, name: str, column: EngineColumn) -> None:
         filled = self._relation.where(is_filled(name, column, self._relation.dialect))
-        if filled.count() < self.size:
+        if filled.count() != self.size:
             self._relation = filled
 
-    def _sampled_between_cuts(self, sampled: Profile) -> Floats | None:
-        """Return the share of a column's numbers between each two cuts, if the sample is enough to tell."""
+    def _shares_reached(self, sampled: Profile) -> Floats | None:
+        """Return the share of a column's numbers at or below each cut, if the sample is enough to tell."""
         column = self.table.columns[sampled.name]
         assert isinstance(column, NumberColumn)
-        known = self._complete & ~column.blanks
-        if self._sampler.key or known.sum() < _ROWS_TO_TELL_SHARES:
+        values = column.values[self._complete & self._sample.simple & ~column.blanks]
+        if len(values) < _ROWS_TO_TELL_SHARES:
             return None
-        bands, weights = np.searchsorted(sampled.cuts, column.values[known]), self._sample.weights[known]
-        return np.bincount(bands, weights / weights.sum(), len(sampled.cuts) + 1)
+        return np.array([np.count_nonzero(values <= cut) for cut in sampled.cuts]) / len(values)
 
 
 @dataclass(eq=False)
