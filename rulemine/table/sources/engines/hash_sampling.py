@@ -30,6 +30,7 @@ HASHES = 2**52
 _FEW_DUPLICATES = 0.001
 # Rows that share a hash of a few cells may be a segment, which must not fall on one side.
 _CELLS_TRIED, _FEW_LOOKALIKES = 3, 0.0001
+# So many hashes show such shares, and are grouped in memory.
 _MOST_GROUPED, _BUCKETS, _STANDARD_ERRORS = 1_000_000, 4_096, 5
 # An outcome with more stored values than this is a measurement, and is sampled evenly.
 _MOST_SPELLINGS, _MOST_NUMBERS = 1_000, 20
