@@ -24,7 +24,7 @@ _SET_FOR_A_LOG = ("include", "kind", "holdout", "holdout_by")
 _RECIPE = ("id", "amount", "quantity", "product", "next_product", "horizon", "lines", "refunds", "order_id")
 _SHAPING_GROUPS = ("outcome", "growth", "check", "money", "reading")
 # Of more rules than the first number, the appendix lists only the second.
-_MOST_LISTED, _LISTED_OF_MORE = 300, 30
+_MOST_LISTED, _LISTED_OF_MORE = 300, 100
 _MOST_VALUES = 20
 
 
