@@ -76,11 +76,11 @@ def _frame(path: str) -> Any:
     return pd.read_parquet(path)
 
 
-def _as_codes(path: str) -> tuple[Any, Any, list[str]]:
+def _as_codes(frame: Any) -> tuple[Any, Any, list[str]]:
     """Return the features with their text as codes, the outcome, and the coded columns' names."""
-    frame = _frame(path)
-    outcome, texts = frame.pop(TARGET) == "yes", list(frame.select_dtypes(exclude="number"))
-    return frame.assign(**{name: frame[name].factorize()[0] for name in texts}), outcome, texts
+    features, outcome = frame.drop(columns=TARGET), frame[TARGET] == "yes"
+    texts = list(features.select_dtypes(exclude="number"))
+    return features.assign(**{name: features[name].factorize()[0] for name in texts}), outcome, texts
 
 
 def _depth_five() -> Any:
@@ -90,24 +90,24 @@ def _depth_five() -> Any:
 
 
 def grow_scikit_learn(path: str) -> None:
-    tree, (features, outcome, _) = _depth_five(), _as_codes(path)
+    tree, frame = _depth_five(), _frame(path)
     with timed():
-        tree.fit(features, outcome)
+        tree.fit(*_as_codes(frame)[:2])
 
 
 def predict_proba(path: str) -> None:
-    features, outcome, _ = _as_codes(path)
-    tree = _depth_five().fit(features[:20_000], outcome[:20_000])
+    frame = _frame(path)
+    tree = _depth_five().fit(*_as_codes(frame[:20_000])[:2])
     with timed():
-        tree.predict_proba(features)
+        tree.predict_proba(_as_codes(frame)[0])
 
 
 def grow_lightgbm(path: str) -> None:
     import lightgbm
 
-    features, outcome, texts = _as_codes(path)
-    settings = {"objective": "binary", "max_depth": 5, "num_leaves": 32, "verbose": -1}
+    frame, settings = _frame(path), {"objective": "binary", "max_depth": 5, "num_leaves": 32, "verbose": -1}
     with timed():
+        features, outcome, texts = _as_codes(frame)
         lightgbm.train(settings, lightgbm.Dataset(features, outcome, categorical_feature=texts), 1)
 
 
@@ -124,6 +124,12 @@ def grow(path: str) -> None:
 
     depth_five = {"max_rules": 32, "max_depth": 5, "max_conditions": 5, "prune": "none"}
     _on_frame(path, lambda frame: rulemine.grow(frame, TARGET, **depth_five))
+
+
+def grow_by(algorithm: str, path: str) -> None:
+    import rulemine
+
+    _on_frame(path, lambda frame: rulemine.grow(frame, TARGET, algorithm=algorithm))
 
 
 def mine(path: str) -> None:

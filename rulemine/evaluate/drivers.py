@@ -190,7 +190,7 @@ def _with_blanks(bands: Sequence[Condition], profile: Profile) -> list[Condition
 
 def _on_sample(bands: Sequence[Condition], sample: Examples) -> Tally:
     matcher = Matcher(sample.by_name, len(sample))
-    cell_of_row = np.argmax([matcher.meets(band) for band in bands], axis=0)
+    cell_of_row = np.select([matcher.meets(band) for band in bands], range(len(bands)))
     return task_of(sample.target).tally(Placement(Partition.of_size(len(bands)), cell_of_row), sample)
 
 

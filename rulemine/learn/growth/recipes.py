@@ -1,7 +1,9 @@
 """Each algorithm as a recipe of parts for the one grower, and the options that swap those parts."""
 
+import gc
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -119,6 +121,19 @@ def grow_subtree(
     return finished(grower.grow(grower.everything), grower.constraints, grower.criterion_name)
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A large tree is many small objects and no garbage, yet searching them takes a quarter of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def _pruned(grower: Grower, settings: GrowthSettings) -> Tree:
     root = {**_PRUNERS, **_recipe(settings).pruners}[settings.prune](grower, settings)
     return finished(root, grower.constraints, grower.criterion_name)

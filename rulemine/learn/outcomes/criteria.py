@@ -21,8 +21,13 @@ _KNOTS = 48
 
 def information(weights: Floats) -> Floats:
     """Return the entropy of the shares along the first axis, in bits, times their total weight."""
-    whole, parts = (each * np.log2(np.maximum(each, TINY)) for each in (weights.sum(axis=0), weights))
-    return np.asarray(whole - parts.sum(axis=0))
+    return np.asarray(_times_log(weights.sum(axis=0)) - _times_log(weights).sum(axis=0))
+
+
+def _times_log(weights: Floats) -> Floats:
+    # In place, since these are the grower's largest arrays.
+    terms = np.asarray(np.maximum(weights, TINY))
+    return np.asarray(np.multiply(np.log2(terms, out=terms), weights, out=terms))
 
 
 def mutual_information(chances: Floats, weights: Floats) -> float:

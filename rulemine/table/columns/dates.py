@@ -61,6 +61,7 @@ _SHORT_MONTH = re.compile(r"{name}[-/ ]'?(?P<year>\d\d)".format(**_PARTS))
 # So many numbers in a row are more likely a month's days than years.
 _MOST_YEARS, _FEWEST_MONTHS = 25, 6
 _LOOK = re.compile(rf"(?i)\d[-/.]\d\d?[-/.]\d|^\d+[-/]\d+$|(?<![a-z])({'|'.join(MONTHS)})(?![a-z]).*\d")
+_LONGEST = 80
 _EPOCH = date(1970, 1, 1).toordinal()
 # Excel's number for 1970-01-01.
 _SERIAL_EPOCH = 25_569
@@ -78,7 +79,9 @@ def read_dates(cells: Cells, spellings: Container[Spelling] = TEXT_SPELLINGS) ->
         return None
     texts = pc.replace_substring_regex(pc.utf8_lower(cells.texts), r"[ \x{a0}\x{202f}]+", " ")
     # Without their times, a million time stamps are a few thousand days.
-    days = pc.replace_substring_regex(texts, f"{_TIME}|{_WEEKDAY}", "").dictionary_encode()
+    texts = pc.replace_substring_regex(texts, f"{_TIME}|{_WEEKDAY}", "")
+    # Notes may mention a month, and each would then be tried in Python.
+    days = pc.if_else(pc.greater(pc.utf8_length(texts), _LONGEST), "", texts).dictionary_encode()
     used: tuple[Spelling, ...] = ()
     if "short offset" in spellings:
         bare = pc.replace_substring_regex(days.dictionary, _TIME_WITH_SHORT_OFFSET, "")

@@ -25,6 +25,7 @@ from rulemine.table.columns.kinds import as_categories
 from rulemine.table.columns.parsing import FEW_STRAYS, is_word
 from rulemine.table.columns.profiling import read_like
 from rulemine.table.columns.tags import brackets_of, count_tags, mark_columns, tag_separator
+from rulemine.table.columns.threads import each_column
 
 _MOST_TAGS, _MOST_WORDS = 100, 4
 
@@ -39,20 +40,21 @@ def find_marks(table: Table, grid: Grid, settings: TableSettings) -> list[Indica
     spared = {fold(name) for name in (*settings.roles, *settings.exclude) if name}
     kinds = {fold(name): kind for name, kind in settings.kind.items()}
     strays = {each.column: each.values["count"] for each in table.warnings if each.code == "stray_values"}
-    marks = []
-    for name, column in table.columns.items():
-        if fold(name) in spared or column.kind == "id":
-            continue
-        found: list[Indicator] = []
+
+    def marks_of(name: str) -> list[Indicator]:
+        column, found = table.columns[name], list[Indicator]()
         if isinstance(column, TextColumn) and column.left_out:
             found += _tags(column, table, settings)
         elif isinstance(column, NumberColumn) and kinds.get(fold(name)) != "number":
             found += [Indicator(_source(column), code) for code in special_codes(column)]
             if int(strays.get(name, 0)) > FEW_STRAYS * table.rows:
                 found += _words(column, grid, table, settings)
-        if not any(mark.name in table.columns for mark in found):
-            marks += found
-    return marks
+        return [] if any(mark.name in table.columns for mark in found) else found
+
+    names = [
+        name for name, column in table.columns.items() if fold(name) not in spared and column.kind != "id"
+    ]
+    return [mark for marks in each_column(marks_of, names, table.rows) for mark in marks]
 
 
 def with_marks(table: Table, grid: Grid, settings: TableSettings, marks: Sequence[Indicator]) -> Table:
