@@ -49,12 +49,12 @@ def best_offers(
     for row, each in zip(weights, products, strict=True):
         row[list(each.consequents)] = each.weights
     rules = csr_array(weights)
-    causes, (bought, have) = rules.T.tocsr(), purchases.among([each.name for each in products])
+    causes, bought = rules.T.tocsr(), purchases.by_customer([each.name for each in products])
     found, most = [pd.DataFrame(columns=_COLUMNS, dtype=int)], min(most, len(products))
     for some in np.array_split(customers, len(customers) * len(products) // _CELLS_AT_ONCE + 1):
         owned = bought[some]
         scores = (owned @ rules).toarray()
-        scores[have[some].nonzero()] = 0
+        scores[owned.nonzero()] = 0
         best = np.sort(np.argpartition(-scores, most - 1)[:, :most])
         best = np.take_along_axis(best, np.argsort(-np.take_along_axis(scores, best, 1), kind="stable"), 1)
         rows, ranks = np.nonzero(np.take_along_axis(scores, best, 1))

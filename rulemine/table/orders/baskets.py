@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.sparse import csr_array, eye_array
+from scipy.sparse import csr_array
 
 from rulemine.core.baskets import catalogue_key
 from rulemine.core.conditions import Predicate
@@ -59,8 +59,8 @@ class Purchases:
     warnings: tuple[JobWarning, ...]
     # False where each basket stands for a customer.
     has_customers: bool
-    # By product, those that have had its code, and so are the same thing under another name.
-    aliases: csr_array | None
+    # For each product, its place under the name that it has now, where a column of codes shows a new one.
+    current: Ints
 
     def only(self, wanted: "Mask | pd.Series[bool]") -> Self:
         return self if wanted.all() else replace(self, lines=self.lines[wanted])
@@ -77,17 +77,18 @@ class Purchases:
         marks = np.where(np.diff(holds.indptr) >= _A_STANDING_ORDER, contents, -1 - np.arange(len(baskets)))
         return holds, np.where(owners == NONE, len(self.ids) + pd.factorize(marks)[0], owners)
 
-    def by_customer(self) -> csr_array:
-        """Return a row for each of `ids`, with a 1 for each product that they bought."""
-        shape = len(self.ids), len(self.products)
-        return _matrix(self.lines["customer"].to_numpy(), self.lines["product"].to_numpy(), shape)
+    def by_customer(self, names: Sequence[str] | None = None) -> csr_array:
+        """Return a row for each of `ids`, with a 1 for each product that they bought, by its current name.
 
-    def among(self, names: Sequence[str]) -> tuple[csr_array, csr_array]:
-        """Return which of these products each customer bought, and which they have under any name."""
-        columns = {fold(name): place for place, name in enumerate(names)}
-        places = np.array([columns.get(fold(each), NONE) for each in self.products], np.int32)
-        same, bought = _matrix(np.arange(len(places)), places, (len(places), len(names))), self.by_customer()
-        return bought @ same, bought @ (same if self.aliases is None else self.aliases @ same)
+        With `names`, the columns are those products, each of which counts as bought under any of its names.
+        """
+        products = np.append(self.current, NONE)[self.lines["product"]]
+        bought = _matrix(self.lines["customer"].to_numpy(), products, (len(self.ids), len(self.products)))
+        if names is None:
+            return bought
+        known = dict(zip(map(fold, self.products), self.current, strict=True))
+        places = np.array([known.get(fold(each), NONE) for each in names], np.int32)
+        return bought @ _matrix(places, np.arange(len(names)), (len(self.products), len(names)))
 
 
 def _matrix(rows: Ints, columns: Ints, shape: tuple[int, int]) -> csr_array:
@@ -154,17 +155,24 @@ def read_purchases(
     frame = frame if is_usable.all() else frame[is_usable].copy()
     names, left_out = _products(lines, labels["product"].to_pylist(), frame["product"], catalogue)
     frame["product"], products = _merged(frame["product"], names)
-    aliases = None
-    if code:
-        shape = len(products), len(labels["code"])
-        codes = _matrix(frame["product"].to_numpy(), frame.pop("code").to_numpy(), shape)
-        # A code with very many names is a placeholder.
-        codes = codes[:, codes.sum(axis=0) <= _MOST_NAMES]
-        aliases = codes @ codes.T + eye_array(len(products), dtype=np.int32)
+    current = _current_names(frame, len(products)) if code else np.arange(len(products), dtype=np.int32)
     warnings += left_out
     return Purchases(
-        frame, labels["customer"], products, parts, tuple(warnings), order != lines.recipe.id, aliases
+        frame, labels["customer"], products, parts, tuple(warnings), order != lines.recipe.id, current
     )
+
+
+def _current_names(frame: pd.DataFrame, products: int) -> Ints:
+    """Return for each product the one that was last sold under its code."""
+    is_sale = (frame[["customer", "product", "code"]] != NONE).all(axis="columns")
+    last_sold = frame["day"][is_sale].groupby([frame["product"], frame["code"]]).max()
+    pairs = last_sold.sort_values(kind="stable", na_position="first").reset_index()
+    # A code with very many names is a placeholder.
+    pairs = pairs[pairs.groupby("code")["product"].transform("size") <= _MOST_NAMES]
+    pairs = pairs.drop_duplicates("product", keep="last")
+    current = np.arange(products, dtype=np.int32)
+    current[pairs["product"]] = pairs.groupby("code")["product"].transform("last")
+    return current
 
 
 def _code_column(lines: Lines) -> str | None:
