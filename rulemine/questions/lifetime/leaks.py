@@ -1,5 +1,6 @@
 """Columns that give a lifetime away: they grow with it, or say that it has ended."""
 
+import re
 from collections.abc import Collection
 
 import numpy as np
@@ -10,6 +11,7 @@ from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.questions.lifetime.clocks import LIFE, Clock, Dates, numbers_in
 from rulemine.table.columns.as_of import as_dates
+from rulemine.table.columns.identifiers import spaced
 from rulemine.table.columns.real_days import real_days
 from rulemine.table.prepare.leaks import RESTORE, correlation, quantile_bins
 from rulemine.table.prepare.outcome import classes_of
@@ -23,6 +25,12 @@ _RESTATES = 0.7
 _FOLLOWS, _STARTS_LOW = 0.25, 0.4
 # As a correlation or a share: all, but for slips in the records.
 _NEARLY_ALL, _MOST_STATUSES = 0.97, 10
+# A yes that is rare among the newest may be a trait of those who stay. Only a name shows that it came later.
+_TAKES_TIME = re.compile(
+    r"\b(ever|upgraded|downgraded|renewed|reactivated|alguma vez|já|renovou|fez upgrade)\b"
+)
+# Yes, no and blank.
+_MOST_ANSWERS = 3
 _GROWS = translatable("'{column}' grows with a customer's time, and so gives it away. It was left out.")
 _UNDATED = translatable(
     "Rows that have left by '{column}', but have no date in '{end}', would count as still there: {count}."
@@ -100,10 +108,12 @@ def _follows(column: Column, times: Floats) -> bool:
     unexplained = (ranks - (np.bincount(codes, ranks) / np.maximum(sizes, 1))[codes]).var()
     if unexplained * len(ranks) < (1 - _RESTATES) * ranks.var() * (len(ranks) - np.count_nonzero(sizes)):
         return True
+    newest, oldest = times <= np.quantile(times, 0.1), times >= np.quantile(times, 0.9)
+    if _TAKES_TIME.search(spaced(column.name)) and len(answers := np.unique(codes)) <= _MOST_ANSWERS:
+        return any(
+            (codes[newest] == each).mean() < _STARTS_LOW * (codes[oldest] == each).mean() for each in answers
+        )
     if not isinstance(column, NumberColumn) or (values := np.nan_to_num(column.values)).min() < 0:
         return False
-    newest, oldest = (
-        values[side] for side in (times <= np.quantile(times, 0.1), times >= np.quantile(times, 0.9))
-    )
-    is_low = np.quantile(newest, 0.99) <= _STARTS_LOW * np.quantile(oldest, 0.99)
+    is_low = np.quantile(values[newest], 0.99) <= _STARTS_LOW * np.quantile(values[oldest], 0.99)
     return bool(is_low and len(np.unique(values)) > 2 and correlation(values, times) >= _FOLLOWS)

@@ -86,6 +86,18 @@ def test_a_column_that_grows_with_time_is_left_out(report):
     assert {each["name"] for each in report["columns"] if each["reason"] == "leak"} == {"invoices"}
 
 
+@pytest.mark.parametrize("spelled", [int, {True: "yes", False: "no"}.get])
+def test_a_yes_that_takes_time_to_come_is_left_out(spelled):
+    random = np.random.default_rng(0)
+    life, seen, upgrade = (random.exponential(mean, 2_000) for mean in (20, 30, 25))
+    months = np.minimum(life, seen)
+    frame = pd.DataFrame({"months": months.round(), "left": np.where(life < seen, "yes", "no")})
+    frame["ever_upgraded"] = list(map(spelled, (upgrade < months).tolist()))
+    frame["ever_a_student"] = list(map(spelled, (random.random(2_000) < 0.3).tolist()))
+    columns = reported(frame, duration="months", target="left")["columns"]
+    assert {each["name"] for each in columns if each["reason"] == "leak"} == {"ever_upgraded"}
+
+
 def test_a_cohort_is_what_a_pivot_table_gives(report):
     frame = sample()
     own = frame[frame.joined.dt.to_period("Q") == "2024Q1"]
