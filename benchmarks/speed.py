@@ -126,7 +126,7 @@ CASES = [
          Side("Python: `mine`", "mine {frame}"),
          Side("scikit-learn, entropy", "grow_scikit_learn {frame}")),
     *(Case(f"python-{name}", rows, Side(f"Python: `{name}`", f"ask {name} {{{table}}} {options}"),
-           read_by_pandas(table))
+           Side("floor: `read_csv`", f"read_frame {{{table}}}"))
       for name, rows, table, options in [
           ("compare", 100_000, "table", "model={model}"),
           ("change", 100_000, "history", "target=y period=month"),

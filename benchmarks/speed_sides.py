@@ -21,7 +21,7 @@ _MOST_CATEGORIES = 50
 
 @contextmanager
 def timed() -> Iterator[None]:
-    """Time only this block, for a call on a data frame that is in memory already."""
+    """Time only this block, for a call in a program that has loaded its libraries."""
     clock, processor = time.perf_counter(), time.process_time()
     yield
     print(f"timed: {time.perf_counter() - clock} {time.process_time() - processor}")
@@ -35,6 +35,13 @@ def read_csv(table: str) -> None:
     import pandas as pd
 
     pd.read_csv(table)
+
+
+def read_frame(table: str) -> None:
+    import pandas as pd
+
+    with timed():
+        pd.read_csv(table)
 
 
 def print_tree(table: str, target: str) -> None:
@@ -139,17 +146,17 @@ def mine(path: str) -> None:
 
 
 def ask(question: str, table: str, *options: str) -> None:
-    """Call a question's function on the table's rows, with these NAME=VALUE options."""
+    """Call a question's function on the file, with these NAME=VALUE options."""
     import pandas as pd
 
     import rulemine
 
-    call, frame = getattr(rulemine, question), pd.read_csv(table)
+    call, frame = getattr(rulemine, question), pd.read_csv(table, nrows=2_000)
     given = dict(each.split("=") for each in options)
     call = partial(call, given.pop("model")) if "model" in given else call
-    call(frame[:2_000], **given)
+    call(frame, **given)
     with timed():
-        call(frame, **given)
+        call(table, **given)
 
 
 def score(path: str, model: str) -> None:

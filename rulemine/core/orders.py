@@ -44,7 +44,8 @@ class Cycle(Struct, frozen=True):
 class OrderFields(Struct, frozen=True):
     """The `columns` that a log fills in on one line of each order, and that hold for all its lines."""
 
-    key: str
+    # The order's number and, if that starts again, the columns that tell its orders apart.
+    keys: tuple[str, ...]
     columns: tuple[str, ...]
 
 

@@ -9,11 +9,11 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from rulemine.core.errors import InputError, option, say
+from rulemine.core.errors import InputError, option
 from rulemine.core.progress import Progress, no_progress
 from rulemine.deliver.csv_text import CsvDialect, header_line, row_lines
 from rulemine.deliver.formatting import slices
-from rulemine.deliver.table_workbook import FrontSheet, Piece, pieces_of, write_workbook
+from rulemine.deliver.table_workbook import FrontSheet, Piece, piece_of, write_workbook
 from rulemine.deliver.xlsx import MOST_COLUMNS, MOST_ROWS
 
 _MOST_THREADS = 4
@@ -59,7 +59,7 @@ def write_table(
                 for chunk in chain([first], rest):
                     writer.write_table(chunk)
         case ".xlsx":
-            write_workbook(path, _pieces(path, chunks, style, progress), front)
+            write_workbook(path, _pieces(path, chunks, style), front, progress)
         case ".tsv":
             _write_csv(path, chunks, replace(style.dialect, separator="\t"), style.key)
         case _:
@@ -74,11 +74,8 @@ def _write_csv(path: Path, chunks: Iterable[pa.Table], dialect: CsvDialect, key:
             file.writelines(pool.map(lambda piece: row_lines(piece, dialect, key), slices(chunk)))
 
 
-def _pieces(path: Path, chunks: Iterable[pa.Table], style: TableStyle, progress: Progress) -> Iterator[Piece]:
+def _pieces(path: Path, chunks: Iterable[pa.Table], style: TableStyle) -> Iterator[Piece]:
     rows = 0
     for chunk in chunks:
-        check_format(path, rows + len(chunk), chunk.num_columns)
-        for piece in pieces_of(chunk, style.untyped, style.dialect.decimal):
-            progress(say("Writing rows {rows} to {count}", rows=rows + 1, count=rows + len(piece.table)))
-            rows += len(piece.table)
-            yield piece
+        check_format(path, rows := rows + len(chunk), chunk.num_columns)
+        yield piece_of(chunk, style.untyped, style.dialect.decimal)

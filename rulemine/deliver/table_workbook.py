@@ -2,16 +2,18 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from operator import attrgetter
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulemine.core import clock
-from rulemine.core.errors import MachineError
+from rulemine.core.errors import MachineError, say
+from rulemine.core.progress import Progress
 from rulemine.deliver import xlsx
 from rulemine.deliver.formatting import as_text, distinct_values, slices
 from rulemine.deliver.xlsx import MOST_DIGITS, ExcelCell, FormattedNumber, excel_cell
@@ -20,6 +22,8 @@ from rulemine.table.columns.cells import is_numeric
 _SHEET = "Scores"
 # XlsxWriter takes about a second for so many.
 _MANY_CELLS = 100_000
+_ROWS_JUDGED = 2_000
+_FURTHER_DECIMALS = "#" * 8
 
 
 @dataclass(frozen=True)
@@ -53,20 +57,20 @@ class Piece:
         return columns
 
 
-def pieces_of(chunk: pa.Table, untyped: Collection[str], decimal: str) -> Iterator[Piece]:
+def piece_of(chunk: pa.Table, untyped: Collection[str], decimal: str) -> Piece:
     """`untyped` names the columns of a text file."""
     named = enumerate(zip(chunk.column_names, chunk.columns, strict=True))
     quantities = {at for at, (name, text) in named if name in untyped and _holds_quantities(text, decimal)}
-    return (Piece(rows, quantities, decimal) for rows in slices(chunk))
+    return Piece(chunk, quantities, decimal)
 
 
-def write_workbook(path: Path, pieces: Iterator[Piece], front: FrontSheet | None) -> None:
+def write_workbook(path: Path, chunks: Iterator[Piece], front: FrontSheet | None, progress: Progress) -> None:
     """Write a long table by columns' formats, which is several times faster, and any other cell by cell.
 
     The library for the first cannot open on a second sheet, repeat a name or leave out the time of writing.
     """
-    first = next(pieces)
-    names, pieces = first.table.column_names, chain([first], pieces)
+    first = next(chunks)
+    names, pieces = first.table.column_names, _sliced(chain([first], chunks), progress)
     is_long = len(first.table) * len(names) > _MANY_CELLS
     if is_long and not front and len(set(names)) == len(names) and not clock.is_fixed():
         _write_by_columns(path, first, pieces)
@@ -77,8 +81,17 @@ def write_workbook(path: Path, pieces: Iterator[Piece], front: FrontSheet | None
         if front:
             worksheets[1].centres_numbers = True
             # Its cells from the table are names and phone numbers, and no quantities.
-            _fill(worksheets[1], (Piece(rows, formats=front.formats) for rows in slices(front.table)))
+            _fill(worksheets[1], _sliced([Piece(front.table, formats=front.formats)], progress))
             worksheets[1].show_first()
+
+
+def _sliced(chunks: Iterable[Piece], progress: Progress) -> Iterator[Piece]:
+    done = 0
+    for chunk in chunks:
+        for rows in slices(chunk.table):
+            progress(say("Writing rows {rows} to {count}", rows=done + 1, count=done + len(rows)))
+            done += len(rows)
+            yield replace(chunk, table=rows)
 
 
 def _fill(worksheet: xlsx.Worksheet, pieces: Iterable[Piece]) -> None:
@@ -91,25 +104,23 @@ def _fill(worksheet: xlsx.Worksheet, pieces: Iterable[Piece]) -> None:
     worksheet.filter_from(0, piece.table.num_columns)
 
 
-def _write_by_columns(path: Path, first: Piece, pieces: Iterable[Piece]) -> None:
-    """Give each column the format and the width that suit all its cells in the first piece."""
+def _write_by_columns(path: Path, chunk: Piece, pieces: Iterable[Piece]) -> None:
+    """Give each column the format and the width that suit rows from all over the first chunk."""
     from rustpy_xlsxwriter import Format, write_worksheet
 
-    names, formats, widths = first.table.column_names, {}, {}
-    for name, column in zip(names, first.columns(), strict=True):
+    table, formats, widths = chunk.table, {}, {}
+    spread = replace(chunk, table=table.take(np.linspace(0, len(table) - 1, _ROWS_JUDGED, dtype=int)))
+    for name, whole, column in zip(table.column_names, table.columns, spread.columns(), strict=True):
         cells = {cell for cell in column if cell.value != ""}
-        # The longer of two formats shows more: further decimals, or the time.
-        own = sorted({cell.format for cell in cells} - {xlsx.TEXT}, key=lambda each: (len(each), each))
-        shown = own[-1] if own else xlsx.TEXT
-        if cells:
+        if shown := _column_format(cells, whole):
             style = Format().set_num_format(shown).set_align("top")
             formats[name] = style.set_text_wrap() if any(cell.wraps for cell in cells) else style
-        needed = (cell.width + len(shown) - len(cell.format) for cell in cells)
-        widths[name] = float(xlsx.column_width(max([xlsx.header_width(name), *needed])))
+        needed = (len(shown), xlsx.header_width(name), *(cell.width for cell in cells))
+        widths[name] = float(xlsx.column_width(max(needed)))
     header = Format().set_bold().set_background_color(xlsx.HEADER_FILL).set_border_bottom("thin")
     with path.open("wb") as file, _as_machine_errors():
         write_worksheet(
-            (dict(zip(names, row, strict=True)) for row in _rows(pieces)),
+            (dict(zip(table.column_names, row, strict=True)) for row in _rows(pieces)),
             file,
             _SHEET,
             freeze_row=1,
@@ -119,6 +130,22 @@ def _write_by_columns(path: Path, first: Piece, pieces: Iterable[Piece]) -> None
             header_format=header.set_text_wrap(),
             page_setup={"landscape": True, "fit_to_pages": (1, 0), "repeat_rows": 0},
         )
+
+
+def _column_format(cells: Collection[ExcelCell], column: pa.ChunkedArray) -> str:
+    """Return a format that suits these cells, and hides no decimals or time of the column's others."""
+    if pa.types.is_timestamp(column.type):
+        is_timed = pc.any(pc.not_equal(column, pc.floor_temporal(column, unit="day"))).as_py()
+        return xlsx.DAY_AND_TIME if is_timed else xlsx.DAY
+    if pa.types.is_date(column.type):
+        return xlsx.DAY
+    if not (own := {cell.format for cell in cells} - {xlsx.TEXT}):
+        return xlsx.TEXT if cells else ""
+    if all(each.startswith("0.") for each in own):
+        return min(own, key=len) + _FURTHER_DECIMALS
+    is_long_whole = own == {"0"} and max(abs(c.value) for c in cells if isinstance(c.value, float)) >= 1e10
+    # The general format would show those as 5.5E+12.
+    return "0" if is_long_whole else "General"
 
 
 @contextmanager

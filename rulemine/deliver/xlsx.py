@@ -20,7 +20,8 @@ _FIRST_DAY = date(1900, 3, 1)
 # A fixed date in the file's properties lets the same cells always give the same bytes.
 _CREATED = datetime(2000, 1, 1)
 _NARROWEST, _WIDEST = 9, 70
-TEXT, HEADER_FILL = "@", "#e8eef4"
+TEXT, DAY, DAY_AND_TIME = "@", "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"
+HEADER_FILL = "#e8eef4"
 _HEADER = {"bold": True, "bg_color": HEADER_FILL, "bottom": 1, "text_wrap": True, "valign": "bottom"}
 
 
@@ -60,7 +61,7 @@ def excel_cell(cell: object) -> ExcelCell:
         return ExcelCell(float(cell), shown, len(f"{cell:.0f}") + decimals)
     if isinstance(cell, date) and _fits_a_date(cell):
         timed = isinstance(cell, datetime) and cell.time() != datetime.min.time()
-        shown = "yyyy-mm-dd hh:mm:ss" if timed else "yyyy-mm-dd"
+        shown = DAY_AND_TIME if timed else DAY
         return ExcelCell(cell, shown, len(shown))
     return excel_cell(cell_text(cell.value if isinstance(cell, FormattedNumber) else cell) or "")
 
@@ -116,6 +117,8 @@ class Worksheet:
             style = self._format(cell.format, cell.wraps, cell.fill)
             if isinstance(cell.value, str):
                 self._write_text(self.rows, column, cell.value, style)
+            elif isinstance(cell.value, float):
+                self._sheet.write_number(self.rows, column, cell.value, style)
             else:
                 self._sheet.write(self.rows, column, cell.value, style)
         self.rows += 1

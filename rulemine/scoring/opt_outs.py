@@ -11,6 +11,7 @@ from rulemine.core.table import Mask
 from rulemine.core.text import BLANK_WORDS, fold
 from rulemine.deliver.formatting import as_text, joined_bytes
 from rulemine.scoring.barring import Cause
+from rulemine.scoring.keys import is_among, key_hashes, whole_row_hashes
 from rulemine.table.columns.answers import says_yes
 from rulemine.table.columns.cells import is_text, mask
 from rulemine.table.columns.identifiers import plain_words, spaced
@@ -71,11 +72,15 @@ def opted_out_lines(cells: pa.Table, recipe: OrderRecipe) -> dict[Cause, Mask]:
     """Return the lines of an order log that have opted out, or may have, by each column that says so."""
     # A door sign may be called "Do not disturb".
     found = opted_out(cells.select([n for n in cells.column_names if fold(n) != fold(recipe.product or "")]))
-    once = set(map(fold, recipe.order_fields.columns if recipe.order_fields else ()))
-    if names := [name for name in cells.column_names if fold(name) in once]:
-        # An order's further lines are blank there, and withhold no consent by that.
-        is_first = np.any([mask(pc.not_equal(as_text(cells[name]), "")) for name in names], axis=0)
-        found = {cause: rows & is_first if cause.column in names else rows for cause, rows in found.items()}
+    own, fields = {fold(name): name for name in cells.column_names}, recipe.order_fields
+    if not fields or not all(fold(each) in own for each in fields.keys):
+        return found
+    keys = cells.select([own[fold(each)] for each in fields.keys])
+    for cause in (each for each in found if fold(each.column or "") in map(fold, fields.columns)):
+        # A blank withholds no consent if another line of its order has the answer.
+        orders, is_filled = whole_row_hashes(keys, 0), key_hashes(cells[cause.column])[1]
+        has_answer = key_hashes(keys[0])[1] & is_among(orders, orders[is_filled])
+        found[cause] = found[cause] & (is_filled | ~has_answer)
     return found
 
 

@@ -57,12 +57,21 @@ def test_cells_keep_their_values_and_text_stays_text(tmp_path):
     assert not any(cell.data_type == "f" for row in sheet for cell in row)
 
 
-def test_a_column_shows_the_most_that_any_of_its_cells_needs(tmp_path):
+def test_each_column_has_one_format_that_suits_its_cells(tmp_path):
     sheet = written(tmp_path / "a.xlsx", TABLE)
     shown = [sheet[f"{column}2"].number_format for column in "ABDG"]
-    assert shown == ["@", "0.000", "yyyy-mm-dd hh:mm:ss", "0"]
+    assert shown == ["@", "General", "yyyy-mm-dd hh:mm:ss", "0"]
     assert sheet.column_dimensions["D"].width > len("2024-02-01 09:30:00")
     assert (sheet.freeze_panes, sheet.auto_filter.ref, sheet["A1"].font.bold) == ("A2", "A1:J5", True)
+
+
+def test_decimals_and_times_that_come_late_are_not_hidden(tmp_path):
+    midnight, rows = datetime(2024, 2, 1), 5_000
+    first = {"whole": [2.0] * rows, "bill": ["1.50"] * rows, "seen": [midnight] * rows}
+    first["seen"][1] = datetime(2024, 2, 1, 9, 30)
+    later = pa.table({"whole": [0.37], "bill": ["0.004"], "seen": [midnight]})
+    shown = [cell.number_format for cell in written(tmp_path / "a.xlsx", pa.table(first), later)[rows + 2]]
+    assert shown == ["General", "0.00########", "yyyy-mm-dd hh:mm:ss"]
 
 
 def test_two_columns_of_one_name_are_both_written(tmp_path):

@@ -6,6 +6,7 @@ import re
 from itertools import combinations
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -261,6 +262,7 @@ def renumbered(*within):
         renumbered("date"),
         renumbered("date").sort_values(["order", "product"]),
         renumbered("store").drop(columns="date").rename(columns={"store": "Cód. Loja"}),
+        renumbered("store"),
         renumbered("store", "date").sample(frac=1, random_state=0),
         renumbered("date").assign(date=TILL["date"] + (TILL.index % 60).map(" 10:{:02}".format)),
         # A fifth of the receipts have a loyalty card.
@@ -298,6 +300,11 @@ def test_a_column_that_differs_within_any_order_splits_no_basket(other):
     ("log", "column"),
     [
         (renumbered("store").drop(columns="date").rename(columns={"store": "Filiale"}), "Filiale"),
+        # One receipt in seven was voided.
+        (
+            TILL.assign(store=TILL["order"] % 2, order=TILL["order"] // 2, date=None)[TILL["order"] % 7 > 0],
+            "store",
+        ),
         # Only some receipts were exported, so their numbers have gaps.
         (renumbered("date").drop(columns="store")[TILL["order"] * 7919 % 101 < 40], "date"),
     ],
@@ -335,6 +342,36 @@ def test_the_blanks_on_an_orders_further_lines_withhold_no_consent():
     offers = [mined(log).model.contacts(log, offers=1) for log in (bare, filled)]
     pd.testing.assert_frame_equal(*offers)
     assert len(offers[0]) > 300 and not offers[0]["customer"].str.endswith("3").any()
+
+
+def test_an_order_with_no_answer_on_any_line_gives_no_consent():
+    answers = pd.Series("yes", LOG.index).mask(LOG["order"].duplicated() | (LOG["customer"] < "C0020"))
+    offered = mined(LOG.assign(accepts_marketing=answers)).model.contacts(
+        LOG.assign(accepts_marketing=answers), offers=1
+    )["customer"]
+    assert len(offered) > 300 and offered.min() >= "C0020"
+
+
+def test_a_first_lines_status_holds_for_its_receipt_where_numbers_start_again():
+    status = pd.Series(np.where(TILL["order"] % 7, "paid", "voided")).mask(TILL["order"].duplicated())
+    log = renumbered("date").drop(columns="store").assign(status=status)
+    assert mined(log, numbered_by="date").rules.equals(mined(TILL[TILL["order"] % 7 > 0]).rules)
+
+
+def test_exported_sql_carries_a_first_lines_status_as_scoring_does(tmp_path):
+    bare, filled = (each.drop(columns="accepts_marketing") for each in shop_export())
+    keys = {"id": "customer", "order_date": "date", "amount": "total", "horizon": 60}
+    rulemine.grow(bare, "spend", prune="none", **keys).save(tmp_path / "model.json")
+    model = rulemine.load(tmp_path / "model.json")
+    by_sql = duckdb.connect().register("t", bare).sql(model.sql("duckdb", table="t")).df()
+    expected = model.score(filled)["score"]
+    assert expected.nunique() > 1
+    np.testing.assert_allclose(by_sql.set_index("customer")["score"][expected.index], expected)
+
+
+def test_the_product_cannot_number_the_receipts():
+    with pytest.raises(rulemine.InputError, match="another role"):
+        mined(numbered_by="product")
 
 
 def test_a_renamed_product_is_not_offered_to_its_own_buyers():

@@ -14,6 +14,7 @@ from rulemine.cli.main import rulemine as cli
 from rulemine.core.ensemble import EnsembleScorer
 from rulemine.core.options import parse_options
 from rulemine.learn.fitting import fit
+from rulemine.scoring import typed_chunks
 from rulemine.table.prepare.pipeline import split_source
 from rulemine.table.read.reading import read_grid
 from rulemine.table.sources import chunks, parquet_stream
@@ -81,6 +82,12 @@ def test_the_kept_ensemble_scores_as_the_trained_one(target, bands):
     kept = EnsembleScorer(fitted.kept_ensemble((), train=True)).scores(examples.by_name)
     trained = fitted.ensemble_scores(examples.by_name, len(examples))
     assert kept == pytest.approx(trained.clip(examples.outcome.min(), examples.outcome.max()), rel=1e-3)
+
+
+def test_a_list_is_the_same_when_only_its_candidates_are_typed(model, monkeypatch):
+    whole = model.contacts(TODAY.astype(str), top=100)
+    monkeypatch.setattr(typed_chunks, "_ROWS_OF_EVIDENCE", 50)
+    assert model.contacts(TODAY.astype(str), top=100).equals(whole)
 
 
 def test_barred_columns_are_averaged_out():

@@ -122,7 +122,7 @@ def read_purchases(
     texts = {"customer": "spelled" if lines.recipe.emails else "customer", "product": "product_name"}
     texts |= {role: read(name) for role, name in (("basket", order), ("part", by)) if name}
     if receipts := Receipts(lines, order, numbered_by) if order else None:
-        texts |= {label: read(name) for label, name in receipts.occasions.items()}
+        texts |= {each.label: read(each.name) for each in receipts.markers}
     if code := _code_column(lines):
         texts["code"] = read(code)
     figures = {"day": "order_day", "amount": "amount"}

@@ -24,8 +24,9 @@ def with_order_fields(recipe: OrderRecipe, read: Read) -> Read:
         cell, fields = read(name, kind), recipe.order_fields
         if not fields or name not in {*fields.columns} - {recipe.amount, recipe.quantity, recipe.refunds}:
             return cell
-        key = read(fields.key, "text")
-        return f"COALESCE({cell}, CASE WHEN {key} IS NOT NULL THEN MAX({cell}) OVER (PARTITION BY {key}) END)"
+        keys = [read(each, "text") for each in fields.keys]
+        of_order = f"MAX({cell}) OVER (PARTITION BY {', '.join(keys)})"
+        return f"COALESCE({cell}, CASE WHEN {keys[0]} IS NOT NULL THEN {of_order} END)"
 
     return carried
 

@@ -22,7 +22,8 @@ from rulemine.table.orders.ids import detect_ids
 from rulemine.table.orders.lines import EngineLines, FileLines, Lines
 from rulemine.table.orders.meanings import check_values, detect_meanings
 from rulemine.table.orders.notes import line_notes
-from rulemine.table.orders.repeats import detect_order_fields, detect_totals, doubled_days, without_overlap
+from rulemine.table.orders.order_fields import detect_order_fields
+from rulemine.table.orders.repeats import detect_totals, doubled_days, without_overlap
 from rulemine.table.orders.span import real_end, span_of
 from rulemine.table.orders.summary import USABLE, column_names, listed_days, quoted_name, summary
 from rulemine.table.prepare.leaks import RESTORE

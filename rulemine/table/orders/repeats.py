@@ -1,4 +1,4 @@
-"""What belongs to a whole order and not to a line, such as its total, and exports that overlap."""
+"""Money that a log holds twice: an order's total on each of its lines, and exports that overlap."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ import pandas as pd
 
 from rulemine.core.doubts import Answer, Doubt
 from rulemine.core.errors import find_column, option
-from rulemine.core.orders import OrderFields, OrderRecipe
+from rulemine.core.orders import OrderRecipe
 from rulemine.core.table import NumberColumn
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.table.columns.cells import Cells, spell
@@ -54,24 +54,6 @@ def order_key_among(head: pd.DataFrame, names: Sequence[str]) -> str | None:
     numbered = [name for name in names if all(re.fullmatch(r"#\d+", spell(x)) for x in head[name][:20])]
     keys = [name for name in names if names_an_order(name) or name in numbered]
     return max(keys, key=lambda name: head[name].nunique(), default=None)
-
-
-def detect_order_fields(lines: Lines, order_id: str | None) -> None:
-    """Put into the recipe the columns that only each order's first line has, as in Shopify's exports."""
-    head = lines.head
-    others = [name for name in head.columns if name not in lines.recipe.line_columns]
-    given = order_id and find_column(order_id, head.columns, option("order_id"))
-    if not (key := given or order_key_among(head, others)):
-        return
-    orders, cells = Cells.of(head[key]).codes, {name: Cells.of(head[name]) for name in head.columns}
-    filled = pd.DataFrame({name: np.append(each.counts, 0)[each.codes] > 0 for name, each in cells.items()})
-    counts = filled.groupby(orders).sum()
-    several = counts[counts[key] > 1]
-    always = [name for name in head.columns if (several[name] == 1).mean() > 0.9]
-    if always and len(several) >= _FEWEST_ORDERS:
-        further = filled[filled[key] & ~filled[always].any(axis="columns")]
-        once = tuple(name for name in head.columns if not further[name].any())
-        lines.update_recipe(order_fields=OrderFields(key, once) if len(further) else None)
 
 
 def detect_totals(lines: Lines, order_id: str | None) -> Iterator[JobWarning]:
