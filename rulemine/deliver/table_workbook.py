@@ -143,9 +143,10 @@ def _column_format(cells: Collection[ExcelCell], column: pa.ChunkedArray) -> str
         return xlsx.TEXT if cells else ""
     if all(each.startswith("0.") for each in own):
         return min(own, key=len) + _FURTHER_DECIMALS
-    is_long_whole = own == {"0"} and max(abs(c.value) for c in cells if isinstance(c.value, float)) >= 1e10
-    # The general format would show those as 5.5E+12.
-    return "0" if is_long_whole else "General"
+    if all(abs(cell.value) < 1e7 for cell in cells if isinstance(cell.value, float)):
+        return "General"
+    # The general format has room for ten digits, and would show a key as 5.5E+12.
+    return "0" if own == {"0"} else "0.00" + _FURTHER_DECIMALS
 
 
 @contextmanager

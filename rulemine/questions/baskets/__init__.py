@@ -32,15 +32,6 @@ def _column(help: str, label: str) -> str | None:
 class BasketOptions(Options):
     product: str | None = _column("A line's product or category.", translatable("Product"))
     order_id: str | None = _column("The order or receipt to which a line belongs.", translatable("Order"))
-    numbered_by: tuple[str, ...] = setting(
-        "Baskets",
-        "COLUMN",
-        many(text),
-        "A column, such as the store, for each value of which orders are numbered afresh. Default: found. "
-        "Repeatable.",
-        (),
-        label=translatable("Numbered afresh for each"),
-    )
     id: str | None = _column(
         "The customer, so that one wholesaler makes no rule. Default: found.", translatable("Customer")
     )
@@ -55,6 +46,15 @@ class BasketOptions(Options):
         path,
         "A table of products that shares a column with the log. --product may name its columns.",
         label=translatable("Table of products"),
+    )
+    numbered_by: tuple[str, ...] = setting(
+        "Baskets",
+        "COLUMN",
+        many(text),
+        "A column, such as the store, for each value of which orders are numbered afresh. Default: found. "
+        "Repeatable.",
+        (),
+        label=translatable("Numbered afresh for each"),
     )
 
 

@@ -130,7 +130,7 @@ def read_purchases(
     tests = ["is_return = 0"]
     tests += [f"order_day {sign} {day:d}" for sign, day in ((">=", first_day), ("<=", last_day)) if day]
     listed = ", ".join(f"{value} AS {name}_" for name, value in (texts | figures).items())
-    counted = lines.select([name for name, _ in columns], [kind for _, kind in columns])
+    counted = lines.select([name for name, _ in columns], [kind for _, kind in columns], carried=True)
     frame, labels = _fetch(lines, f"SELECT {listed} FROM ({counted}) AS l WHERE {' AND '.join(tests)}", texts)
 
     labels["customer"] = lines.ids(labels["customer"])

@@ -75,10 +75,9 @@ def summary_query(recipe: OrderRecipe, dialect: Dialect, table: str, as_of: int 
         return render(without_blank_values(verbatim(value), kind, blanks, dialect), dialect)
 
     cells = {"customer": trimmed(cell(recipe.id), dialect), "order_date": read(recipe.date, "date")}
-    carried = with_order_fields(recipe, read)
-    cells |= line_cells(recipe, dialect, carried)
+    cells |= line_cells(recipe, dialect, with_order_fields(recipe, read))
     cells |= {"product": trimmed(cell(recipe.product), dialect)} if recipe.product else {}
-    cells |= {f"k{n}": carried(each.source, each.stored) for n, each in enumerate(recipe.constants)}
+    cells |= {f"k{n}": read(each.source, each.stored) for n, each in enumerate(recipe.constants)}
     listed = ",\n  ".join(f"{value} AS {name}" for name, value in cells.items())
     source = f"SELECT\n  {listed}\nFROM {render(table_named(table, dialect), dialect)} AS t"
     lines = counted_lines(recipe, dialect, keyed_lines(recipe, dialect, source, cells), len(recipe.constants))

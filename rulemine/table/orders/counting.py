@@ -17,7 +17,7 @@ Read = Callable[[str, Stored], str]
 MONEY_CELLS = ("price", "quantity", "refunded")
 
 
-def with_order_fields(recipe: OrderRecipe, read: Read) -> Read:
+def with_order_fields(recipe: OrderRecipe, read: Read, kept: Callable[[str], str] = str) -> Read:
     """Return a reader that gives each line what its order has on one line only. Money stays where it is."""
 
     def carried(name: str, kind: Stored) -> str:
@@ -26,7 +26,7 @@ def with_order_fields(recipe: OrderRecipe, read: Read) -> Read:
             return cell
         keys = [read(each, "text") for each in fields.keys]
         of_order = f"MAX({cell}) OVER (PARTITION BY {', '.join(keys)})"
-        return f"COALESCE({cell}, CASE WHEN {keys[0]} IS NOT NULL THEN {of_order} END)"
+        return kept(f"COALESCE({cell}, CASE WHEN {keys[0]} IS NOT NULL THEN {of_order} END)")
 
     return carried
 

@@ -23,7 +23,15 @@ from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning
 from rulemine.sql.conditions import without_blank_values
 from rulemine.sql.dialects import DIALECTS, Dialect, render, verbatim
-from rulemine.table.columns.cells import LARGEST_EXACT, Cells, Series, spell, stored_days, stored_numbers
+from rulemine.table.columns.cells import (
+    LARGEST_EXACT,
+    Cells,
+    Series,
+    is_text,
+    spell,
+    stored_days,
+    stored_numbers,
+)
 from rulemine.table.columns.columns import type_table
 from rulemine.table.columns.for_model import type_for_model
 from rulemine.table.columns.grid import Grid
@@ -43,17 +51,17 @@ from rulemine.table.sources.engines.relation import Field, Relation, cast, numbe
 _CELLS_SAMPLED = 20_000
 _MOST_LABELS = 1_000_000
 _WHOLE = re.compile("0|-?[1-9][0-9]{0,18}")
-_LINES_SURVEYED = 200_000
+_LINES_SURVEYED, _LINES_FOLLOWED = 200_000, 5_000
 # A recipe of edition 1 reads no cell in a spelling that came later.
 _FIRST_SPELLINGS = tuple(each for each in TEXT_SPELLINGS if each in FORMAT_2_SPELLINGS)
 
 
-def first_lines(table: Grid | Relation) -> pd.DataFrame:
+def first_lines(table: Grid | Relation, most: int = _CELLS_SAMPLED) -> pd.DataFrame:
     """Return enough of a log's first lines to show what it is about, as they are stored."""
     if isinstance(table, Grid):
-        return table.frame[:_CELLS_SAMPLED]
+        return table.frame[:most]
     cells = table.select(numbered([field.value for field in table.fields.values()]))
-    return table.grid(table.engine.fetch(f"{cells} LIMIT {_CELLS_SAMPLED}").columns).frame
+    return table.grid(table.engine.fetch(f"{cells} LIMIT {most}").columns).frame
 
 
 class Lines(ABC):
@@ -72,19 +80,27 @@ class Lines(ABC):
     def update_recipe(self, **fields: object) -> None:
         self.recipe = structs.replace(self.recipe, **fields)
 
-    def select(self, columns: Sequence[str] = (), kinds: Sequence[Stored] = (), every: bool = False) -> str:
+    def select(
+        self,
+        columns: Sequence[str] = (),
+        kinds: Sequence[Stored] = (),
+        every: bool = False,
+        carried: bool = False,
+    ) -> str:
         """Return a SELECT of the lines that `summary` describes, with these columns of the log as k0, k1...
 
         They are read as `kinds`, or else as stored. With `every`, the lines that do not count are there too.
+        With `carried`, each has its order's value on every line, as those that decide what counts always do.
         """
 
         def cell(name: str, kind: Stored) -> str:
             return self._cell(find_column(name, self.head.columns, "The model's order log"), kind)
 
-        read = with_order_fields(self.recipe, cell)
+        read = with_order_fields(self.recipe, cell, self._kept)
         cells = line_cells(self.recipe, self.dialect, read)
         for n, name in enumerate(columns):
-            cells[f"k{n}"] = read(name, kinds[n] if kinds else self.stored(name))
+            reader = read if carried or name in self.recipe.line_columns else cell
+            cells[f"k{n}"] = reader(name, kinds[n] if kinds else self.stored(name))
         return counted_lines(self.recipe, self.dialect, self._keyed(cells), len(columns), every)
 
     @cached_property
@@ -114,6 +130,10 @@ class Lines(ABC):
         """Return the values of one of the log's columns, each at least once."""
 
     @abstractmethod
+    def whole_orders(self, number: str) -> pd.DataFrame:
+        """Return the lines, wherever they stand, that share their value of a column with the first ones."""
+
+    @abstractmethod
     def stored(self, column: str) -> Stored: ...
 
     @abstractmethod
@@ -122,6 +142,10 @@ class Lines(ABC):
     @abstractmethod
     def stream(self, sql: str) -> Iterator[pa.Table]:
         """Yield a long answer in pieces."""
+
+    def _kept(self, cell: str) -> str:
+        """Return SQL for a cell that is slow to work out, and may be kept from one query to the next."""
+        return cell
 
     @abstractmethod
     def _cell(self, name: str, kind: Stored) -> str:
@@ -181,12 +205,18 @@ class FileLines(Lines):
             folded = pa.array(map(fold, names.dictionary.to_pylist()), pa.large_string())
             self._columns["product"] = pa.DictionaryArray.from_arrays(names.indices, folded)
         self._keys, self._ids = list(self._columns), None
+        self._kept_labels: dict[str, str] = {}
         # The lines are in memory already, and DuckDB is to write nothing beside the user's files.
         self._connection = duckdb.connect(config={"temp_directory": ""})
         self._connection.execute("SET enable_progress_bar = false")
 
     def column(self, name: str) -> Column:
         return self.typed(self._grid, name)
+
+    def whole_orders(self, number: str) -> pd.DataFrame:
+        numbers = self._grid.frame[number]
+        is_followed = numbers.isin(numbers[:_LINES_FOLLOWED].dropna().unique()).to_numpy(bool)
+        return self._grid.only(is_followed & (is_followed.cumsum() <= _LINES_SURVEYED)).frame
 
     def stored(self, column: str) -> Stored:
         """Text is left as it is typed, to be read with the customer table."""
@@ -214,6 +244,16 @@ class FileLines(Lines):
                 f"DuckDB could not sum up the log: {first_line(error)}. Save a large log as Parquet."
             ) from None
 
+    def _kept(self, cell: str) -> str:
+        if cell not in self._kept_labels:
+            self._columns.setdefault("line", pa.array(np.arange(len(self._grid.frame), dtype=np.int32)))
+            values = self.fetch(f"SELECT {cell} FROM lines ORDER BY line")[0]
+            label = self._kept_labels[cell] = f"kept_{len(self._kept_labels)}"
+            self._columns[label] = (
+                values.dictionary_encode() if is_text(values) else values
+            ).combine_chunks()
+        return self._kept_labels[cell]
+
     def _cell(self, name: str, kind: Stored, is_key: bool = False) -> str:
         # An id's blanks grow when a placeholder is found.
         blanks = len(self.recipe.blanks.get(name, ()))
@@ -232,9 +272,10 @@ class FileLines(Lines):
                 )
             self._note_writing(self._typed[name, kind])
         if label not in self._columns:
-            is_text = kind == "text"
             self._columns[label] = (
-                self._text(name, is_key) if is_text else _array(_values(self._typed[name, kind], name), kind)
+                self._text(name, is_key)
+                if kind == "text"
+                else _array(_values(self._typed[name, kind], name), kind)
             )
         return label
 
@@ -279,6 +320,11 @@ class EngineLines(Lines):
 
     def column(self, name: str) -> Column:
         return self.typed(self._distinct(self._relation.fields[name], _MOST_LABELS), name)
+
+    def whole_orders(self, number: str) -> pd.DataFrame:
+        value = self._relation.fields[number].value
+        first = f"SELECT v FROM ({self._relation.select({'v': value})} LIMIT {_LINES_FOLLOWED}) AS f"
+        return first_lines(self._relation.where(f"{value} IN ({first})"), _LINES_SURVEYED)
 
     def stored(self, column: str) -> Stored:
         field = self._relation.fields[column]

@@ -20,16 +20,17 @@ def detect_order_fields(lines: Lines, order_id: str | None) -> None:
     given = order_id and find_column(order_id, head.columns, option("order_id"))
     if not (number := given or order_key_among(head, others)):
         return
-    cells = {name: Cells.of(head[name]) for name in head.columns}
+    sample = lines.whole_orders(number)
+    cells = {name: Cells.of(sample[name]) for name in sample.columns}
     codes = pd.DataFrame({name: each.codes for name, each in cells.items()})
     filled = pd.DataFrame({name: np.append(each.counts, 0)[each.codes] > 0 for name, each in cells.items()})
     keys = _keys(codes.loc[:, filled.all() | (codes.columns == number)], number)
     counts = filled.groupby([codes[name] for name in keys]).sum()
     several = counts[counts[number] > 1]
-    always = [name for name in head.columns if (several[name] == 1).mean() > 0.9]
+    always = [name for name in sample.columns if (several[name] == 1).mean() > 0.9]
     if always and len(several) >= _FEWEST_ORDERS:
         further = filled[filled[number] & ~filled[always].any(axis="columns")]
-        once = tuple(name for name in head.columns if filled[name].any() and not further[name].any())
+        once = tuple(name for name in sample.columns if filled[name].any() and not further[name].any())
         lines.update_recipe(order_fields=OrderFields(keys, once) if len(further) else None)
 
 

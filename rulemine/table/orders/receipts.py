@@ -13,7 +13,7 @@ from rulemine.core.doubts import Answer, Doubt
 from rulemine.core.errors import InputError, option
 from rulemine.core.table import Floats, Ints, NumberColumn
 from rulemine.core.warnings import JobWarning, translatable
-from rulemine.table.columns.grid import Grid
+from rulemine.table.columns.grid import Grid, arrow_frame
 from rulemine.table.columns.identifiers import spaced
 from rulemine.table.orders.lines import Lines
 
@@ -27,7 +27,7 @@ _LATER = re.compile(
     r"\b(ship|deliver|dispatch|fulfil|return|refund|updat|expir|best before|use by|"
     r"due|entreg|envi|devol|valid|venc)"
 )
-# A column with more values in the first lines is no store, unless its name says so.
+# A column with more values is no store, unless its name says so.
 _MOST_PLACES = 200
 # Numbers start again if over this share of them have several customers, places or days. Fewer are mistyped.
 _MOST_SPREAD = 0.05
@@ -71,11 +71,17 @@ class Receipts:
         taken = {recipe.id, recipe.product, recipe.amount, recipe.quantity, order}
         if clash := next((name for name in numbered_by if name in taken), None):
             raise InputError(f"{option('numbered_by')}: '{clash}' has another role. Name a store or a day.")
-        self.markers = []
-        for n, name in enumerate(lines.head.columns):
-            if name not in taken and name != recipe.date:
-                is_date = lines.typed(Grid("", lines.head), name).kind == "date"
-                if is_date or name in numbered_by or self._may_be_place(name):
+        # Only a column that differs among the lines of one number is worth reading in full.
+        sample, self.markers = lines.whole_orders(order), []
+        codes = pd.DataFrame({name: sample[name].factorize()[0] for name in sample.columns})
+        differs = (
+            codes.where(codes >= 0).groupby(codes[order].to_numpy()).nunique() > 1
+        ).mean() > _MOST_SPREAD
+        for n, name in enumerate(sample.columns):
+            is_open = differs[name] and name not in taken and not _LATER.search(spaced(name))
+            if name != recipe.date and (is_open or name in numbered_by):
+                is_date = lines.typed(Grid("", sample), name).kind == "date"
+                if is_date or name in numbered_by or _may_be_place(codes, name, recipe.product or ""):
                     self.markers.append(Marker(name, f"marker{n}", is_date))
 
     def tell_apart(self, frame: pd.DataFrame, texts: Mapping[str, pa.Array]) -> Iterator[JobWarning]:
@@ -106,18 +112,9 @@ class Receipts:
         elif _come_back(frame["basket"]) or _spread(known, keys, "customer") > _MOST_SPREAD:
             yield Doubt("reused_numbers", _COME_BACK, {}, order, advice=_NAME_COLUMN, answers=(_WHOLE,))
 
-    def _may_be_place(self, name: str) -> bool:
-        """Not a column that follows the product, as its department does."""
-        head = self._lines.head
-        if head[name].nunique() > _MOST_PLACES:
-            return bool(_PLACE_OR_PERIOD.search(spaced(name)))
-        codes = pd.Series(head[name].factorize()[0])
-        values = codes.groupby(head[self._lines.recipe.product].factorize()[0]).transform("nunique")
-        return not codes.any() or bool((values[codes != codes.mode()[0]] > 1).mean() > 0.5)
-
     def _days(self, name: str, texts: pa.Array) -> Floats:
         """Return the day of each of a column's texts, whatever its hour, and then NaN for its blanks."""
-        cells = pd.DataFrame({name: pd.Series([*texts.to_pylist(), None], dtype="str")})
+        cells = arrow_frame(pa.table({name: pa.concat_arrays([texts, pa.nulls(1, texts.type)])}))
         column = self._lines.typed(Grid("", cells), name)
         return column.values if isinstance(column, NumberColumn) else column.codes.astype(float)
 
@@ -126,6 +123,14 @@ def number_baskets(frame: pd.DataFrame, keys: list[str]) -> None:
     """Make each combination of these keys a `basket`. A line that lacks the first key is in none."""
     numbers = frame.groupby(keys, sort=False, dropna=keys[0] != "basket").ngroup().fillna(NONE)
     frame["basket"] = numbers.where(frame[keys[0]] != NONE, NONE).astype(np.int32)
+
+
+def _may_be_place(codes: pd.DataFrame, name: str, product: str) -> bool:
+    """Not a column that follows the product, as its department does."""
+    if codes[name].nunique() > _MOST_PLACES:
+        return bool(_PLACE_OR_PERIOD.search(spaced(name)))
+    values = codes.groupby(product)[name].transform("nunique")
+    return bool((values[codes[name] != codes[name].mode()[0]] > 1).mean() > 0.5)
 
 
 def _restarting(lines: pd.DataFrame, markers: list[Marker], given: list[Marker]) -> list[Marker]:
@@ -148,8 +153,7 @@ def _may_restart(lines: pd.DataFrame, marker: Marker, keys: list[Marker]) -> boo
     if not marker.is_named:
         return unbroken >= _SURELY_UNBROKEN
     # Voided or unexported receipts leave gaps.
-    is_likely = unbroken >= _PERHAPS_UNBROKEN or _agreement(filled, marker, keys) > _ABOVE_CHANCE
-    return is_likely and not _LATER.search(spaced(marker.name))
+    return unbroken >= _PERHAPS_UNBROKEN or _agreement(filled, marker, keys) > _ABOVE_CHANCE
 
 
 def _labels(markers: list[Marker]) -> list[str]:
