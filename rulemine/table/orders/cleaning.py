@@ -17,7 +17,7 @@ from rulemine.sql.dialects import (
     table_named,
     verbatim,
 )
-from rulemine.table.orders.counting import counted_lines, line_cells, with_order_fields
+from rulemine.table.orders.counting import counted_lines, flagged, line_cells, with_order_fields
 from rulemine.table.orders.span import last_day_query
 from rulemine.table.orders.summary import column_names, listed_days, quoted_name, summary
 
@@ -80,7 +80,8 @@ def summary_query(recipe: OrderRecipe, dialect: Dialect, table: str, as_of: int 
     cells |= {f"k{n}": read(each.source, each.stored) for n, each in enumerate(recipe.constants)}
     listed = ",\n  ".join(f"{value} AS {name}" for name, value in cells.items())
     source = f"SELECT\n  {listed}\nFROM {render(table_named(table, dialect), dialect)} AS t"
-    lines = counted_lines(recipe, dialect, keyed_lines(recipe, dialect, source, cells), len(recipe.constants))
+    keyed = flagged(recipe, dialect, keyed_lines(recipe, dialect, source, cells))
+    lines = counted_lines(recipe, dialect, keyed, len(recipe.constants))
     # A name that no orders table is likely to have, as it would hide that table.
     named = "SELECT * FROM rulemine_lines"
     cutoff = "SELECT MAX(order_day) AS cutoff FROM rulemine_lines"

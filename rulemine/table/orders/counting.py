@@ -47,16 +47,28 @@ def passes(test: Predicate, dialect: Dialect, read: Read) -> str:
     return _flag(render(holds(test, lambda condition: _meets(condition, read, dialect)), dialect))
 
 
+def line_flags(recipe: OrderRecipe, dialect: Dialect, cell: Callable[[str], str] = str) -> dict[str, str]:
+    """Return SQL that is 1 or 0 for each meaning of a line. `cell` gives that of a label of `line_cells`."""
+    tests = {"failed": [f"{cell('passes')} = 0"]} if recipe.line_test else {}
+    for mark in recipe.marks:
+        text = cell(_marked_columns(recipe)[mark.column])
+        tests.setdefault(mark.meaning, []).append(_is_marked(mark, text, dialect))
+    return {meaning: _flag(" OR ".join(own)) for meaning, own in tests.items()}
+
+
+def flagged(recipe: OrderRecipe, dialect: Dialect, keyed: str) -> str:
+    """Return a SELECT of lines that have their `line_cells`, with their `line_flags` too."""
+    flags = [f"{flag} AS {meaning}" for meaning, flag in line_flags(recipe, dialect).items()]
+    return "SELECT m.*,\n  " + ",\n  ".join(flags) + f"\nFROM ({keyed}) AS m" if flags else keyed
+
+
 def counted_lines(recipe: OrderRecipe, dialect: Dialect, keyed: str, extras: int, every: bool = False) -> str:
     """Return the summary's lines. With `every`, those that do not count are there too, with a `dropped` of 1.
 
-    `keyed` is a SELECT of customer, order_day, product, product_name, `line_cells`, and `extras` from k0 on.
+    `keyed` is a SELECT of customer, order_day, product, product_name, `line_cells`, `line_flags`, and
+    `extras` from k0 on.
     """
-    meanings = {"failed": ["passes = 0"]} if recipe.line_test else {}
-    for mark in recipe.marks:
-        meanings.setdefault(mark.meaning, []).append(_is_marked(mark, recipe, dialect))
-    if flags := [f"{_flag(' OR '.join(tests))} AS {meaning}" for meaning, tests in meanings.items()]:
-        keyed = "SELECT m.*,\n  " + ",\n  ".join(flags) + f"\nFROM ({keyed}) AS m"
+    meanings = line_flags(recipe, dialect)
     gross, sign = f"CAST(NULL AS {double_type(dialect)})", "quantity" if recipe.quantity else "0"
     if recipe.amount and recipe.quantity:
         gross, sign = "price * quantity", "COALESCE(price * quantity, price, quantity)"
@@ -101,9 +113,7 @@ def _marked_columns(recipe: OrderRecipe) -> dict[str, str]:
     return {mark.column: f"m{n}" for n, mark in enumerate(recipe.marks)}
 
 
-def _is_marked(mark: LineMark, recipe: OrderRecipe, dialect: Dialect) -> str:
-    text = _marked_columns(recipe)[mark.column]
-
+def _is_marked(mark: LineMark, text: str, dialect: Dialect) -> str:
     def is_like(patterns: Sequence[str]) -> str:
         return " OR ".join(f"{text} LIKE {render(literal(each, dialect), dialect)}" for each in patterns)
 

@@ -42,7 +42,14 @@ from rulemine.table.orders.cleaning import (
     trimmed,
     without_apostrophes,
 )
-from rulemine.table.orders.counting import MONEY_CELLS, counted_lines, line_cells, with_order_fields
+from rulemine.table.orders.counting import (
+    MONEY_CELLS,
+    counted_lines,
+    flagged,
+    line_cells,
+    line_flags,
+    with_order_fields,
+)
 from rulemine.table.sources.engines.columns import ColumnReader
 from rulemine.table.sources.engines.engine import first_line
 from rulemine.table.sources.engines.relation import Field, Relation, cast, numbered
@@ -101,7 +108,7 @@ class Lines(ABC):
         for n, name in enumerate(columns):
             reader = read if carried or name in self.recipe.line_columns else cell
             cells[f"k{n}"] = reader(name, kinds[n] if kinds else self.stored(name))
-        return counted_lines(self.recipe, self.dialect, self._keyed(cells), len(columns), every)
+        return counted_lines(self.recipe, self.dialect, self._flagged(cells), len(columns), every)
 
     @cached_property
     def survey_filter(self) -> str:
@@ -142,6 +149,9 @@ class Lines(ABC):
     @abstractmethod
     def stream(self, sql: str) -> Iterator[pa.Table]:
         """Yield a long answer in pieces."""
+
+    def _flagged(self, cells: dict[str, str]) -> str:
+        return flagged(self.recipe, self.dialect, self._keyed(cells))
 
     def _kept(self, cell: str) -> str:
         """Return SQL for a cell that is slow to work out, and may be kept from one query to the next."""
@@ -243,6 +253,11 @@ class FileLines(Lines):
             raise MachineError(
                 f"DuckDB could not sum up the log: {first_line(error)}. Save a large log as Parquet."
             ) from None
+
+    def _flagged(self, cells: dict[str, str]) -> str:
+        """Trying a status against every pattern would be most of each query's time."""
+        flags = line_flags(self.recipe, self.dialect, cells.__getitem__)
+        return self._keyed(cells | {meaning: self._kept(flag) for meaning, flag in flags.items()})
 
     def _kept(self, cell: str) -> str:
         if cell not in self._kept_labels:
