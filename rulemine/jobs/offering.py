@@ -12,7 +12,7 @@ from rulemine.core.doubts import settle
 from rulemine.core.errors import InputError, option, say
 from rulemine.core.options import Options, changed_options
 from rulemine.core.warnings import JobWarning
-from rulemine.scoring.offers import USUAL_OFFERS, best_offers, kept_off, offers_table
+from rulemine.scoring.offers import USUAL_OFFERS, best_offers, kept_off, offers_table, with_causes
 from rulemine.table.columns.as_of import given_day
 from rulemine.table.columns.grid import Grid
 from rulemine.table.orders.baskets import read_purchases
@@ -61,7 +61,8 @@ def make_offers(model: BasketModel, source: TableLike, options: Options) -> Offe
         .sort_values()
         .sort_values(key=lambda x: x.str.len(), kind="stable")
     )
-    offers = best_offers(model.products, purchases, ids.index.to_numpy(), options.offers or USUAL_OFFERS)
+    bought = purchases.by_customer([each.name for each in model.products])
+    offers = best_offers(model.products, bought, ids.index.to_numpy(), options.offers or USUAL_OFFERS)
     served = offers["customer"].nunique()
     left_out = {name: int((each & is_known).sum()) for name, each in removed.items()}
     left_out["no_rule"] = int(is_wanted.sum()) - served
@@ -79,7 +80,7 @@ def make_offers(model: BasketModel, source: TableLike, options: Options) -> Offe
                 no_rule=left_out["no_rule"],
             )
         )
-    listed = offers_table(model, offers, purchases.ids, phrasebook)
+    listed = offers_table(model, with_causes(offers, model.products, bought), purchases.ids, phrasebook)
     return Offers(listed, served, {name: count for name, count in left_out.items() if count}, settled)
 
 

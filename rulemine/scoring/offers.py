@@ -21,14 +21,13 @@ from rulemine.scoring.keys import key_hashes
 from rulemine.scoring.opt_outs import opted_out_lines
 from rulemine.scoring.predictions import free_names
 from rulemine.scoring.selection import RowCondition
-from rulemine.table.orders.baskets import Purchases
 from rulemine.table.sources.chunks import Chunk
 from rulemine.wording.phrasebook import Phrasebook
 
 # As many as a report checks, and as `score` makes unless it is told.
 USUAL_OFFERS = 5
 _CELLS_AT_ONCE = 2_000_000
-_COLUMNS = ["customer", "rank", "product", "score", "cause"]
+_COLUMNS = ["customer", "rank", "product", "score"]
 _OPTED_OUT = translatable("Customers who get no offers, since '{column}' says not to contact them: {count}.")
 _UNCLEAR = translatable("Customers of whom it is unclear whether '{column}' allows contact: {count}.")
 _PASSED_OVER = translatable(
@@ -38,18 +37,12 @@ _CHOOSE = translatable("--opt-out takes a condition of your own, or none.")
 _KEEP_OFF = Answer(translatable("Keep them off the list"), "accept", ("opted_out",))
 
 
-def best_offers(
-    products: Sequence[Product], purchases: Purchases, customers: Ints, most: int
-) -> pd.DataFrame:
-    """Return up to `most` rows for each `customer`, best first: `rank`, `product`, `score` and `cause`.
+def best_offers(products: Sequence[Product], bought: csr_array, customers: Ints, most: int) -> pd.DataFrame:
+    """Return up to `most` rows for each `customer`, best first: `rank`, `product` and `score`.
 
-    The cause is the product of theirs that adds most to the score. Both are places in `products`.
+    `bought` has a row for each customer, and a column for each of `products`, as `product` counts them.
     """
-    weights = np.zeros((len(products), len(products)), np.float32)
-    for row, each in zip(weights, products, strict=True):
-        row[list(each.consequents)] = each.weights
-    rules = csr_array(weights)
-    causes, bought = rules.T.tocsr(), purchases.by_customer([each.name for each in products])
+    rules = _weights(products)
     found, most = [pd.DataFrame(columns=_COLUMNS, dtype=int)], min(most, len(products))
     for some in np.array_split(customers, len(customers) * len(products) // _CELLS_AT_ONCE + 1):
         owned = bought[some]
@@ -59,10 +52,26 @@ def best_offers(
         best = np.take_along_axis(best, np.argsort(-np.take_along_axis(scores, best, 1), kind="stable"), 1)
         rows, ranks = np.nonzero(np.take_along_axis(scores, best, 1))
         if len(offered := best[rows, ranks]):
-            cause = owned[rows].multiply(causes[offered]).argmax(axis=1)
-            values = some[rows], ranks + 1, offered, scores[rows, offered], cause
+            values = some[rows], ranks + 1, offered, scores[rows, offered]
             found.append(pd.DataFrame(dict(zip(_COLUMNS, values, strict=True))))
     return pd.concat(found[1:] or found, ignore_index=True)
+
+
+def with_causes(offers: pd.DataFrame, products: Sequence[Product], bought: csr_array) -> pd.DataFrame:
+    """Return the offers, each with a `cause`: the customer's own product that adds most to its score."""
+    leads_to, causes = _weights(products).T.toarray(), np.zeros(len(offers), dtype=np.intp)
+    customers, offered = offers["customer"].to_numpy(), offers["product"].to_numpy()
+    for some in np.array_split(np.arange(len(offers)), len(offers) * len(products) // _CELLS_AT_ONCE + 1):
+        causes[some] = (leads_to[offered[some]] * (bought[customers[some]] > 0).toarray()).argmax(axis=1)
+    return offers.assign(cause=causes)
+
+
+def _weights(products: Sequence[Product]) -> csr_array:
+    """Return a row for each product, with the weight of each that its buyers are offered."""
+    weights = np.zeros((len(products), len(products)), np.float32)
+    for row, each in zip(weights, products, strict=True):
+        row[list(each.consequents)] = each.weights
+    return csr_array(weights)
 
 
 def offers_table(model: BasketModel, offers: pd.DataFrame, ids: pa.Array, phrasebook: Phrasebook) -> pa.Table:

@@ -68,10 +68,9 @@ def check_offers(purchases: Purchases) -> OfferCheck | None:
 
 def _offers_taken(products: tuple[Product, ...], earlier: Purchases, new: csr_array, asked: Ints) -> Floats:
     """Return how many of their five offers each of the `asked` customers went on to buy."""
-    offers = best_offers(products, earlier, asked, USUAL_OFFERS)
-    offered = pd.Index(earlier.products).get_indexer(pd.Index([each.name for each in products]))[
-        offers["product"]
-    ]
+    names = [each.name for each in products]
+    offers = best_offers(products, earlier.by_customer(names), asked, USUAL_OFFERS)
+    offered = pd.Index(earlier.products).get_indexer(pd.Index(names))[offers["product"]]
     chosen = csr_array((np.ones(len(offers)), (offers["customer"], offered)), new.shape)
     return np.asarray(chosen.multiply(new).sum(axis=1)[asked])
 

@@ -82,7 +82,7 @@ class Purchases:
 
         With `names`, the columns are those products, each of which counts as bought under any of its names.
         """
-        products = np.append(self.current, NONE)[self.lines["product"]]
+        products = np.append(self.current, np.int32(NONE))[self.lines["product"]]
         bought = _matrix(self.lines["customer"].to_numpy(), products, (len(self.ids), len(self.products)))
         if names is None:
             return bought

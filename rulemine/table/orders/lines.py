@@ -225,8 +225,9 @@ class FileLines(Lines):
 
     def whole_orders(self, number: str) -> pd.DataFrame:
         numbers = self._grid.frame[number]
-        is_followed = numbers.isin(numbers[:_LINES_FOLLOWED].dropna().unique()).to_numpy(bool)
-        return self._grid.only(is_followed & (is_followed.cumsum() <= _LINES_SURVEYED)).frame
+        is_followed = numbers.isin(numbers[:_LINES_FOLLOWED].dropna().unique()).to_numpy(bool, copy=True)
+        is_followed[np.flatnonzero(is_followed)[_LINES_SURVEYED:]] = False
+        return self._grid.only(is_followed).frame
 
     def stored(self, column: str) -> Stored:
         """Text is left as it is typed, to be read with the customer table."""
