@@ -47,7 +47,7 @@ def make_offers(model: BasketModel, source: TableLike, options: Options) -> Offe
             lines, where=model.where, catalogue=model.catalogue, last_day=given_day(options)
         )
     log = ChunkReader(table if isinstance(table, Grid) else str(source), replace(options, id=recipe.id), [])
-    removed, more = kept_off(log, recipe, purchases.ids, options.where, options.opt_out, options)
+    removed, more = kept_off(log, lines.recipe, purchases.ids, options.where, options.opt_out, options)
     warnings += [*(each for each in purchases.warnings if each.code == "unmatched_keys"), *more]
     warnings += model.warnings
     settled = settle(warnings, options.accept)

@@ -126,7 +126,7 @@ def to_score(table: TableLike, model: Model, recipe: OrderRecipe, options: Optio
         day = given_day(options)
         day = log.last_day if day is None else day
         own = _for_customers(options, log, recipe, outcomes=False)
-        return ToScore(_grid(log, day, outcomes=False), own, day)
+        return ToScore(_grid(log, day, outcomes=False), own, day, log.recipe)
 
 
 def write_customers(table: str, out: Path, options: Options) -> WrittenCustomers:

@@ -68,7 +68,7 @@ def score_frame(
     """Each row's rule, score, prediction and class probabilities, on the source's index or a log's ids."""
     model = of_outcome(model)
     router = ModelRouter([scorable(model, rank_by=options.rank_by)], options.rank_by)
-    table, options, cutoff = customers_to_score(source, model, options)
+    table, options, cutoff, _ = customers_to_score(source, model, options)
     wanted = [profile.source.name for profile in router.required]
     grid = table if isinstance(table, Grid) else read_grid(table, options, wanted)
     index = grid.frame.index if cutoff is None else pd.Index(grid.frame.iloc[:, 0])
@@ -167,7 +167,7 @@ class _ScoringRun:
         if isinstance(source, str) and source == "-" and (recipe := models[0].orders) and options.is_list:
             # A list reads its log twice, and standard input comes once.
             source = (piped := read_grid(source, options, [recipe.id], as_typed=True)).frame
-        table, self._options, self._cutoff = customers_to_score(source, models[0], options)
+        table, self._options, self._cutoff, self._recipe = customers_to_score(source, models[0], options)
         self._table = piped if piped and self._cutoff is None else table
         self._phrasebook = Phrasebook.from_settings(self._options)
         # Made now, since it checks the list's settings, which need not wait for a large table.
@@ -200,8 +200,8 @@ class _ScoringRun:
     def draw_up(self) -> ContactList:
         """Return a list whose ties are all broken by the ensemble, or all by lot. It raises any doubts."""
         assert self._builder
-        by_lot, recipe, log = None, self._router.models[0].orders, None
-        if recipe and self._cutoff is not None:
+        by_lot, recipe, log = None, self._recipe, None
+        if recipe:
             log = _chunks_of(self._source, self._reading, [recipe.id])
             for chunk in log if fold(self._options.opt_out or "") != "none" else ():
                 key = find_column(recipe.id, chunk.cells.column_names, "The model's customer column")

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from rulemine.core.model import Model
 from rulemine.core.options import Options
+from rulemine.core.orders import OrderRecipe
 from rulemine.table.columns.grid import Grid
 from rulemine.table.sources.opening import TableLike
 
@@ -13,8 +14,9 @@ class ToScore(NamedTuple):
 
     table: TableLike | Grid
     options: Options
-    # Where the customers were made from an order log, the day up to which it was summed up.
+    # Where the customers were made from an order log: the day up to which it was summed up, and how.
     cutoff: int | None = None
+    recipe: OrderRecipe | None = None
 
 
 def customers_to_score(table: TableLike, model: Model, options: Options) -> ToScore:

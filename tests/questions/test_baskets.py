@@ -351,6 +351,18 @@ def test_the_blanks_on_an_orders_further_lines_withhold_no_consent():
     assert len(offers[0]) > 300 and not offers[0]["customer"].str.endswith("3").any()
 
 
+@pytest.mark.parametrize("is_bare", [False, True], ids=["filled", "bare"])
+def test_a_model_reads_a_later_log_whichever_lines_it_fills(is_bare):
+    bare, filled = shop_export()
+    learned, later = (bare, filled) if is_bare else (filled, bare)
+    keys = {"id": "customer", "order_date": "date", "amount": "total", "horizon": 60}
+    of_baskets, of_spend = mined(learned).model, rulemine.grow(learned, "spend", prune="none", **keys)
+    assert of_baskets.contacts(later, offers=1).equals(of_baskets.contacts(learned, offers=1))
+    assert of_spend.score(later).equals(of_spend.score(learned))
+    listed = [of_spend.contacts(log, top=400)["customer"].tolist() for log in (later, learned)]
+    assert listed[0] == listed[1] and len(listed[0]) > 300
+
+
 def test_an_order_with_no_answer_on_any_line_gives_no_consent():
     answers = pd.Series("yes", LOG.index).mask(LOG["order"].duplicated() | (LOG["customer"] < "C0020"))
     offered = mined(LOG.assign(accepts_marketing=answers)).model.contacts(

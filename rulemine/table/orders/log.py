@@ -67,7 +67,7 @@ class OrderLog:
         self.name = source.name if isinstance(source, Grid) else source.engine.name
         guests, read = settle_lines(lines) if wanted.edition > 1 else (0, [])
         own = lines.recipe
-        self.recipe = wanted if wanted.complete else own
+        self.recipe = structs.replace(wanted, order_fields=own.order_fields) if wanted.complete else own
         by_day = lines.fetch(
             "SELECT order_day, COUNT(*) AS n, COUNT(customer) AS named, "
             f"COUNT(CASE WHEN {USABLE} THEN 1 END) AS usable, "
@@ -259,9 +259,10 @@ def settle_lines(lines: Lines) -> tuple[int, list[JobWarning]]:
         lines.update_recipe(refunds=None, order_id=None)
     # In a log without customers, each order stands for one.
     guests, found = (0, []) if asked.id == asked.order_id else detect_ids(lines, asked.order_id)
+    # A later log may be exported otherwise than the model's was.
+    detect_order_fields(lines, asked.order_id)
     if asked.complete:
         return guests, [*found, *check_values(lines, list(asked.statuses), list(asked.currencies))]
-    detect_order_fields(lines, asked.order_id)
     return guests, [*found, *detect_meanings(lines, asked.refunds), *detect_totals(lines, asked.order_id)]
 
 

@@ -31,7 +31,8 @@ def detect_order_fields(lines: Lines, order_id: str | None) -> None:
     if always and len(several) >= _FEWEST_ORDERS:
         further = filled[filled[number] & ~filled[always].any(axis="columns")]
         once = tuple(name for name in sample.columns if filled[name].any() and not further[name].any())
-        lines.update_recipe(order_fields=OrderFields(keys, once) if len(further) else None)
+        if len(further):
+            lines.update_recipe(order_fields=OrderFields(keys, once))
 
 
 def _keys(codes: pd.DataFrame, number: str) -> tuple[str, ...]:

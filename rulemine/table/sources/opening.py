@@ -55,8 +55,8 @@ def refuse_database_options(settings: SourceSettings) -> None:
     """For a source that is no database."""
     if settings.table or settings.query:
         raise InputError(
-            f"{option('table')} and {option('query')} apply to a database, not to a file. For a workbook, "
-            f"use {option('sheet')}."
+            f"{option('table')} and {option('query')} apply to PostgreSQL, DuckDB and Spark. For a workbook, "
+            f"use {option('sheet')}. From another database, export the table as CSV or Parquet."
         )
 
 
