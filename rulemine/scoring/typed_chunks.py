@@ -210,7 +210,10 @@ class TypedChunks:
         sampled = read(sample)
         for warning in self._router.ensembles.warnings(sampled, rows.owners[sample]):
             self._add_up(warning)
-        return sampled.take if len(sample) == len(rows.owners) else read
+        if len(sample) == len(rows.owners):
+            return sampled.take
+        # Most chunks leave some batch of candidates empty, which is not worth typing the sample again.
+        return lambda wanted: read(wanted) if len(wanted) else sampled.take(wanted)
 
     def _read_header(self, chunk: Chunk) -> None:
         model, is_list = self._router.models[0], self._listing.is_list
