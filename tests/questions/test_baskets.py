@@ -339,7 +339,7 @@ def test_what_an_order_has_on_its_first_line_holds_for_all(engine):
 
 @pytest.mark.parametrize("by", ["product", "status"])
 def test_first_line_fields_are_found_however_the_log_is_sorted(by, monkeypatch):
-    monkeypatch.setattr("rulemine.table.orders.lines._LINES_FOLLOWED", 100)
+    monkeypatch.setattr("rulemine.table.orders.file_lines.LINES_FOLLOWED", 100)
     bare, filled = shop_export()
     assert mined(bare.sort_values(by)).rules.equals(mined(filled).rules)
 

@@ -1,9 +1,7 @@
-"""A log's lines, cleaned and ready to be queried: a file's in an embedded DuckDB, an engine's in place."""
+"""A log's lines, cleaned and ready to be queried, wherever they are stored."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal
@@ -11,59 +9,39 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from msgspec import structs
 
-from rulemine.core.errors import InputError, MachineError, find_column, option
+from rulemine.core.errors import InputError, find_column, option
 from rulemine.core.model import FORMAT_2_SPELLINGS, TEXT_SPELLINGS, Profile, read_as
 from rulemine.core.orders import OrderRecipe, Stored
 from rulemine.core.settings import TableSettings
 from rulemine.core.table import Column, Floats, Kind, NumberColumn, Table
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning
-from rulemine.sql.conditions import without_blank_values
-from rulemine.sql.dialects import DIALECTS, Dialect, render, verbatim
+from rulemine.sql.dialects import Dialect
 from rulemine.table.columns.cells import (
     LARGEST_EXACT,
-    Cells,
     Series,
-    is_text,
     spell,
-    stored_days,
-    stored_numbers,
 )
 from rulemine.table.columns.columns import type_table
-from rulemine.table.columns.for_model import type_for_model
 from rulemine.table.columns.grid import Grid
-from rulemine.table.orders.cleaning import (
-    date_template,
-    keyed_lines,
-    known_text,
-    trimmed,
-    without_apostrophes,
-)
 from rulemine.table.orders.counting import (
-    MONEY_CELLS,
     counted_lines,
     flagged,
     line_cells,
-    line_flags,
     with_order_fields,
 )
-from rulemine.table.sources.engines.columns import ColumnReader
-from rulemine.table.sources.engines.engine import first_line
-from rulemine.table.sources.engines.relation import Field, Relation, cast, numbered
+from rulemine.table.sources.engines.relation import Relation, numbered
 
 # Enough distinct cells to show how a column is written, and enough lines to show what it is about.
-_CELLS_SAMPLED = 20_000
-_MOST_LABELS = 1_000_000
-_WHOLE = re.compile("0|-?[1-9][0-9]{0,18}")
-_LINES_SURVEYED, _LINES_FOLLOWED = 200_000, 5_000
+CELLS_SAMPLED = 20_000
+LINES_SURVEYED, LINES_FOLLOWED = 200_000, 5_000
 # A recipe of edition 1 reads no cell in a spelling that came later.
 _FIRST_SPELLINGS = tuple(each for each in TEXT_SPELLINGS if each in FORMAT_2_SPELLINGS)
 
 
-def first_lines(table: Grid | Relation, most: int = _CELLS_SAMPLED) -> pd.DataFrame:
+def first_lines(table: Grid | Relation, most: int = CELLS_SAMPLED) -> pd.DataFrame:
     """Return enough of a log's first lines to show what it is about, as they are stored."""
     if isinstance(table, Grid):
         return table.frame[:most]
@@ -116,7 +94,7 @@ class Lines(ABC):
         if self.dialect.sqlglot_name != "duckdb":
             return "1 = 1"
         (size,) = self.rows(f"SELECT COUNT(*) AS n FROM ({self._keyed({})}) AS l")
-        return f"HASH(customer) % {size['n'] // _LINES_SURVEYED + 1} = 0"
+        return f"HASH(customer) % {size['n'] // LINES_SURVEYED + 1} = 0"
 
     def rows(self, sql: str) -> list[dict[str, Any]]:
         return list(self.fetch(sql).to_pylist())
@@ -193,236 +171,7 @@ class Lines(ABC):
         )
 
 
-class FileLines(Lines):
-    """Cells go through the file reader, so formatted amounts and local dates mean what they do elsewhere."""
-
-    dialect = DIALECTS["duckdb"]
-
-    def __init__(self, grid: Grid, recipe: OrderRecipe, settings: TableSettings) -> None:
-        import duckdb
-
-        super().__init__(recipe, settings)
-        self._grid, self._error, self.head = grid, duckdb.Error, first_lines(grid)
-        typed = type_for_model(grid, settings, [self._read_as(*each) for each in self._measures])
-        self._note_writing(typed, grid.frame.get(recipe.date))
-        self.warnings, self.conventions = typed.warnings, typed.conventions
-        _refuse_rounded(recipe.id, stored_numbers(grid.frame[recipe.id]))
-        self._typed = {(name, str(each.kind)): typed for name, each in typed.columns.items()}
-        days = _values(typed, recipe.date) if recipe.date else np.zeros(len(grid.frame))
-        self._columns = {"order_day": _array(days, "date").cast(pa.int32())}
-        if recipe.product:
-            names = self._columns["product_name"] = self._text(recipe.product, is_key=True)
-            folded = pa.array(map(fold, names.dictionary.to_pylist()), pa.large_string())
-            self._columns["product"] = pa.DictionaryArray.from_arrays(names.indices, folded)
-        self._keys, self._ids = list(self._columns), None
-        self._kept_labels: dict[str, str] = {}
-        # The lines are in memory already, and DuckDB is to write nothing beside the user's files.
-        self._connection = duckdb.connect(config={"temp_directory": ""})
-        self._connection.execute("SET enable_progress_bar = false")
-
-    def column(self, name: str) -> Column:
-        return self.typed(self._grid, name)
-
-    def whole_orders(self, number: str) -> pd.DataFrame:
-        numbers = self._grid.frame[number]
-        is_followed = numbers.isin(numbers[:_LINES_FOLLOWED].dropna().unique()).to_numpy(bool, copy=True)
-        is_followed[np.flatnonzero(is_followed)[_LINES_SURVEYED:]] = False
-        return self._grid.only(is_followed).frame
-
-    def stored(self, column: str) -> Stored:
-        """Text is left as it is typed, to be read with the customer table."""
-        if stored_days(self._grid.frame[column]) is not None:
-            return "date"
-        return "text" if stored_numbers(self._grid.frame[column]) is None else "number"
-
-    def ids(self, customers: Any) -> Any:
-        return super().ids(customers if self._ids is None else self._ids.take(customers.cast(pa.int32())))
-
-    def fetch(self, sql: str) -> pa.Table:
-        with self._answer(sql) as answer:
-            return answer.to_arrow_table()
-
-    def stream(self, sql: str) -> Iterator[pa.Table]:
-        with self._answer(sql) as answer:
-            yield from map(pa.table, pa.RecordBatchReader.from_stream(answer))
-
-    @contextmanager
-    def _answer(self, sql: str) -> Iterator[Any]:
-        try:
-            yield self._connection.register("lines", pa.table(self._columns)).sql(sql)
-        except self._error as error:
-            raise MachineError(
-                f"DuckDB could not sum up the log: {first_line(error)}. Save a large log as Parquet."
-            ) from None
-
-    def _flagged(self, cells: dict[str, str]) -> str:
-        """Trying a status against every pattern would be most of each query's time."""
-        flags = line_flags(self.recipe, self.dialect, cells.__getitem__)
-        return self._keyed(cells | {meaning: self._kept(flag) for meaning, flag in flags.items()})
-
-    def _kept(self, cell: str) -> str:
-        if cell not in self._kept_labels:
-            self._columns.setdefault("line", pa.array(np.arange(len(self._grid.frame), dtype=np.int32)))
-            values = self.fetch(f"SELECT {cell} FROM lines ORDER BY line")[0]
-            label = self._kept_labels[cell] = f"kept_{len(self._kept_labels)}"
-            self._columns[label] = (
-                values.dictionary_encode() if is_text(values) else values
-            ).combine_chunks()
-        return self._kept_labels[cell]
-
-    def _cell(self, name: str, kind: Stored, is_key: bool = False) -> str:
-        # An id's blanks grow when a placeholder is found.
-        blanks = len(self.recipe.blanks.get(name, ()))
-        label = f"{'key' if is_key else kind}_{self.head.columns.get_loc(name)}_{blanks}"
-        if kind != "text" and name not in self.recipe.line_columns and kind == self.stored(name):
-            # A constant's blanks are for the customer table.
-            label, cells = f"stored_{label}", self._grid.frame[name]
-            if label not in self._columns:
-                self._columns[label] = _array(
-                    (stored_days if kind == "date" else stored_numbers)(cells), kind
-                )
-        elif kind != "text":
-            if (name, kind) not in self._typed:
-                self._typed[name, kind] = type_for_model(
-                    self._grid, self.settings, [self._read_as(name, kind)]
-                )
-            self._note_writing(self._typed[name, kind])
-        if label not in self._columns:
-            self._columns[label] = (
-                self._text(name, is_key)
-                if kind == "text"
-                else _array(_values(self._typed[name, kind], name), kind)
-            )
-        return label
-
-    def _keyed(self, cells: dict[str, str]) -> str:
-        cells = {"customer": self._cell(self.recipe.id, "text", is_key=True), **cells}
-        return (
-            f"SELECT {', '.join([*self._keys, *(f'{v} AS {name}' for name, v in cells.items())])} FROM lines"
-        )
-
-    def _text(self, name: str, is_key: bool) -> pa.Array:
-        cells = Cells.of(self._grid.frame[name])
-        texts = cells.texts
-        if is_key:
-            texts = pc.replace_substring_regex(texts, r"^(-?[0-9]+)\.0+$", r"\1")
-        is_blank = cells.counts == 0
-        if words := {fold(word) for word in self.recipe.blanks.get(name, ())}:
-            is_blank |= np.array([fold(text) in words for text in texts.to_pylist()], dtype=bool)
-        codes = pa.array(cells.codes, mask=np.append(is_blank, True)[cells.codes])
-        # Only the queries can tell which e-mail addresses are one customer's.
-        if is_key and name == self.recipe.id and not pc.any(pc.match_substring(texts, "@")).as_py():
-            # DuckDB groups numbers a third faster than text. They are given in the order of a customer table.
-            ids = pa.table({"length": pc.utf8_length(texts), "id": texts})
-            self._ids = pc.unique(ids.sort_by([("length", "ascending"), ("id", "ascending")])["id"])
-            return pc.index_in(texts, self._ids).take(codes)
-        return pa.DictionaryArray.from_arrays(codes, texts)
-
-
-class EngineLines(Lines):
-    """Text is parsed by the engine, if on a sample that gives what the file reader gives."""
-
-    def __init__(self, relation: Relation, recipe: OrderRecipe, settings: TableSettings) -> None:
-        super().__init__(recipe, settings)
-        self._relation, self.dialect, self.warnings = relation, relation.dialect, relation.warnings
-        self.head = first_lines(relation)
-        self._samples: dict[tuple[str, str], tuple[str, Table]] = {}
-        for name, kind in self._measures:
-            self._parsed(name, kind)
-        field = relation.fields[recipe.id]
-        if field.storage == "double":
-            largest = relation.ask(relation.select({"v": f"MAX(ABS({field.value}))"}))[0][0]
-            _refuse_rounded(recipe.id, np.array([largest or 0.0]))
-
-    def column(self, name: str) -> Column:
-        return self.typed(self._distinct(self._relation.fields[name], _MOST_LABELS), name)
-
-    def whole_orders(self, number: str) -> pd.DataFrame:
-        value = self._relation.fields[number].value
-        first = f"SELECT v FROM ({self._relation.select({'v': value})} LIMIT {_LINES_FOLLOWED}) AS f"
-        return first_lines(self._relation.where(f"{value} IN ({first})"), _LINES_SURVEYED)
-
-    def stored(self, column: str) -> Stored:
-        field = self._relation.fields[column]
-        return "number" if field.is_numeric else "date" if field.storage == "date" else "text"
-
-    def fetch(self, sql: str) -> pa.Table:
-        return self._relation.engine.fetch(sql)
-
-    def stream(self, sql: str) -> Iterator[pa.Table]:
-        return self._relation.engine.stream(sql)
-
-    def _cell(self, name: str, kind: Stored) -> str:
-        if kind == "text":
-            text = trimmed(self._relation.fields[name].cell, self.dialect)
-            return known_text(text, self.recipe.blanks.get(name, ()), self.dialect)
-        return self._parsed(name, kind)
-
-    def _keyed(self, cells: dict[str, str]) -> str:
-        recipe, fields = self.recipe, self._relation.fields
-        key = fields[recipe.id]
-        whole_ids = key.storage == "integer"
-        cells = cells | {
-            name: cast(cells[name], "double", self.dialect) for name in cells.keys() & MONEY_CELLS
-        }
-        cells["customer"] = key.value if whole_ids else trimmed(key.cell, self.dialect)
-        numbers = [each for each in recipe.blanks.get(recipe.id, ()) if _WHOLE.fullmatch(fold(each))]
-        if whole_ids and numbers:
-            cells["customer"] = (
-                f"CASE WHEN {key.value} NOT IN ({', '.join(map(fold, numbers))}) THEN {key.value} END"
-            )
-        cells["order_date"] = self._parsed(recipe.date, "date") if recipe.date else "DATE '1970-01-01'"
-        if recipe.product:
-            cells["product"] = trimmed(fields[recipe.product].cell, self.dialect)
-        return keyed_lines(recipe, self.dialect, self._relation.select(cells), cells, whole_ids)
-
-    def _distinct(self, field: Field, most: int) -> Grid:
-        values = self._relation.select({"v": field.value})
-        distinct = f"SELECT DISTINCT v FROM ({values}) AS s WHERE v IS NOT NULL ORDER BY v LIMIT {most}"
-        return self._relation.grid(self.fetch(distinct).columns, [field.name])
-
-    def _parsed(self, name: str, kind: Any) -> str:
-        if self.stored(name) == kind and not (
-            name in self.recipe.blanks and name in self.recipe.line_columns
-        ):
-            return self._relation.fields[name].value
-        if (name, kind) not in self._samples:
-            self._samples[name, kind] = self._tried_on_a_sample(name, kind)
-        value, typed = self._samples[name, kind]
-        self._note_writing(typed)
-        blanks = typed.columns[name].blank_values
-        return render(without_blank_values(verbatim(value), kind, blanks, self.dialect), self.dialect)
-
-    def _tried_on_a_sample(self, name: str, kind: Literal["number", "date"]) -> tuple[str, Table]:
-        recipe, field = self.recipe, self._relation.fields[name]
-        if kind == "number" and field.storage == "text" and recipe.edition > 1:
-            field = replace(field, value=without_apostrophes(field.value, self.dialect))
-        sample = self._distinct(field, _CELLS_SAMPLED)
-        if sample.frame.empty and name in (recipe.date, recipe.amount, recipe.quantity):
-            raise InputError(f"The column '{name}' is empty. Check that it is the right column.")
-        typed = type_for_model(sample, self.settings, [self._read_as(name, kind)])
-        self._note_writing(typed, sample.frame[name] if name == recipe.date else None)
-        if self.stored(name) == kind:
-            return field.value, typed
-        if kind == "date" and self.recipe.date_order == "digits":
-            return date_template("digits", self.dialect).replace("{x}", f"({field.value})"), typed
-        reader = ColumnReader(sample, self.settings, typed.conventions)
-        return reader.compared(self._relation, field, self._read_as(name, kind)).value, typed
-
-
-def _values(table: Table, name: str) -> Floats:
-    column = table.columns[name]
-    assert isinstance(column, NumberColumn)
-    return column.values
-
-
-def _array(values: Floats | None, kind: Stored) -> pa.Array:
-    assert values is not None
-    array = pa.array(values, mask=~np.isfinite(values))
-    return array.cast(pa.int32()).cast(pa.date32()) if kind == "date" else array
-
-
-def _refuse_rounded(name: str, ids: Floats | None) -> None:
+def refuse_rounded(name: str, ids: Floats | None) -> None:
     """Such a float stands for several ids, whose orders would be added together."""
     if ids is not None and (np.abs(ids) >= LARGEST_EXACT).any():
         raise InputError(

@@ -17,9 +17,11 @@ from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning, translatable
 from rulemine.table.columns.grid import Grid, arrow_frame
 from rulemine.table.orders.choosing import chosen_products, constant_columns
+from rulemine.table.orders.engine_lines import EngineLines
+from rulemine.table.orders.file_lines import FileLines
 from rulemine.table.orders.hindsight import billing_cycles, todays_columns
 from rulemine.table.orders.ids import detect_ids
-from rulemine.table.orders.lines import EngineLines, FileLines, Lines
+from rulemine.table.orders.lines import Lines
 from rulemine.table.orders.meanings import check_values, detect_meanings
 from rulemine.table.orders.notes import line_notes
 from rulemine.table.orders.order_fields import detect_order_fields
