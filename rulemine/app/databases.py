@@ -17,6 +17,12 @@ _with_passwords: dict[str, str] = {}
 def allow(root: Path, address: str, options: Options) -> str:
     """Remember a database, and return its address as a job file holds it."""
     saved = redact(address)
+    if _with_passwords.get(saved, address) != address:
+        from rulemine.table.sources.engines.source import connect  # Late, since sqlglot is slow to load.
+
+        # Other projects use the known password, so only one that works may replace it.
+        with connect(address, options):
+            pass
     _with_passwords[saved] = address
     if not is_allowed(root, saved, options):
         with (root / _ALLOWED).open("a", encoding="utf-8") as file:

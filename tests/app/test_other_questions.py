@@ -92,6 +92,9 @@ def test_a_password_is_never_stored_or_shown(tmp_path, monkeypatch):
     user = User(tmp_path)
     assert 'type="password"' in user.page("open")
     assert "go" in user.do("connect", address=address, password=password)
+    # A slip while opening the same database again must leave the first project working.
+    slip = user.followed(user.post("/new", address=address, password="mistyped", query=query))
+    assert "password" in slip["error"]
     assert "go" in user.do("ask", target="churned", formats="html")
     assert "go" in user.do("list", top="10", format="csv")
     pages = [user.page(each) for each in ("open", "ask", "explore", "take", "keep")]

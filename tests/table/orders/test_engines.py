@@ -12,7 +12,7 @@ from rulemine.sql.dialects import DIALECTS
 from rulemine.table.orders.cleaning import summary_query
 from rulemine.table.orders.log import open_log
 from rulemine.table.sources.engines.relation import Relation
-from rulemine.table.sources.engines.source import EngineSource, _connect
+from rulemine.table.sources.engines.source import EngineSource, connect
 from tests.databases import SERVERS, database
 from tests.engine_sources import ENGINES, stored
 from tests.table.orders.recount import RECIPE, frame_of, opened
@@ -53,7 +53,7 @@ def test_an_engine_gives_the_table_that_a_file_gives(engine, style, monkeypatch)
     days = local.cutoffs()
     expected = local.customers(days).frame
     source, name = stored(engine, table)
-    with _connect(source, replace(DatabaseSettings(), table=name)) as connection:
+    with connect(source, replace(DatabaseSettings(), table=name)) as connection:
         log = open_log(Relation.of(connection), WANTED, TableSettings())
         assert rows_of(log.customers(log.cutoffs()).frame) == rows_of(expected)
         assert (log.recipe, log.warnings) == (local.recipe, local.warnings)

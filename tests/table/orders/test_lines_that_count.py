@@ -21,7 +21,7 @@ from rulemine.table.orders.log import open_log
 from rulemine.table.orders.repeats import without_overlap
 from rulemine.table.orders.span import last_day_query, real_end
 from rulemine.table.sources.engines.relation import Relation
-from rulemine.table.sources.engines.source import _connect
+from rulemine.table.sources.engines.source import connect
 from tests.databases import SERVERS, database
 from tests.engine_sources import ENGINES, stored
 from tests.table.orders.recount import opened
@@ -166,7 +166,7 @@ def test_several_currencies_ask(cli):
 def test_any_engine_can_look_for_the_signs_of_currencies(engine):
     source, name = stored(engine, pa.Table.from_pandas(SHOP.astype({"total": str})))
     wanted = OrderRecipe("who", "day", "total", edition=EDITION, formatted=("total",))
-    with _connect(source, DatabaseSettings(table=name)) as connection:
+    with connect(source, DatabaseSettings(table=name)) as connection:
         assert not open_log(Relation.of(connection), wanted, TableSettings()).warnings
 
 
@@ -341,7 +341,7 @@ WANTED = OrderRecipe("who", "day", "total", edition=EDITION)
 def test_an_engine_mends_every_fault(engine, lines):
     table, expected = every_fault()
     source, name = stored(engine, table)
-    with _connect(source, DatabaseSettings(table=name)) as connection:
+    with connect(source, DatabaseSettings(table=name)) as connection:
         wanted = OrderRecipe("who", "day", "total", edition=EDITION, lines=lines)
         log = open_log(Relation.of(connection), wanted, TableSettings())
         found = log.customers(log.cutoffs()[-1:]).frame

@@ -59,7 +59,7 @@ def open_engine(
 @contextmanager
 def open_relation(source: str, settings: DatabaseSettings) -> Iterator[tuple[Relation, int]]:
     """The table in its engine, and how many rows it has."""
-    with _connect(source, settings) as engine:
+    with connect(source, settings) as engine:
         relation = Relation.of(engine)
         if not (rows := relation.count()):
             raise _empty(engine, settings)
@@ -68,7 +68,7 @@ def open_relation(source: str, settings: DatabaseSettings) -> Iterator[tuple[Rel
 
 def stream_rows(source: str, settings: DatabaseSettings) -> Iterator[pa.Table]:
     """Yield every row, in one or more pieces of one schema."""
-    with _connect(source, settings) as engine:
+    with connect(source, settings) as engine:
         is_empty = True
         for piece in Relation.of(engine).stream():
             if len(piece):
@@ -185,7 +185,7 @@ class EngineSource:
         return reader.dates(relation, field, profile(sample.columns[name]))
 
 
-def _connect(source: str, settings: DatabaseSettings) -> AbstractContextManager[Engine]:
+def connect(source: str, settings: DatabaseSettings) -> AbstractContextManager[Engine]:
     name = scheme(source)
     if name is None:
         return duckdb.connect(source, settings)
