@@ -25,16 +25,14 @@ from rulemine.table.orders.cleaning import (
     trimmed,
     without_apostrophes,
 )
-from rulemine.table.orders.counting import (
-    MONEY_CELLS,
-)
+from rulemine.table.orders.counting import MONEY_CELLS
 from rulemine.table.orders.lines import (
     CELLS_SAMPLED,
     LINES_FOLLOWED,
     LINES_SURVEYED,
     Lines,
     first_lines,
-    refuse_rounded,
+    refuse_rounded_ids,
 )
 from rulemine.table.sources.engines.columns import ColumnReader
 from rulemine.table.sources.engines.relation import Field, Relation, cast
@@ -56,7 +54,7 @@ class EngineLines(Lines):
         field = relation.fields[recipe.id]
         if field.storage == "double":
             largest = relation.ask(relation.select({"v": f"MAX(ABS({field.value}))"}))[0][0]
-            refuse_rounded(recipe.id, np.array([largest or 0.0]))
+            refuse_rounded_ids(recipe.id, np.array([largest or 0.0]))
 
     def column(self, name: str) -> Column:
         return self.typed(self._distinct(self._relation.fields[name], _MOST_LABELS), name)

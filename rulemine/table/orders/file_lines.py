@@ -15,18 +15,11 @@ from rulemine.core.settings import TableSettings
 from rulemine.core.table import Column, Floats, NumberColumn, Table
 from rulemine.core.text import fold
 from rulemine.sql.dialects import DIALECTS
-from rulemine.table.columns.cells import (
-    Cells,
-    is_text,
-    stored_days,
-    stored_numbers,
-)
+from rulemine.table.columns.cells import Cells, is_text, stored_days, stored_numbers
 from rulemine.table.columns.for_model import type_for_model
 from rulemine.table.columns.grid import Grid
-from rulemine.table.orders.counting import (
-    line_flags,
-)
-from rulemine.table.orders.lines import LINES_FOLLOWED, LINES_SURVEYED, Lines, first_lines, refuse_rounded
+from rulemine.table.orders.counting import line_flags
+from rulemine.table.orders.lines import LINES_FOLLOWED, LINES_SURVEYED, Lines, first_lines, refuse_rounded_ids
 from rulemine.table.sources.engines.engine import first_line
 
 
@@ -43,7 +36,7 @@ class FileLines(Lines):
         typed = type_for_model(grid, settings, [self._read_as(*each) for each in self._measures])
         self._note_writing(typed, grid.frame.get(recipe.date))
         self.warnings, self.conventions = typed.warnings, typed.conventions
-        refuse_rounded(recipe.id, stored_numbers(grid.frame[recipe.id]))
+        refuse_rounded_ids(recipe.id, stored_numbers(grid.frame[recipe.id]))
         self._typed = {(name, str(each.kind)): typed for name, each in typed.columns.items()}
         days = _values(typed, recipe.date) if recipe.date else np.zeros(len(grid.frame))
         self._columns = {"order_day": _array(days, "date").cast(pa.int32())}

@@ -19,19 +19,10 @@ from rulemine.core.table import Column, Floats, Kind, NumberColumn, Table
 from rulemine.core.text import fold
 from rulemine.core.warnings import JobWarning
 from rulemine.sql.dialects import Dialect
-from rulemine.table.columns.cells import (
-    LARGEST_EXACT,
-    Series,
-    spell,
-)
+from rulemine.table.columns.cells import LARGEST_EXACT, Series, spell
 from rulemine.table.columns.columns import type_table
 from rulemine.table.columns.grid import Grid
-from rulemine.table.orders.counting import (
-    counted_lines,
-    flagged,
-    line_cells,
-    with_order_fields,
-)
+from rulemine.table.orders.counting import counted_lines, flagged, line_cells, with_order_fields
 from rulemine.table.sources.engines.relation import Relation, numbered
 
 # Enough distinct cells to show how a column is written, and enough lines to show what it is about.
@@ -171,7 +162,7 @@ class Lines(ABC):
         )
 
 
-def refuse_rounded(name: str, ids: Floats | None) -> None:
+def refuse_rounded_ids(name: str, ids: Floats | None) -> None:
     """Such a float stands for several ids, whose orders would be added together."""
     if ids is not None and (np.abs(ids) >= LARGEST_EXACT).any():
         raise InputError(

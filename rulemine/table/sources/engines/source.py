@@ -186,6 +186,7 @@ class EngineSource:
 
 
 def connect(source: str, settings: DatabaseSettings) -> AbstractContextManager[Engine]:
+    """Open the engine that the address names, at the table or query that the settings choose."""
     name = scheme(source)
     if name is None:
         return duckdb.connect(source, settings)
